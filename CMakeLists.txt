@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.20)
+project(kinlearn LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Threads REQUIRED)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+# The loops are compiled once per instruction set, each time into an extension module of its own.
+# A process loads only one of them, so wide instructions never reach an older processor.
+set(flags_baseline "")
+set(flags_avx2 -mavx2 -mfma)
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(KINLEARN_TARGETS baseline avx2 avx512 CACHE STRING "Instruction sets to build")
+else()
+  set(KINLEARN_TARGETS baseline CACHE STRING "Instruction sets to build")
+endif()
+
+# Only `multiply_add` may fuse, so that a value is rounded alike in every loop that computes it.
+set(common_flags -Wall -Wextra -ffp-contract=off -fno-math-errno)
+
+file(GLOB loop_sources CONFIGURE_DEPENDS native/loops/*.cpp)
+file(GLOB binding_sources CONFIGURE_DEPENDS native/bindings/*.cpp)
+
+nanobind_add_module(processor NB_SUPPRESS_WARNINGS native/processor.cpp)
+install(TARGETS processor LIBRARY DESTINATION kinlearn/_core)
+
+add_library(bindings OBJECT ${binding_sources} native/threads.cpp)
+target_include_directories(bindings PRIVATE native)
+target_compile_options(bindings PRIVATE ${common_flags} -O1)
+target_link_libraries(bindings PRIVATE nanobind-static)
+
+foreach(target IN LISTS KINLEARN_TARGETS)
+  nanobind_add_module(${target} NOMINSIZE NB_SUPPRESS_WARNINGS native/module.cpp ${loop_sources})
+  target_include_directories(${target} PRIVATE native)
+  target_compile_options(${target} PRIVATE ${common_flags} ${flags_${target}})
+  set_property(SOURCE native/module.cpp PROPERTY COMPILE_DEFINITIONS
+               KINLEARN_MODULE=$<TARGET_PROPERTY:NAME>)
+  target_link_libraries(${target} PRIVATE bindings Threads::Threads)
+  install(TARGETS ${target} LIBRARY DESTINATION kinlearn/_core)
+endforeach()

@@ -1,0 +1,10 @@
+// One function for each file of bindings.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace kinlearn {
+
+void bind_rows(nanobind::module_& module);
+
+}  // namespace kinlearn

@@ -1,0 +1,107 @@
+#include "threads.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+namespace kinlearn {
+namespace {
+
+class Job {
+ public:
+  Job(Index count, const std::function<void(Index)>& task) : count_(count), task_(task) {}
+
+  // Takes tasks until none is left. After a failure the others are dropped.
+  void work() noexcept {
+    try {
+      for (Index i = next_++; i < count_; i = next_++) task_(i);
+    } catch (...) {
+      next_ = count_;
+      if (!failed_.test_and_set()) failure_ = std::current_exception();
+    }
+  }
+
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  const Index count_;
+  const std::function<void(Index)>& task_;
+  std::atomic<Index> next_ = 0;
+  std::atomic_flag failed_;
+  std::exception_ptr failure_;
+};
+
+class Pool {
+ public:
+  // A caller that finds the pool taken works alone: the cores are busy anyway.
+  void run(Job& job, int helpers) {
+    if (taken_.test_and_set(std::memory_order_acquire)) return job.work();
+    invite(job, helpers);
+    job.work();
+    std::unique_lock lock(mutex_);
+    seats_ = 0;
+    finished_.wait(lock, [&] { return busy_ == 0; });
+    taken_.clear(std::memory_order_release);
+  }
+
+ private:
+  void invite(Job& job, int helpers) {
+    {
+      std::lock_guard lock(mutex_);
+      job_ = &job;
+      seats_ = helpers;
+    }
+    try {
+      for (; workers_ < helpers; ++workers_) std::thread(&Pool::serve, this).detach();
+    } catch (const std::exception&) {
+      // The system allows no more threads, so the job runs on those that exist.
+    }
+    for (int i = 0; i < helpers; ++i) invited_.notify_one();
+  }
+
+  void serve() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      invited_.wait(lock, [&] { return seats_ > 0; });
+      --seats_;
+      ++busy_;
+      Job& job = *job_;
+      lock.unlock();
+      job.work();
+      lock.lock();
+      if (--busy_ == 0) finished_.notify_one();
+    }
+  }
+
+  std::atomic_flag taken_;
+  std::mutex mutex_;
+  std::condition_variable invited_, finished_;
+  Job* job_ = nullptr;
+  int workers_ = 0, seats_ = 0, busy_ = 0;
+};
+
+// Never destroyed, since its workers outlive `main`. A forked child inherits none of the workers,
+// and perhaps a locked mutex, so it gets a new pool.
+Pool* pool = new Pool;
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+
+}  // namespace
+
+void parallel_for(Index count, int threads, const std::function<void(Index)>& task) {
+  Job job(count, task);
+  const int helpers = static_cast<int>(std::min<Index>(threads, count)) - 1;
+  if (helpers > 0) {
+    pool->run(job, helpers);
+  } else {
+    job.work();
+  }
+  job.rethrow();
+}
+
+}  // namespace kinlearn

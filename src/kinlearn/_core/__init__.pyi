@@ -1,0 +1,4 @@
+from kinlearn._core.rows import *  # noqa: F403
+
+supported: tuple[str, ...]
+instruction_set: str

@@ -1,0 +1,18 @@
+"""Names for the kinds of array that pass between modules."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+Labels: TypeAlias = NDArray[Any]
+
+# Rows as a user hands them over: an array, a sparse matrix, a DataFrame or a list of strings.
+Input: TypeAlias = Any
+
+# Rows once checked: a C-ordered float64 matrix, a canonical float64 CSR array, or a 1-D object
+# array of str. Each has `shape[0]` rows, and `data[indices]` picks some.
+Data: TypeAlias = Any
