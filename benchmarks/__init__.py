@@ -1,0 +1,1 @@
+"""Times kinlearn against its peers. Start with `python -m benchmarks --help`."""
