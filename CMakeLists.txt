@@ -24,6 +24,14 @@ endif()
 # Only `multiply_add` may fuse, so that a value is rounded alike in every loop that computes it.
 set(common_flags -Wall -Wextra -ffp-contract=off -fno-math-errno)
 
+set(KINLEARN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(KINLEARN_SANITIZE)
+  list(APPEND common_flags -fsanitize=${KINLEARN_SANITIZE} -fno-sanitize-recover=all -O1 -g1
+       -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${KINLEARN_SANITIZE})
+  set(keep_symbols NOSTRIP)
+endif()
+
 file(GLOB loop_sources CONFIGURE_DEPENDS native/loops/*.cpp)
 file(GLOB binding_sources CONFIGURE_DEPENDS native/bindings/*.cpp)
 
@@ -36,7 +44,8 @@ target_compile_options(bindings PRIVATE ${common_flags} -O1)
 target_link_libraries(bindings PRIVATE nanobind-static)
 
 foreach(target IN LISTS KINLEARN_TARGETS)
-  nanobind_add_module(${target} NOMINSIZE NB_SUPPRESS_WARNINGS native/module.cpp ${loop_sources})
+  nanobind_add_module(${target} NOMINSIZE NB_SUPPRESS_WARNINGS ${keep_symbols}
+                      native/module.cpp ${loop_sources})
   target_include_directories(${target} PRIVATE native)
   target_compile_options(${target} PRIVATE ${common_flags} ${flags_${target}})
   set_property(SOURCE native/module.cpp PROPERTY COMPILE_DEFINITIONS

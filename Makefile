@@ -1,0 +1,59 @@
+# Every target sets up what it needs in a virtual environment of its own.
+PYTHON ?= python3
+VENV ?= .venv
+SANITIZE ?=
+
+BIN := $(VENV)/bin
+NATIVE := $(shell find native -name '*.[ch]pp')
+PYTEST := $(BIN)/python -m pytest -q
+INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install -q --no-build-isolation \
+	-C build-dir=$(VENV)/build -C cmake.define.KINLEARN_SANITIZE=$(SANITIZE)
+
+# The tests left out here reach the native loops only through code that the others cover.
+NATIVE_TESTS := tests $(addprefix --ignore=tests/,auto cli io plot test_docs.py test_benchmarks.py)
+OTHER_SETS := from kinlearn._core import *; print(*(s for s in supported if s != instruction_set))
+
+.PHONY: demo test lint sanitize sanitized-tests clean
+
+demo: $(VENV)/installed
+	$(BIN)/kinlearn train examples/penguins.csv --target species --model svm -o $(VENV)/species.kin
+	$(BIN)/kinlearn train examples/penguins.csv --target body_mass_g --model mutual -o $(VENV)/mass.kin
+
+test: $(VENV)/installed-dev
+	$(PYTEST) tests src --doctest-modules
+	set -e; others=$$($(BIN)/python -c '$(OTHER_SETS)'); \
+	for simd in $$others; do echo "With $$simd:"; KINLEARN_SIMD=$$simd $(PYTEST) $(NATIVE_TESTS); done
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE)
+
+sanitize:
+	$(MAKE) sanitized-tests VENV=.venv-address SANITIZE=address,undefined RUNTIME=libasan.so
+	$(MAKE) sanitized-tests VENV=.venv-thread SANITIZE=thread RUNTIME=libtsan.so SELECT="-k thread"
+
+# Python itself is not instrumented, so GCC's sanitizer and C++ runtimes must be loaded ahead of it.
+sanitized-tests: $(VENV)/installed-dev
+	LD_PRELOAD="$$($(CXX) -print-file-name=$(RUNTIME)) $$($(CXX) -print-file-name=libstdc++.so)" \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 TSAN_OPTIONS=halt_on_error=1 \
+	OPENBLAS_NUM_THREADS=1 $(PYTEST) --capture=sys --timeout=1200 $(NATIVE_TESTS) $(SELECT)
+
+clean:
+	rm -rf .venv .venv-address .venv-thread build dist
+
+# The build tools stay installed, so that a change to the core recompiles only what it touches.
+$(VENV)/created:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q scikit-build-core nanobind cmake ninja
+	touch $@
+
+$(VENV)/installed: $(VENV)/created pyproject.toml CMakeLists.txt $(NATIVE)
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/installed-dev: $(VENV)/created pyproject.toml CMakeLists.txt $(NATIVE)
+	$(INSTALL) -e '.[dev]'
+	touch $@ $(VENV)/installed
