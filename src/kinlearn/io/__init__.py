@@ -1,0 +1,1 @@
+"""Reading tables, preparing their columns, and the model file."""
