@@ -3,25 +3,53 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 namespace kinlearn {
 namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr auto kPollInterval = std::chrono::milliseconds(100);
+
+class Job;
+thread_local Job* running_job = nullptr;
 
 class Job {
  public:
   Job(Index count, const std::function<void(Index)>& task) : count_(count), task_(task) {}
 
-  // Takes tasks until none is left. After a failure the others are dropped.
+  // Takes tasks until none is left, or until one fails on any thread.
   void work() noexcept {
+    Job* const outer = std::exchange(running_job, this);
     try {
-      for (Index i = next_++; i < count_; i = next_++) task_(i);
+      for (Index i = next_++; i < count_; i = next_++) {
+        checkpoint();
+        task_(i);
+      }
     } catch (...) {
-      next_ = count_;
-      if (!failed_.test_and_set()) failure_ = std::current_exception();
+      fail();
+    }
+    running_job = outer;
+  }
+
+  void checkpoint() {
+    if (failed_.load(std::memory_order_relaxed)) throw Abandoned{};
+    if (std::this_thread::get_id() != caller_ || Clock::now() < next_poll_) return;
+    raise_if_interrupted();
+    next_poll_ = Clock::now() + kPollInterval;
+  }
+
+  // For the caller, while it waits for the other threads.
+  void poll() noexcept {
+    try {
+      checkpoint();
+    } catch (...) {
+      fail();
     }
   }
 
@@ -30,10 +58,18 @@ class Job {
   }
 
  private:
+  struct Abandoned {};
+
+  void fail() {
+    if (!failed_.exchange(true)) failure_ = std::current_exception();
+  }
+
   const Index count_;
   const std::function<void(Index)>& task_;
+  const std::thread::id caller_ = std::this_thread::get_id();
+  Clock::time_point next_poll_ = Clock::now() + kPollInterval;
   std::atomic<Index> next_ = 0;
-  std::atomic_flag failed_;
+  std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 };
 
@@ -46,7 +82,11 @@ class Pool {
     job.work();
     std::unique_lock lock(mutex_);
     seats_ = 0;
-    finished_.wait(lock, [&] { return busy_ == 0; });
+    while (!finished_.wait_for(lock, kPollInterval, [&] { return busy_ == 0; })) {
+      lock.unlock();
+      job.poll();
+      lock.lock();
+    }
     taken_.clear(std::memory_order_release);
   }
 
@@ -92,6 +132,12 @@ Pool* pool = new Pool;
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
 
 }  // namespace
+
+void (*raise_if_interrupted)() = [] {};
+
+void checkpoint() {
+  if (running_job) running_job->checkpoint();
+}
 
 void parallel_for(Index count, int threads, const std::function<void(Index)>& task) {
   Job job(count, task);

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "index.hpp"
+#include "loops/rows.hpp"
 
 namespace kinlearn {
 
@@ -22,9 +22,16 @@ template <class T>
 using Array2 = nb::ndarray<T, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 using IndexArray = Array1<const Index>;
 
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
 // Raises ValueError in Python.
 inline void require(bool holds, const char* message) {
   if (!holds) throw std::invalid_argument(message);
+}
+
+template <class T>
+void require_comparable(const Rows<T>& reference, const Rows<T>& queries) {
+  require(queries.comparable(reference), "these two sets of rows cannot be compared");
 }
 
 template <class T>

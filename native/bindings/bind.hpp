@@ -6,5 +6,7 @@
 namespace kinlearn {
 
 void bind_rows(nanobind::module_& module);
+void bind_function_rows(nanobind::module_& module);
+void bind_reducers(nanobind::module_& module);
 
 }  // namespace kinlearn

@@ -1,3 +1,4 @@
+from kinlearn._core.reducers import *  # noqa: F403
 from kinlearn._core.rows import *  # noqa: F403
 
 supported: tuple[str, ...]

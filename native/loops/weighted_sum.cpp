@@ -1,0 +1,74 @@
+#include "loops/weighted_sum.hpp"
+
+#include "loops/reducers.hpp"
+#include "loops/sweep.hpp"
+
+namespace kinlearn {
+
+template <class T>
+void shared_sums(const Rows<T>& reference, Ragged<const Index> rows,
+                 std::span<const double> weights, const Rows<T>& queries, Matrix<double> out,
+                 int threads) {
+  const std::vector<Index> ids = count_to(reference.size()), columns = count_to(queries.size());
+  for_each_panel(queries, columns, ids.size(), threads, [&](Index left, Indices some) {
+    const Index stride = strip_stride<T>(some.size());
+    std::vector<double> totals(rows.size() * stride);
+    std::vector<Index> cursors(rows.offsets.begin(), rows.offsets.end());
+    sweep(reference, ids, queries, some, [&](Index top, Matrix<const T> strip) {
+      for (Index m = 0; m < rows.size(); ++m) {
+        const Index first = cursors[m];
+        Index& last = cursors[m];
+        while (last < rows.offsets[m + 1] && rows.items[last] < top + strip.rows) ++last;
+        if (last == first) continue;
+        const auto row = [&](Index k) { return rows.items[first + k] - top; };
+        add_weighted(strip, weights.subspan(first, last - first), row, &totals[m * stride]);
+      }
+    });
+    for (Index m = 0; m < rows.size(); ++m) {
+      std::copy_n(&totals[m * stride], some.size(), out[m] + left);
+    }
+  });
+}
+
+template <class T>
+void separate_sums(const Rows<T>& rows, Ragged<const Index> sources,
+                   std::span<const double> weights, Ragged<const Index> targets,
+                   std::span<double> out, int threads) {
+  double values = 0;
+  for (Index b = 0; b < targets.size(); ++b)
+    values += double(sources[b].size()) * targets[b].size();
+  threads = threads_for(rows, values, threads);
+
+  struct Task {
+    Index block, left;
+    Indices columns;
+  };
+  std::vector<Task> tasks;
+  for (Index b = 0; b < targets.size(); ++b) {
+    const Index width = panel_width(rows, targets[b].size(), targets.size() > 1 ? 1 : threads);
+    for (Index left = 0; left < std::ssize(targets[b]); left += width) {
+      tasks.push_back({b, targets.offsets[b] + left, slice(targets[b], left, width)});
+    }
+  }
+
+  parallel_for(tasks.size(), threads, [&](Index t) {
+    const Task& task = tasks[t];
+    std::vector<double> total(strip_stride<T>(task.columns.size()));
+    sweep(rows, sources[task.block], rows, task.columns, [&](Index top, Matrix<const T> strip) {
+      const auto some = weights.subspan(sources.offsets[task.block] + top, strip.rows);
+      add_weighted(strip, some, std::identity{}, total.data());
+    });
+    std::copy_n(total.begin(), task.columns.size(), &out[task.left]);
+  });
+}
+
+template void shared_sums(const Rows<float>&, Ragged<const Index>, std::span<const double>,
+                          const Rows<float>&, Matrix<double>, int);
+template void shared_sums(const Rows<double>&, Ragged<const Index>, std::span<const double>,
+                          const Rows<double>&, Matrix<double>, int);
+template void separate_sums(const Rows<float>&, Ragged<const Index>, std::span<const double>,
+                            Ragged<const Index>, std::span<double>, int);
+template void separate_sums(const Rows<double>&, Ragged<const Index>, std::span<const double>,
+                            Ragged<const Index>, std::span<double>, int);
+
+}  // namespace kinlearn

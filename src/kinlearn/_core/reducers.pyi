@@ -1,0 +1,41 @@
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from kinlearn._core.rows import Rows32, Rows64
+from kinlearn.arrays import Floats, Indices
+
+_Rows: TypeAlias = Rows32 | Rows64
+
+FEATURE_RUN: int
+DENSE_STRIP_ROWS: int
+
+def store_block(
+    reference: _Rows,
+    ids: Indices,
+    queries: _Rows,
+    columns: Indices,
+    out: NDArray[Any],
+    threads: int,
+) -> None: ...
+def store_square(rows: _Rows, out: NDArray[Any], threads: int) -> None: ...
+def store_diagonal(rows: _Rows, out: NDArray[Any], threads: int) -> None: ...
+def shared_sums(
+    reference: _Rows,
+    offsets: Indices,
+    ids: Indices,
+    weights: Floats,
+    queries: _Rows,
+    out: Floats,
+    threads: int,
+) -> None: ...
+def separate_sums(
+    rows: _Rows,
+    source_offsets: Indices,
+    sources: Indices,
+    weights: Floats,
+    target_offsets: Indices,
+    targets: Indices,
+    out: Floats,
+    threads: int,
+) -> None: ...

@@ -1,0 +1,34 @@
+"""State that an estimator derives from its fitted arrays, such as a tree or encoded rows."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
+
+T = TypeVar("T")
+
+_derived: WeakKeyDictionary[object, dict[object, Any]] = WeakKeyDictionary()
+
+
+class derived(Generic[T]):
+    """Like `functools.cached_property`, but the value is kept outside the estimator.
+
+    So it is never pickled, copied or saved, and predicting leaves `vars(estimator)` as it was.
+    The value must not refer back to the estimator, or neither would ever be freed.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, estimator: object, owner: type | None = None) -> T:
+        if estimator is None:
+            return self  # type: ignore[return-value]
+        values = _derived.setdefault(estimator, {})
+        if self not in values:
+            values[self] = self._compute(estimator)
+        value: T = values[self]
+        return value
+
+
+def forget_derived(estimator: object) -> None:
+    """Drop what was derived from an earlier fit."""
+    _derived.pop(estimator, None)

@@ -1,0 +1,23 @@
+"""What "similar" means: kernels on vectors, histograms and strings."""
+
+from kinlearn.kernels.base import Kernel, Product, Scaled, Sum
+from kinlearn.kernels.histograms import ChiSquare, ExpChiSquare, Intersection
+from kinlearn.kernels.supplied import Function, Precomputed
+from kinlearn.kernels.vectors import Gaussian, Laplacian, Linear, Polynomial, Sigmoid
+
+__all__ = [
+    "ChiSquare",
+    "ExpChiSquare",
+    "Function",
+    "Gaussian",
+    "Intersection",
+    "Kernel",
+    "Laplacian",
+    "Linear",
+    "Polynomial",
+    "Precomputed",
+    "Product",
+    "Scaled",
+    "Sigmoid",
+    "Sum",
+]

@@ -1,0 +1,180 @@
+"""What every kernel is, and the sums, products and multiples of kernels."""
+
+import copy
+from abc import ABC, abstractmethod
+from numbers import Real
+from typing import ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from kinlearn import _core
+from kinlearn.arrays import Data, Floats, Input
+from kinlearn.checks import check_number
+from kinlearn.kernels import blocks
+from kinlearn.kernels.blocks import Encoder
+from kinlearn.kernels.inputs import Takes, check_rows
+from kinlearn.kernels.rough import RoughEncoder
+from kinlearn.resources import require_memory, thread_count
+
+
+class Kernel(BaseEstimator, ABC):
+    """A similarity between rows. A subclass must define only `encoder`.
+
+    Kernels follow scikit-learn's parameter protocol, and combine with `+` and `*`.
+    """
+
+    @property
+    def takes(self) -> Takes:
+        """The kind of row that this kernel compares."""
+        return "vectors"
+
+    @property
+    def gives_metric(self) -> bool:
+        """Whether sqrt(K(a, a) + K(b, b) - 2 K(a, b)) is a distance."""
+        return True
+
+    @abstractmethod
+    def encoder(self, reference: Data) -> Encoder:
+        """Return what turns `reference`, and any rows to be compared with it, into native rows.
+
+        It is called on a resolved kernel. Every choice of method is made from `reference` alone,
+        so that no query can affect another.
+        """
+
+    def rough_encoder(self, reference: Data) -> RoughEncoder | None:
+        """Return the float32 counterpart of `encoder`, if there is one."""
+        return None
+
+    def resolved(self, X: Data, weights: Floats) -> Self:
+        """Check the parameters, and return a copy with those that follow the data made numbers."""
+        return copy.copy(self)
+
+    def definite(self) -> "Kernel":
+        """Return the positive definite form of a kernel that is only conditionally so."""
+        return self
+
+    def __call__(self, A: Input, B: Input = None, *, n_jobs: int | None = None) -> Floats:
+        """Return the matrix of K(a, b), or of `A` against itself.
+
+        `gamma="scale"` follows `B` where it is given.
+        """
+        left = check_rows(A, self.takes)
+        right = left if B is None else check_rows(B, self.takes)
+        if left.shape[1:] != right.shape[1:]:
+            raise ValueError(f"A has shape {left.shape} and B {right.shape}: the widths differ.")
+        shape = left.shape[0], right.shape[0]
+        require_memory(8 * shape[0] * shape[1], f"A {shape[0]:,} x {shape[1]:,} kernel matrix")
+        encode = self.resolved(right, np.ones(shape[1])).encoder(right)
+        threads = thread_count(n_jobs)
+        if B is None:
+            values = blocks.square(encode(left), threads)
+        else:
+            values = blocks.block(encode(left), encode(right), threads)
+        blocks.require_finite(values)
+        return values
+
+    def __add__(self, other: object) -> "Kernel":
+        return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __mul__(self, other: "Kernel | float") -> "Kernel":
+        if isinstance(other, Kernel):
+            return Product(self, other)
+        return Scaled(self, other) if isinstance(other, Real) else NotImplemented
+
+    __rmul__ = __mul__
+
+
+class Scaled(Kernel):
+    """K(a, b) = factor * kernel(a, b). Written `factor * kernel`.
+
+    Parameters
+    ----------
+    kernel : Kernel
+    factor : float
+        Positive.
+    """
+
+    def __init__(self, kernel: Kernel, factor: float) -> None:
+        self.kernel = kernel
+        self.factor = factor
+
+    @property
+    def takes(self) -> Takes:
+        return _checked(self.kernel).takes
+
+    @property
+    def gives_metric(self) -> bool:
+        return self.kernel.gives_metric
+
+    def resolved(self, X: Data, weights: Floats) -> Self:
+        factor = check_number("A kernel's factor", self.factor, above=0)
+        return type(self)(self.kernel.resolved(X, weights), factor)
+
+    def definite(self) -> Kernel:
+        return Scaled(self.kernel.definite(), self.factor)
+
+    def encoder(self, reference: Data) -> Encoder:
+        encode = self.kernel.encoder(reference)
+        return lambda X: _core.profiled_rows(encode(X), _core.Profile.power, self.factor)
+
+
+class _Pair(Kernel):
+    _combination: ClassVar[_core.Combination]
+
+    def __init__(self, left: Kernel, right: Kernel) -> None:
+        self.left = left
+        self.right = right
+
+    @property
+    def takes(self) -> Takes:
+        kinds = {_checked(self.left).takes, _checked(self.right).takes}
+        if len(kinds) > 1:
+            kinds.discard("anything")
+        if kinds == {"vectors", "histograms"}:
+            return "histograms"
+        if len(kinds) > 1:
+            raise ValueError(f"Kernels on {' and on '.join(sorted(kinds))} cannot be combined.")
+        return kinds.pop()
+
+    @property
+    def gives_metric(self) -> bool:
+        return self.left.gives_metric and self.right.gives_metric
+
+    def resolved(self, X: Data, weights: Floats) -> Self:
+        return type(self)(self.left.resolved(X, weights), self.right.resolved(X, weights))
+
+    def definite(self) -> "_Pair":
+        return type(self)(self.left.definite(), self.right.definite())
+
+    def encoder(self, reference: Data) -> Encoder:
+        left, right = self.left.encoder(reference), self.right.encoder(reference)
+        return lambda X: _core.combined_rows(left(X), right(X), self._combination)
+
+
+class Sum(_Pair):
+    """K(a, b) = left(a, b) + right(a, b). Written `left + right`.
+
+    Examples
+    --------
+    >>> from kinlearn.kernels import Gaussian, Linear
+    >>> (Gaussian(gamma=1) + 0.5 * Linear())([[2.0]])
+    array([[3.]])
+    """
+
+    _combination = _core.Combination.sum
+
+
+class Product(_Pair):
+    """K(a, b) = left(a, b) * right(a, b), each in its definite form. Written `left * right`."""
+
+    _combination = _core.Combination.product
+
+    def encoder(self, reference: Data) -> Encoder:
+        return _Pair.encoder(self.definite(), reference)
+
+
+def _checked(part: object) -> Kernel:
+    if not isinstance(part, Kernel) or part.takes == "matrix":
+        raise ValueError(f"Only kernel objects can be combined, not {part!r}.")
+    return part

@@ -1,0 +1,79 @@
+"""Kernels on histograms: rows of counts or frequencies, dense or sparse."""
+
+import numpy as np
+
+from kinlearn import _core
+from kinlearn._core import Measure, Profile
+from kinlearn.arrays import Data, Floats
+from kinlearn.kernels import rough
+from kinlearn.kernels.base import Kernel
+from kinlearn.kernels.blocks import Encoder
+from kinlearn.kernels.inputs import Takes
+from kinlearn.kernels.vectors import Decaying, encoder_of
+
+
+class _OnHistograms(Kernel):
+    @property
+    def takes(self) -> Takes:
+        return "histograms"
+
+
+class ChiSquare(_OnHistograms):
+    """K(a, b) = 1 - Σ (aᵢ - bᵢ)² / (½ (aᵢ + bᵢ)), where a bin empty in both adds 0.
+
+    It is only conditionally positive definite, which is enough for `SVC`, `SVR` and distances.
+    `OneClassSVM`, whitened `Landmarks` and products use its definite form, 8 Σ aᵢ bᵢ / (aᵢ + bᵢ).
+
+    Examples
+    --------
+    >>> ChiSquare()([[0.5, 0.5, 0]], [[0.5, 0.5, 0], [0, 0.5, 0.5]])
+    array([[ 1., -1.]])
+    """
+
+    def encoder(self, reference: Data) -> Encoder:
+        distances = encoder_of(Measure.chi_square, reference)
+        return lambda X: _core.profiled_rows(distances(X), Profile.power, -2.0, 1.0)
+
+    def definite(self) -> Kernel:
+        return _DefiniteChiSquare()
+
+
+class _DefiniteChiSquare(_OnHistograms):
+    def encoder(self, reference: Data) -> Encoder:
+        overlaps = encoder_of(Measure.harmonic, reference)
+        return lambda X: _core.profiled_rows(overlaps(X), Profile.power, 8.0)
+
+
+class ExpChiSquare(_OnHistograms, Decaying):
+    """K(a, b) = exp(-gamma Σ (aᵢ - bᵢ)² / (aᵢ + bᵢ)), scikit-learn's `chi2_kernel`.
+
+    Parameters
+    ----------
+    gamma : float, "scale" or "auto", default="scale"
+        "scale" is 1 / the mean of that sum over pairs of rows, and "auto" is 1 / features.
+
+    Examples
+    --------
+    >>> ExpChiSquare(gamma=0.5)([[1, 0]], [[0, 1]]).round(4)
+    array([[0.3679]])
+    """
+
+    measure = Measure.chi_square
+
+    def _rough_distances(self, X: Floats, centre: Floats) -> tuple[_core.Rows32, Floats]:
+        scaled = rough.narrowed(X, scale=float(self.gamma))
+        # No bin moves its term by more than 3 times its own change.
+        return _core.dense_rows(scaled, self.measure), 3 * scaled.sum(axis=1, dtype=np.float64)
+
+
+class Intersection(_OnHistograms):
+    """K(a, b) = Σ min(aᵢ, bᵢ).
+
+    Examples
+    --------
+    >>> Intersection()([[3, 0, 1]], [[2, 5, 1]])
+    array([[3.]])
+    """
+
+    def encoder(self, reference: Data) -> Encoder:
+        return encoder_of(Measure.intersection, reference)

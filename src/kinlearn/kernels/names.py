@@ -1,0 +1,44 @@
+"""From an estimator's `kernel=` argument to a kernel object."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from kinlearn import kernels
+from kinlearn.arrays import Data, Input
+from kinlearn.kernels.base import Kernel
+
+KernelLike: TypeAlias = str | Kernel | Callable[[Data, Data], Input]
+
+# Each name's class, and which of the estimator's parameters it takes.
+NAMED: dict[str, tuple[type[Kernel], tuple[str, ...]]] = {
+    "linear": (kernels.Linear, ()),
+    "rbf": (kernels.Gaussian, ("gamma",)),
+    "poly": (kernels.Polynomial, ("degree", "gamma", "coef0")),
+    "sigmoid": (kernels.Sigmoid, ("gamma", "coef0")),
+    "laplacian": (kernels.Laplacian, ("gamma",)),
+    "chi_square": (kernels.ChiSquare, ()),
+    "exp_chi_square": (kernels.ExpChiSquare, ("gamma",)),
+    "intersection": (kernels.Intersection, ()),
+    "precomputed": (kernels.Precomputed, ()),
+}
+
+
+def as_kernel(
+    kernel: KernelLike, *, gamma: float | str = "scale", degree: int = 3, coef0: float = 0.0
+) -> Kernel:
+    """Return the kernel that a name, an object or a function stands for.
+
+    Only a name takes up the other arguments.
+    """
+    if isinstance(kernel, Kernel):
+        return kernel
+    if callable(kernel) and not isinstance(kernel, type):
+        return kernels.Function(kernel)
+    if not isinstance(kernel, str) or kernel not in NAMED:
+        raise ValueError(
+            f"kernel must be a kernel object, a function or one of {', '.join(map(repr, NAMED))}, "
+            f"not {kernel!r}."
+        )
+    kind, parameters = NAMED[kernel]
+    given = {"gamma": gamma, "degree": degree, "coef0": coef0}
+    return kind(**{name: given[name] for name in parameters})

@@ -1,0 +1,64 @@
+"""Kernels whose values the user supplies, as a function or as a matrix."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from kinlearn import _core
+from kinlearn.arrays import Data, Floats, Input
+from kinlearn.kernels.base import Kernel
+from kinlearn.kernels.blocks import Encoder
+from kinlearn.kernels.inputs import Takes
+from kinlearn.kernels.layout import as_dense
+
+# Nothing is known of a function's speed, so its values are taken to be worth caching.
+_FUNCTION_COST = 1000.0
+
+
+class Function(Kernel):
+    """K given by a Python function, which is called on blocks of rows.
+
+    An estimator wraps a plain function in this by itself. Use it to add or multiply one.
+
+    Parameters
+    ----------
+    function : callable
+        `function(A, B)` returns the matrix of the rows of `A` against the rows of `B`.
+
+    Examples
+    --------
+    >>> (2 * Function(lambda A, B: A @ B.T))([[1, 2]])
+    array([[10.]])
+    """
+
+    def __init__(self, function: Callable[[Data, Data], Input]) -> None:
+        self.function = function
+
+    @property
+    def takes(self) -> Takes:
+        return "anything"
+
+    def encoder(self, reference: Data) -> Encoder:
+        return lambda X: _core.function_rows(self._block, X, X.shape[0], _FUNCTION_COST)
+
+    def _block(self, A: Data, B: Data) -> Floats:
+        values = np.ascontiguousarray(as_dense(self.function(A, B)), dtype=np.float64)
+        if values.shape != (A.shape[0], B.shape[0]):
+            raise ValueError(
+                f"The kernel function returned shape {values.shape} for {A.shape[0]} rows against "
+                f"{B.shape[0]}. It must return one value for each pair."
+            )
+        if not np.isfinite(values).all():
+            raise ValueError("The kernel function returned NaN or infinity.")
+        return values
+
+
+class Precomputed(Kernel):
+    """K read from the input, in which a row holds its values against the reference rows."""
+
+    @property
+    def takes(self) -> Takes:
+        return "matrix"
+
+    def encoder(self, reference: Data) -> Encoder:
+        return lambda X: _core.matrix_rows(np.ascontiguousarray(X), symmetric=X is reference)
