@@ -8,6 +8,7 @@ NB_MODULE(KINLEARN_MODULE, module) {
     if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
   };
   kinlearn::bind_rows(module);
+  kinlearn::bind_strings(module);
   kinlearn::bind_function_rows(module);
   kinlearn::bind_reducers(module);
 }

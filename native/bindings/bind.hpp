@@ -6,6 +6,7 @@
 namespace kinlearn {
 
 void bind_rows(nanobind::module_& module);
+void bind_strings(nanobind::module_& module);
 void bind_function_rows(nanobind::module_& module);
 void bind_reducers(nanobind::module_& module);
 

@@ -2,6 +2,7 @@
 
 from kinlearn.kernels.base import Kernel, Product, Scaled, Sum
 from kinlearn.kernels.histograms import ChiSquare, ExpChiSquare, Intersection
+from kinlearn.kernels.strings import Spectrum, Subsequence, WeightedDegree
 from kinlearn.kernels.supplied import Function, Precomputed
 from kinlearn.kernels.vectors import Gaussian, Laplacian, Linear, Polynomial, Sigmoid
 
@@ -19,5 +20,8 @@ __all__ = [
     "Product",
     "Scaled",
     "Sigmoid",
+    "Spectrum",
+    "Subsequence",
     "Sum",
+    "WeightedDegree",
 ]

@@ -19,6 +19,9 @@ NAMED: dict[str, tuple[type[Kernel], tuple[str, ...]]] = {
     "chi_square": (kernels.ChiSquare, ()),
     "exp_chi_square": (kernels.ExpChiSquare, ("gamma",)),
     "intersection": (kernels.Intersection, ()),
+    "spectrum": (kernels.Spectrum, ()),
+    "subsequence": (kernels.Subsequence, ()),
+    "weighted_degree": (kernels.WeightedDegree, ()),
     "precomputed": (kernels.Precomputed, ()),
 }
 

@@ -1,0 +1,42 @@
+"""The float32 Gaussian tile at 784 columns, against a bare matrix product of the same shape."""
+
+from statistics import median
+
+import numpy as np
+
+from benchmarks import datasets
+from benchmarks.case import OURS, Case, Contender, Scores, Stopwatch
+
+
+def rate(X: np.ndarray, clock: Stopwatch) -> Scores:
+    return {"GFLOP/s": 2e-9 * len(X) * X.size / median(clock.seconds["all pairs"])}
+
+
+def weighted_sum(X: np.ndarray, clock: Stopwatch) -> Scores:
+    """Packs, multiplies, applies exp and sums, as a gradient update does."""
+    from kinlearn import _core
+    from kinlearn.kernels import Gaussian
+    from kinlearn.resources import thread_count
+
+    n, ones = len(X), np.ones(len(X))
+    rows = Gaussian().resolved(X, ones).rough_encoder(X)(X).rows
+    arguments = rows, np.array([0, n]), np.arange(n), ones, rows, np.empty((1, n))
+    clock("all pairs", lambda: _core.shared_sums(*arguments, thread_count(None)))
+    return rate(X, clock)
+
+
+def matrix_product(X: np.ndarray, clock: Stopwatch) -> Scores:
+    # Two copies, or NumPy would notice the symmetry and do half of the work.
+    left, right = X.astype(np.float32), X.astype(np.float32)
+    out = np.empty((len(X), len(X)), np.float32)
+    clock("all pairs", lambda: np.matmul(left, right.T, out=out))
+    return rate(X, clock)
+
+
+CASES = [
+    Case(
+        "tile-784",
+        lambda folder: datasets.fashion(folder, 5000).X,
+        [Contender(OURS, weighted_sum), Contender("NumPy", matrix_product)],
+    )
+]
