@@ -1,0 +1,38 @@
+"""Opening a file as text."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import charset_normalizer
+
+from kinlearn.io.notes import Notes
+
+_BLOCK = 1 << 20
+_ADVICE = "Give its encoding with --encoding, or save it as UTF-8."
+
+
+def find_encoding(path: Path, notes: Notes) -> str:
+    """Return the encoding of the first block that is more than ASCII."""
+    with path.open("rb") as file:
+        while (block := file.read(_BLOCK) + file.readline(_BLOCK)) and block.isascii():
+            pass
+    # The padding completes a UTF-16 line end that `readline` has cut in half.
+    block += b"\0" * (len(block) % 2)
+    match = charset_normalizer.from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {_ADVICE}")
+    if match.encoding != "utf_8":
+        notes.say(f"The text is in {match.encoding} (--encoding overrides).")
+    return match.encoding
+
+
+def text_lines(path: Path, encoding: str) -> Iterator[str]:
+    """Yield the lines, each ending in a plain newline, without a byte-order mark."""
+    try:
+        with path.open(encoding=encoding) as file:
+            yield file.readline().removeprefix("\ufeff")
+            yield from file
+    except UnicodeError:
+        raise ValueError(f"{path} is not text in {encoding}. {_ADVICE}") from None
+    except LookupError:
+        raise ValueError(f"There is no text encoding called {encoding!r}.") from None

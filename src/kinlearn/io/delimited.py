@@ -1,0 +1,89 @@
+"""Splitting CSV and TSV files into fields."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import clevercsv
+
+from kinlearn.io.decoding import text_lines
+from kinlearn.io.notes import Notes, quoted
+from kinlearn.io.options import Expectation, ReadingOptions
+from kinlearn.io.table import Record
+
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 100_000
+
+
+def find_delimiter(
+    path: Path, encoding: str, options: ReadingOptions, expected: Expectation, notes: Notes
+) -> str:
+    """Return the character between fields."""
+    if options.delimiter:
+        return options.delimiter
+    if expected.lone_text and path.suffix.lower() != ".csv":
+        delimiter = "\t"
+    else:
+        lines = (line for line in text_lines(path, encoding) if line.strip())
+        sample = "".join(islice(lines, _SAMPLE_LINES))[:_SAMPLE_CHARACTERS]
+        # CleverCSV, unlike other sniffers, is not misled by titles, ragged rows or decimal commas.
+        dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=list(",;\t|"))
+        delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
+    if delimiter != ",":
+        notes.say(f"Fields are divided by {quoted(delimiter)} (--delimiter overrides).")
+    return delimiter
+
+
+def read_records(
+    path: Path, encoding: str, delimiter: str, quotes: bool | None, notes: Notes
+) -> Iterator[Record]:
+    """Yield the rows of a delimited file."""
+    if quotes is None:
+        quotes = delimiter != "\t" or _quotes_are_sound(text_lines(path, encoding))
+        if not quotes:
+            notes.say("Quote marks do not pair up, so they are plain text (--quotes overrides).")
+    return _split(text_lines(path, encoding), delimiter, quotes, notes)
+
+
+def _quotes_are_sound(lines: Iterable[str]) -> bool:
+    """Tell a TSV file that a spreadsheet has quoted from one whose texts hold quote marks."""
+    try:
+        records = _split(lines, "\t", True, Notes())
+        # Two stray quotes would make one cell of all the rows between them.
+        return not any("\n" in cell and "\t" in cell for _, row in records for cell in row)
+    except ValueError:
+        return False
+
+
+def _split(lines: Iterable[str], delimiter: str, quotes: bool, notes: Notes) -> Iterator[Record]:
+    if quotes and delimiter != " ":
+        # Python's reader allows spaces before an opening quote, but not after a closing one.
+        mark = re.escape(delimiter)
+        padded = re.compile(rf'((?:^|{mark}) *+"(?:[^"]|"")*+") *+(?={mark}|$)')
+        lines = (padded.sub(r"\1", line) if '" ' in line else line for line in lines)
+    reader = csv.reader(
+        lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = 1
+    try:
+        for fields in reader:
+            if reader.line_num > line:
+                notes.count("Rows that run over several lines, inside quotes", line)
+            yield line, fields
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if "limit" in str(error):
+            raise ValueError(
+                f"Line {line} has a cell of more than {csv.field_size_limit():,} characters, "
+                "or a quote mark that is never closed."
+            ) from None
+        raise ValueError(
+            f"Line {line} has a quote mark that is not closed at the end of its field. "
+            "If quote marks are plain text in this file, give --no-quotes."
+        ) from None

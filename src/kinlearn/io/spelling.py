@@ -1,0 +1,56 @@
+"""When two texts name the same column, category or label."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+
+import numpy as np
+
+from kinlearn.arrays import Indices
+
+# Leading zeros mark a code, in which 01 and 1 differ.
+_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,24})(\.[0-9]+|,0|,[0-9]{2}|,[1-9])?(e[-+][0-9]{2})?")
+
+
+def canonical(text: str) -> str:
+    """Return one spelling for all that saving a file again can turn a text into."""
+    text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+    if _NUMBER.fullmatch(text.lower()):
+        return f"{Decimal(text.replace(',', '.')).normalize() + 0:f}"
+    return text.lower() if text.lower() in ("true", "false") else text
+
+
+class Spellings:
+    """Finds texts among known ones. Letter case counts only where it tells two of those apart."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._as_given = {text: place for place, text in enumerate(known)}
+        self._canonical = {canonical(text): place for text, place in self._as_given.items()}
+        counts = Counter(text.casefold() for text in self._canonical)
+        self._folded = {
+            text.casefold(): place
+            for text, place in self._canonical.items()
+            if counts[text.casefold()] == 1
+        }
+
+    def place(self, text: str) -> int:
+        """Return the place of `text` among the known texts, or -1."""
+        if text in self._as_given:
+            return self._as_given[text]
+        text = canonical(text)
+        return self._canonical.get(text, self._folded.get(text.casefold(), -1))
+
+    def places(self, texts: Iterable[str]) -> Indices:
+        """Return the place of each text."""
+        return np.array([self.place(text) for text in texts], dtype=np.int64)
+
+
+def commonest_spellings(texts: Iterable[str], counts: Iterable[int]) -> dict[str, int]:
+    """Merge the spellings of each value into its commonest. Return their counts, largest first."""
+    chosen: dict[str, str] = {}
+    totals: Counter[str] = Counter()
+    for text, count in sorted(zip(texts, counts, strict=True), key=lambda p: (-p[1], p[0])):
+        totals[chosen.setdefault(canonical(text), text)] += int(count)
+    return dict(totals.most_common())
