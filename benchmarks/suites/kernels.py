@@ -1,4 +1,8 @@
-"""Square kernel matrices."""
+"""Square kernel matrices.
+
+strkernels sums its spectrum and subsequence kernels over every length up to the one given, so
+their mean values differ from kinlearn's.
+"""
 
 from functools import partial
 from importlib import import_module
@@ -49,7 +53,6 @@ CASES = [
         [Contender(OURS, partial(ours, "ChiSquare", {})), Contender("scikit-learn", additive_chi2)],
     ),
     _string_case("Spectrum", 200, {"length": 5}, order=5),
-    # strkernels sums over lengths 1 to 4, so its values differ. The recurrence is the same.
     _string_case("Subsequence", 300, {"length": 4, "decay": 0.5}, maxlen=4, ssk_lambda=0.5),
     _string_case("WeightedDegree", 1000, {"degree": 5}, degree=5),
 ]

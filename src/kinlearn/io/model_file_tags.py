@@ -1,0 +1,40 @@
+"""The only classes that a model file can name. A tag never changes its meaning."""
+
+from sklearn import model_selection, pipeline, preprocessing
+
+from kinlearn import kernels
+
+_KERNELS: dict[str, type] = {
+    "chi_square": kernels.ChiSquare,
+    "definite_chi_square": type(kernels.ChiSquare().definite()),
+    "exp_chi_square": kernels.ExpChiSquare,
+    "gaussian": kernels.Gaussian,
+    "intersection": kernels.Intersection,
+    "laplacian": kernels.Laplacian,
+    "linear": kernels.Linear,
+    "polynomial": kernels.Polynomial,
+    "precomputed": kernels.Precomputed,
+    "product": kernels.Product,
+    "scaled": kernels.Scaled,
+    "sigmoid": kernels.Sigmoid,
+    "spectrum": kernels.Spectrum,
+    "subsequence": kernels.Subsequence,
+    "sum": kernels.Sum,
+    "weighted_degree": kernels.WeightedDegree,
+}
+
+_SCIKIT_LEARN = {
+    "group_k_fold": model_selection.GroupKFold,
+    "group_shuffle_split": model_selection.GroupShuffleSplit,
+    "k_fold": model_selection.KFold,
+    "max_abs_scaler": preprocessing.MaxAbsScaler,
+    "min_max_scaler": preprocessing.MinMaxScaler,
+    "pipeline": pipeline.Pipeline,
+    "shuffle_split": model_selection.ShuffleSplit,
+    "standard_scaler": preprocessing.StandardScaler,
+    "stratified_group_k_fold": model_selection.StratifiedGroupKFold,
+    "stratified_k_fold": model_selection.StratifiedKFold,
+    "stratified_shuffle_split": model_selection.StratifiedShuffleSplit,
+}
+
+CLASSES: dict[str, type] = {**_KERNELS, **_SCIKIT_LEARN}
