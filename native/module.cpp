@@ -11,4 +11,6 @@ NB_MODULE(KINLEARN_MODULE, module) {
   kinlearn::bind_strings(module);
   kinlearn::bind_function_rows(module);
   kinlearn::bind_reducers(module);
+  kinlearn::bind_search(module);
+  kinlearn::bind_ranks(module);
 }

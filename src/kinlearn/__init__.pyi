@@ -1,4 +1,14 @@
 from .io.model_file import load as load
 from .io.model_file import save as save
+from .neighbors import DataSplit as DataSplit
+from .neighbors import Hubness as Hubness
+from .neighbors import KNeighborsClassifier as KNeighborsClassifier
+from .neighbors import KNeighborsRegressor as KNeighborsRegressor
+from .neighbors import MutualNeighborsClassifier as MutualNeighborsClassifier
+from .neighbors import MutualNeighborsRegressor as MutualNeighborsRegressor
+from .neighbors import NearestNeighbors as NearestNeighbors
+from .neighbors import Occurrences as Occurrences
+from .neighbors import hubness as hubness
+from .neighbors import mutual_neighbors_graph as mutual_neighbors_graph
 
 __version__: str

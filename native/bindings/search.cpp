@@ -1,0 +1,150 @@
+// Neighbour search. Each search returns the arrays of a `Neighborhoods`, in the order declared.
+#include "bindings/arrays.hpp"
+#include "bindings/bind.hpp"
+#include "loops/distinct.hpp"
+#include "loops/kd_tree.hpp"
+#include "loops/top_k.hpp"
+
+namespace kinlearn {
+namespace {
+
+using Parts = std::vector<Neighborhoods>;
+
+// The loops read `counts` without the GIL, so this holds on to the array.
+struct HeldRequest {
+  Index k, limit;
+  IndexArray counts;
+  Gauge gauge;
+
+  Request for_rows(Index size) const {
+    require(size > 0, "there are no rows to search");
+    require(1 <= k && k <= limit && limit <= Index{1} << 48, "k must lie between 1 and the limit");
+    require(gauge.power >= 1 && gauge.factor > 0 && gauge.noise >= 0, "the gauge is out of range");
+    return {k, limit, view(counts, size), gauge};
+  }
+};
+
+template <class T>
+auto join(const Parts& parts, std::vector<T> Neighborhoods::* field) {
+  std::size_t size = 0;
+  for (const Neighborhoods& part : parts) size += (part.*field).size();
+  T* const data = new T[size];
+  const nb::capsule owner(data, [](void* held) noexcept { delete[] static_cast<T*>(held); });
+  T* to = data;
+  for (const Neighborhoods& part : parts) to = std::ranges::copy(part.*field, to).out;
+  return nb::ndarray<nb::numpy, T, nb::ndim<1>>(data, {size}, owner);
+}
+
+nb::tuple run(auto search) {
+  const Parts parts = [&] {
+    const nb::gil_scoped_release released;
+    return search();
+  }();
+  return nb::make_tuple(join(parts, &Neighborhoods::sizes), join(parts, &Neighborhoods::reaches),
+                        join(parts, &Neighborhoods::rows), join(parts, &Neighborhoods::distances));
+}
+
+Side side(const Rows<double>& rows, const IndexArray& ids) {
+  return {rows, indices_below(ids, rows.size())};
+}
+
+nb::tuple plain(const Rows<double>& reference, const IndexArray& ids, const Rows<double>& queries,
+                const IndexArray& columns, const HeldRequest& request, int threads) {
+  require_comparable(reference, queries);
+  return run([&] {
+    return scan(side(reference, ids), side(queries, columns), request.for_rows(reference.size()),
+                threads);
+  });
+}
+
+template <class T>
+nb::tuple screened(const Rows<double>& reference, const IndexArray& ids,
+                   const Rows<double>& queries, const IndexArray& columns,
+                   const Rows<T>& reference_sketch, const Array1<const T>& reference_offsets,
+                   const Rows<T>& query_sketch, const Array1<const T>& query_offsets, double scale,
+                   const HeldRequest& request, int threads) {
+  require_comparable(reference, queries);
+  require_comparable(reference_sketch, query_sketch);
+  require(reference_sketch.size() == reference.size() && query_sketch.size() == queries.size(),
+          "every row needs a sketch");
+  require(reference.workload().threaded, "only native rows can be screened");
+  const Screen<T> screen{{reference_sketch, view(reference_offsets, reference.size())},
+                         {query_sketch, view(query_offsets, queries.size())},
+                         scale};
+  return run([&] {
+    return screened_scan(side(reference, ids), side(queries, columns), screen,
+                         request.for_rows(reference.size()), threads);
+  });
+}
+
+void make_tree(KdTree* tree, const Array2<const double>& points, Measure measure, double p,
+               int threads) {
+  require(points.size() > 0, "a tree needs at least one row and one column");
+  require(measure == Measure::squared_euclidean || measure == Measure::manhattan ||
+              measure == Measure::chebyshev || measure == Measure::minkowski,
+          "a tree needs a Minkowski distance");
+  require(std::none_of(points.data(), points.data() + points.size(),
+                       [](double value) { return value != value; }),
+          "a tree cannot hold NaN");
+  new (tree) KdTree(build_tree(view(points), measure, p, threads));
+}
+
+Matrix<const double> queries_for(const KdTree& tree, const Array2<const double>& queries) {
+  return view(queries, queries.shape(0), tree.columns);
+}
+
+void bind_tree(nb::module_& module) {
+  using Queries = const Array2<const double>&;
+  nb::class_<KdTree>(module, "KdTree")
+      .def("__init__", &make_tree, "points"_a, "measure"_a, "p"_a, "threads"_a, WithoutGil())
+      .def(
+          "locate",
+          [](const KdTree& tree, Queries queries, const Array1<Index>& out, int threads) {
+            locate(tree, queries_for(tree, queries), view(out, queries.shape(0)), threads);
+          },
+          "queries"_a, "out"_a.noconvert(), "threads"_a, WithoutGil())
+      .def("search",
+           [](const KdTree& tree, Queries queries, const IndexArray& ids,
+              const HeldRequest& request, int threads) {
+             return run([&] {
+               return search(tree, queries_for(tree, queries), indices_below(ids, queries.shape(0)),
+                             request.for_rows(std::ssize(tree.rows)), threads);
+             });
+           })
+      .def(
+          "count_leaves",
+          [](const KdTree& tree, Queries queries, const IndexArray& ids,
+             const HeldRequest& request) {
+            return count_leaves(tree, queries_for(tree, queries),
+                                indices_below(ids, queries.shape(0)),
+                                request.for_rows(std::ssize(tree.rows)));
+          },
+          WithoutGil());
+}
+
+}  // namespace
+
+void bind_search(nb::module_& module) {
+  module.attr("STRICTLY") = kStrictly;
+  nb::class_<HeldRequest>(module, "Request")
+      .def(
+          "__init__",
+          [](HeldRequest* request, Index k, Index limit, IndexArray counts, double power,
+             double factor,
+             double noise) { new (request) HeldRequest{k, limit, counts, {power, factor, noise}}; },
+          "k"_a, "limit"_a, "counts"_a, "power"_a, "factor"_a, "noise"_a);
+  bind_tree(module);
+  module.def("scan", &plain);
+  module.def("screened_scan", &screened<float>);
+  module.def("screened_scan", &screened<double>);
+  module.def(
+      "number_distinct",
+      [](const IndexArray& offsets, const Array1<const double>& values, const Array1<Index>& out,
+         int threads) {
+        const auto rows = ragged(offsets, view(values));
+        number_distinct(rows, view(out, rows.size()), threads);
+      },
+      "offsets"_a, "values"_a, "out"_a.noconvert(), "threads"_a, WithoutGil());
+}
+
+}  // namespace kinlearn

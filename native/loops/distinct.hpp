@@ -1,0 +1,11 @@
+// Finds identical rows.
+#pragma once
+
+#include "index.hpp"
+
+namespace kinlearn {
+
+// Gives equal rows the same number, counting from 0 in order of first appearance.
+void number_distinct(Ragged<const double> rows, std::span<Index> numbers, int threads);
+
+}  // namespace kinlearn

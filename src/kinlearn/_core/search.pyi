@@ -1,0 +1,49 @@
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from kinlearn._core.rows import Measure, Rows32, Rows64
+from kinlearn.arrays import Floats, Indices
+
+# For each query the size of its list and its reach; then the rows and distances, end to end.
+_Found: TypeAlias = tuple[Indices, Floats, Indices, Floats]
+
+STRICTLY: float
+
+class Request:
+    def __init__(
+        self, k: int, limit: int, counts: Indices, power: float, factor: float, noise: float
+    ) -> None: ...
+
+class KdTree:
+    def __init__(self, points: Floats, measure: Measure, p: float, threads: int) -> None: ...
+    def locate(self, queries: Floats, out: Indices, threads: int) -> None: ...
+    def search(
+        self, queries: Floats, ids: Indices, request: Request, threads: int, /
+    ) -> _Found: ...
+    def count_leaves(self, queries: Floats, ids: Indices, request: Request, /) -> int: ...
+
+def scan(
+    reference: Rows64,
+    ids: Indices,
+    queries: Rows64,
+    columns: Indices,
+    request: Request,
+    threads: int,
+    /,
+) -> _Found: ...
+def screened_scan(
+    reference: Rows64,
+    ids: Indices,
+    queries: Rows64,
+    columns: Indices,
+    reference_sketch: Rows32 | Rows64,
+    reference_offsets: NDArray[Any],
+    query_sketch: Rows32 | Rows64,
+    query_offsets: NDArray[Any],
+    scale: float,
+    request: Request,
+    threads: int,
+    /,
+) -> _Found: ...
+def number_distinct(offsets: Indices, values: Floats, out: Indices, threads: int) -> None: ...

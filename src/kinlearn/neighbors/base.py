@@ -1,0 +1,171 @@
+"""What every neighbour estimator does: keep training rows, and list the nearest of them."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from kinlearn.arrays import Data, Floats, Indices, Input
+from kinlearn.checks import check_choice, check_integer
+from kinlearn.fitted import derived, forget_derived
+from kinlearn.kernels import Kernel
+from kinlearn.kernels.inputs import read_rows
+from kinlearn.resources import thread_count
+from kinlearn.search.index import NeighborIndex
+from kinlearn.search.methods import ALGORITHMS
+from kinlearn.search.metrics import check_order, make_metric, rows_taken
+
+
+class NeighborsBase(BaseEstimator):
+    """A subclass's `fit` calls `_read_training`, then `_keep`, and sets `n_neighbors_` last."""
+
+    metric: str | Kernel
+    p: float
+    algorithm: str
+    n_jobs: int | None
+    n_neighbors_: int
+
+    def kneighbors(
+        self, X: Input = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> tuple[Floats, Indices] | Indices:
+        """Find exactly k training rows for each query, in order of (distance, index).
+
+        Parameters
+        ----------
+        X : rows, optional
+            The queries. By default the training rows, each left out of its own list.
+        n_neighbors : int, optional
+            By default, the estimator's own k.
+        return_distance : bool, default=True
+
+        Returns
+        -------
+        distances : ndarray of shape (queries, k)
+            Only if `return_distance` is true.
+        indices : ndarray of shape (queries, k)
+        """
+        distances, indices = self._nearest(X, n_neighbors)
+        return (distances, indices) if return_distance else indices
+
+    def kneighbors_graph(
+        self, X: Input = None, n_neighbors: int | None = None, mode: str = "connectivity"
+    ) -> Data:
+        """Return `kneighbors` as a CSR matrix of queries by training rows.
+
+        Its entries are ones, or distances if `mode` is "distance".
+        """
+        check_choice("mode", mode, ("connectivity", "distance"))
+        distances, indices = self._nearest(X, n_neighbors)
+        values = distances.ravel() if mode == "distance" else np.ones(indices.size)
+        offsets = np.arange(0, indices.size + 1, indices.shape[1])
+        shape = len(indices), self.n_samples_fit_
+        return sparse.csr_matrix((values, indices.ravel(), offsets), shape)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_neighbors_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        takes = self.metric.takes if isinstance(self.metric, Kernel) else None
+        tags.input_tags.pairwise = isinstance(self.metric, str) and self.metric == "precomputed"
+        tags.input_tags.positive_only = tags.input_tags.pairwise or takes == "histograms"
+        tags.input_tags.sparse = not tags.input_tags.pairwise and takes != "strings"
+        tags.input_tags.string = takes == "strings"
+        return tags
+
+    def _read_training(self, X: Input) -> Data:
+        """Forget any earlier fit, check the search's parameters, and return a copy of the rows."""
+        forget_derived(self)
+        for name in ("n_neighbors_", "selection_errors_"):
+            self.__dict__.pop(name, None)
+        check_choice("algorithm", self.algorithm, ALGORITHMS)
+        rows_taken(self.metric)
+        self.effective_metric_: str | Kernel = clone(self.metric, safe=False)
+        self._order = check_order(self.p)
+        rows = self._read(X, reset=True).copy()
+        self.n_samples_fit_: int = rows.shape[0]
+        if self._precomputed:
+            if rows.shape[0] != rows.shape[1]:
+                raise ValueError(f"Precomputed distances must be square, not {rows.shape}.")
+            np.fill_diagonal(rows, 0)
+        return rows
+
+    def _keep(self, rows: Data, kept: Indices | None = None) -> NeighborIndex:
+        """Predict from these rows from now on, or only from those `kept`, which are in order."""
+        forget_derived(self)
+        self._kept = kept
+        self._rows = rows if kept is None else self._against_kept(rows[kept])
+        return self._index
+
+    def _read_queries(self, X: Input) -> Data:
+        self._require_fitted()
+        return self._against_kept(self._read(X, reset=False))
+
+    def _read(self, X: Input, *, reset: bool) -> Data:
+        if self._precomputed and sparse.issparse(X):
+            raise ValueError("Precomputed distances must be dense: sparse input has gaps.")
+        rows = read_rows(self, X, rows_taken(self.effective_metric_), reset=reset)
+        if self._precomputed and rows.min() < 0:
+            raise ValueError("Negative values in data passed as precomputed distances.")
+        return rows
+
+    def _against_kept(self, rows: Data) -> Data:
+        return rows[:, self._kept] if self._precomputed and self._kept is not None else rows
+
+    def _as_given(self, indices: Indices) -> Indices:
+        """Turn indices into the kept rows into indices into the rows given to `fit`."""
+        return indices if self._kept is None else self._kept[indices]
+
+    def _nearest(self, X: Input, n_neighbors: int | None) -> tuple[Floats, Indices]:
+        self._require_fitted()
+        k = self.n_neighbors_ if n_neighbors is None else n_neighbors
+        k = check_neighbor_count(k, self._rows.shape[0], itself=X is not None)
+        distances, indices = self._index.nearest(None if X is None else self._read_queries(X), k)
+        return distances, self._as_given(indices)
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    @property
+    def _precomputed(self) -> bool:
+        return self.effective_metric_ == "precomputed"
+
+    @property
+    def _index(self) -> NeighborIndex:
+        index = self._built_index
+        index.threads = thread_count(self.n_jobs)
+        return index
+
+    @derived
+    def _built_index(self) -> NeighborIndex:
+        metric = make_metric(self.effective_metric_, self._order, self._rows)
+        return NeighborIndex(self._rows, metric, self.algorithm, thread_count(self.n_jobs))
+
+
+def check_neighbor_count(k: object, n_rows: int, *, itself: bool = True) -> int:
+    """Return `k` if that many rows exist; without `itself`, besides the row that asks."""
+    k = check_integer("n_neighbors", k, at_least=1)
+    if k > n_rows - (not itself):
+        besides = "" if itself else ", and a row is not its own neighbour"
+        raise ValueError(f"n_neighbors is {k:,}, but n_samples = {n_rows:,}{besides}.")
+    return k
+
+
+def check_tree_options(leaf_size: object, metric_params: dict[str, Any] | None) -> None:
+    """Check the two parameters that exist only so that scikit-learn's calls work unchanged."""
+    check_integer("leaf_size", leaf_size, at_least=1)
+    if metric_params:
+        raise ValueError("metric_params must be None. Give p, or a kernel object as the metric.")
+
+
+def require_symmetric(distances: Floats) -> None:
+    """Refuse a precomputed matrix in which being mutual would have two meanings."""
+    tolerance = 1e-6 * distances.max()
+    for top in range(0, len(distances), 64):
+        band = slice(top, top + 64)
+        if np.abs(distances[band] - distances[:, band].T).max() > tolerance:
+            raise ValueError("Precomputed distances must be symmetric for mutual neighbours.")

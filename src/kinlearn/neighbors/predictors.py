@@ -1,0 +1,205 @@
+"""Fitting and predicting, under either rule."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, assert_all_finite, check_array, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from kinlearn.arrays import Data, Floats, Indices, Input, Labels
+from kinlearn.checks import check_choice, check_integer
+from kinlearn.fitted import derived
+from kinlearn.neighbors import selection
+from kinlearn.neighbors.base import NeighborsBase, check_neighbor_count, require_symmetric
+from kinlearn.neighbors.links import check_room, link_rows
+from kinlearn.neighbors.rules import Rule
+from kinlearn.neighbors.selection import DataSplit
+from kinlearn.neighbors.votes import Poll, count_votes
+from kinlearn.resources import require_memory
+from kinlearn.search.neighborhoods import Neighborhoods
+
+
+class Predictor(NeighborsBase):
+    """A subclass supplies its rule, and reads its targets."""
+
+    n_neighbors: int | str | DataSplit
+    max_neighbors: int | None
+    weights: str
+    random_state: Any
+
+    def fit(self, X: Input, y: Input) -> Self:
+        """Keep the training rows and their targets, and choose k unless it is given."""
+        rule = self._rule()
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        rows = self._read_training(X)
+        targets = self._read_targets(y)
+        if len(targets) != rows.shape[0]:
+            counts = f"X has {rows.shape[0]:,} rows and y has {len(targets):,}"
+            raise ValueError(f"Found inconsistent numbers of samples: {counts}.")
+        if rule.mutual and self._precomputed:
+            require_symmetric(rows)
+        k = self._settle(rows, targets, rule)
+        self._y = targets if self._kept is None else targets[self._kept]
+        if rule.mutual:
+            self.radii_ = self._index.radii(k)[self._index.groups.of_row]
+        self.n_neighbors_ = k
+        return self
+
+    def neighbor_weights(self, X: Input) -> Data:
+        """Return the share that each training row has in each prediction.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (queries, training rows)
+            Ties and the fallback of `on_empty="knn"` are included. A row sums to 1, or is empty
+            where no training row was used.
+        """
+        queries = self._read_queries(X)
+        check_room(queries.shape[0], self.n_neighbors_)
+
+        def shares(voters: Neighborhoods, weights: Floats) -> tuple[Neighborhoods, Floats]:
+            return voters, weights / voters.spread(self._total_weights(voters, weights))
+
+        return self._link(queries, (shares(*ballot) for ballot in self._ballots(queries)))
+
+    def _rule(self) -> Rule:
+        check_choice("weights", self.weights, ("uniform", "distance"))
+        return Rule(self.weights)
+
+    def _read_targets(self, y: Input) -> Labels:
+        """Return a checked copy of `y`."""
+        raise NotImplementedError
+
+    def _as_matrix(self, targets: Labels) -> Data:
+        """Return the matrix, a row for each target, whose mean over the voters is the estimate."""
+        raise NotImplementedError
+
+    def _settle(self, rows: Data, targets: Labels, rule: Rule) -> int:
+        """Keep the rows to predict from, and return k."""
+        how, most = self.n_neighbors, self.max_neighbors
+        if most is not None:
+            most = check_integer("max_neighbors", most, at_least=1)
+        random = check_random_state(self.random_state)
+        if isinstance(how, DataSplit):
+            learning, held_out = how.split(len(targets), random)
+            index, matrix = self._keep(rows, learning), self._as_matrix(targets)
+            queries = self._against_kept(rows[held_out])
+            self.selection_errors_ = selection.held_out_errors(
+                index, matrix[learning], queries, matrix[held_out], rule, most
+            )
+            if how.refit:
+                self._keep(rows)
+        elif isinstance(how, str):
+            if how != "auto":
+                raise ValueError(
+                    f"n_neighbors must be a number, 'auto' or DataSplit(), not {how!r}."
+                )
+            self.selection_errors_ = selection.leave_one_out_errors(
+                self._keep(rows), self._as_matrix(targets), rule, most, random
+            )
+        else:
+            self._keep(rows)
+            return check_neighbor_count(how, len(targets))
+        return selection.best_k(self.selection_errors_)
+
+    def _ballots(self, queries: Data) -> Iterator[tuple[Neighborhoods, Floats]]:
+        """Yield batches of voters, with the weight of one row of each group."""
+        rule, index = self._rule(), self._index
+        for lists in index.neighborhoods(queries, self.n_neighbors_):
+            voters = rule.voters(lists, self._group_radii)
+            yield voters, rule.weigh(voters, index.metric)
+
+    def _total_weights(self, voters: Neighborhoods, weights: Floats) -> Floats:
+        lists = voters.spread(np.arange(len(voters.queries)))
+        per_group = weights * self._built_index.groups.counts[voters.groups]
+        return np.bincount(lists, per_group, len(voters.queries)).astype(np.float64)
+
+    def _link(self, queries: Data, batches: Iterator[tuple[Neighborhoods, Floats]]) -> Data:
+        links = link_rows(batches, queries.shape[0], self._index.groups)
+        shape = queries.shape[0], self.n_samples_fit_
+        return sparse.csr_matrix((links.data, self._as_given(links.indices), links.indptr), shape)
+
+    @derived
+    def _group_radii(self) -> Floats:
+        radii = getattr(self, "radii_", None)
+        return np.empty(0) if radii is None else self._built_index.groups.pick(radii)
+
+    @derived
+    def _sums(self) -> Data:
+        """The sum of the targets of each group of identical rows."""
+        return self._built_index.groups.total(self._as_matrix(self._y))
+
+
+class Regressor(RegressorMixin, Predictor):
+    def predict(self, X: Input) -> Floats:
+        """Return the mean target of each query's voters."""
+        queries = self._read_queries(X)
+        sums = self._sums
+        empty = 0.0 if self._rule().on_empty == "zero" else np.nan
+        estimates = np.full((queries.shape[0], sums.shape[1]), empty)
+        for voters, weights in self._ballots(queries):
+            totals = self._total_weights(voters, weights)[:, None]
+            means = voters.matrix(weights, len(sums)) @ sums
+            estimates[voters.queries] = np.divide(
+                means, totals, out=np.full_like(means, empty), where=totals > 0
+            )
+        return estimates if self._y.ndim == 2 else estimates[:, 0]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _read_targets(self, y: Input) -> Floats:
+        targets: Floats = check_array(
+            y, ensure_2d=False, dtype=np.float64, order="C", copy=True, input_name="y"
+        )
+        if np.abs(targets).max() > 1e140:
+            raise ValueError("y is so large that its squares overflow float64. Scale it.")
+        return targets
+
+    def _as_matrix(self, targets: Floats) -> Floats:
+        return targets.reshape(len(targets), -1)
+
+
+class Classifier(ClassifierMixin, Predictor):
+    def predict(self, X: Input) -> Labels:
+        """Return the class with the most votes.
+
+        A tie goes to the class whose voters are nearer on average, then to the first in `classes_`.
+        """
+        queries = self._read_queries(X)
+        winners = np.empty(queries.shape[0], dtype=np.int64)
+        for asked, poll in self._polls(queries):
+            winners[asked] = poll.classes[poll.winners]
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Input) -> Floats:
+        """Return each class's share of the votes. The winner of a tie gets 1e-12 more."""
+        queries = self._read_queries(X)
+        shape = queries.shape[0], len(self.classes_)
+        require_memory(8 * shape[0] * shape[1], f"{shape[0]:,} x {shape[1]:,} probabilities")
+        shares = np.zeros(shape)
+        for asked, poll in self._polls(queries):
+            shares[asked[poll.lists], poll.classes] = poll.shares()
+        return shares
+
+    def _polls(self, queries: Data) -> Iterator[tuple[Indices, Poll]]:
+        for voters, weights in self._ballots(queries):
+            yield voters.queries, count_votes(voters, weights, self._sums)
+
+    def _read_targets(self, y: Input) -> Indices:
+        labels = column_or_1d(y, warn=True)
+        assert_all_finite(labels, input_name="y")
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        return codes
+
+    def _as_matrix(self, targets: Indices) -> Data:
+        n = len(targets)
+        return sparse.csr_array((np.ones(n), targets, np.arange(n + 1)), (n, len(self.classes_)))

@@ -1,0 +1,1 @@
+"""Exact neighbour search: arrays in, sorted lists of neighbours out."""

@@ -1,0 +1,124 @@
+"""Training rows, ready to be searched."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from kinlearn.arrays import Data, Floats, Indices
+from kinlearn.resources import require_memory
+from kinlearn.search.methods import Method, Search, choose_method
+from kinlearn.search.metrics import Metric
+from kinlearn.search.neighborhoods import Neighborhoods, offsets_of
+
+# No batch of lists holds more entries than this, unless it is a single list.
+BATCH_ENTRIES = 2**21
+
+
+class NeighborIndex:
+    """Finds the exact neighbours of queries among fixed rows.
+
+    Identical rows are merged, so a search lists groups. Where `queries` is None, the groups
+    themselves are the queries, and each is in its own list.
+    """
+
+    def __init__(self, rows: Data, metric: Metric, algorithm: str, threads: int) -> None:
+        self.metric, self.algorithm, self.threads = metric, algorithm, threads
+        self.n_rows: int = rows.shape[0]
+        rows = metric.prepare(rows)
+        self.groups = metric.group(rows, threads)
+        self._rows = self.groups.pick(rows)
+
+    @cached_property
+    def _method(self) -> Method:
+        return choose_method(self._rows, self.metric, self.algorithm, self.threads)
+
+    def neighborhoods(
+        self, queries: Data | None, k: int, *, ties: bool = True, only: Indices | None = None
+    ) -> Iterator[Neighborhoods]:
+        """Yield, in batches, the groups that fewer than `k` rows are strictly closer than.
+
+        Each query, or each of `only`, comes once, in no set order. Without `ties`, a list ends
+        after `k` groups at most.
+        """
+        queries = self._rows if queries is None else self.metric.prepare(queries)
+        search = self._method.prepare(queries, k, self.threads)
+        waiting = search.order if only is None else search.order[np.isin(search.order, only)]
+        # A list that fills its limit may have lost ties. It is sought again, in a smaller batch.
+        limit = 2 * k + 64 if ties else k
+        while len(waiting):
+            limit = max(k, min(limit, len(self.groups)))
+            step = max(1, BATCH_ENTRIES // limit)
+            unfinished = [waiting[:0]]
+            for first in range(0, len(waiting), step):
+                lists = self._run(search, waiting[first : first + step], k, limit)
+                self.metric.check_found(lists, queries, self._rows)
+                if ties and limit < len(self.groups) and (full := lists.sizes == limit).any():
+                    unfinished.append(lists.queries[full])
+                    lists = lists.keep_lists(~full)
+                if len(lists.queries):
+                    yield lists
+            waiting, limit = np.concatenate(unfinished), 32 * limit
+
+    def nearest(self, queries: Data | None, k: int) -> tuple[Floats, Indices]:
+        """Return the distances and indices of exactly `k` rows, in order of (distance, index).
+
+        Without queries, the rows themselves are asked, and each is left out of its own list.
+        """
+        n_queries = self.n_rows if queries is None else queries.shape[0]
+        require_memory(16 * n_queries * k, f"Listing {k:,} neighbours of {n_queries:,} rows")
+        distances, indices = self._nearest_rows(queries, k + (queries is None))
+        if queries is None:
+            if not self.groups.all_single:
+                distances, indices = distances[self.groups.of_row], indices[self.groups.of_row]
+            others = indices != np.arange(self.n_rows)[:, None]
+            others[:, -1] &= ~others.all(axis=1)
+            distances, indices = distances[others].reshape(-1, k), indices[others].reshape(-1, k)
+        return self.metric.report(distances), indices
+
+    def radii(self, k: int) -> Floats:
+        """Return each group's distance to its k-th nearest other row, or infinity."""
+        radii = np.full(len(self.groups), np.inf)
+        if k < self.n_rows:
+            for lists in self.neighborhoods(None, k + 1, ties=False):
+                radii[lists.queries] = lists.reaches
+        return radii
+
+    def first_distances(self, lists: Neighborhoods, k: int) -> Floats:
+        """Return the distances of the first `k` rows of each list, which must have that many."""
+        counts = self.groups.counts[lists.groups]
+        ahead = offsets_of(counts)
+        room = k - (ahead[:-1] - lists.spread(ahead[lists.offsets[:-1]]))
+        return np.repeat(lists.distances, np.clip(room, 0, counts)).reshape(-1, k)
+
+    def _run(self, search: Search, ids: Indices, k: int, limit: int) -> Neighborhoods:
+        request = self.metric.request(k, limit, self.groups.counts)
+        sizes, reaches, groups, distances = search.run(ids, request)
+        if k <= self.n_rows and not np.isfinite(reaches).all():
+            raise ValueError("Distances between these rows overflow float64. Scale the features.")
+        return Neighborhoods(ids, reaches, offsets_of(sizes), groups, distances)
+
+    def _nearest_rows(self, queries: Data | None, k: int) -> tuple[Floats, Indices]:
+        shape = (len(self.groups) if queries is None else queries.shape[0], k)
+        distances, indices = np.empty(shape), np.empty(shape, dtype=np.int64)
+        for lists in self.neighborhoods(queries, k, ties=False):
+            if self.groups.all_single:
+                distances[lists.queries] = lists.distances.reshape(-1, k)
+                indices[lists.queries] = lists.groups.reshape(-1, k)
+            else:
+                distances[lists.queries] = self.first_distances(lists, k)
+                indices[lists.queries] = self._first_rows(lists, k)
+        return distances, indices
+
+    def _first_rows(self, lists: Neighborhoods, k: int) -> Indices:
+        # The members of groups at one distance interleave, so each such run is sorted by index.
+        starts_run = np.append(True, lists.distances[1:] != lists.distances[:-1])
+        starts_run[lists.offsets[:-1]] = True
+        places = np.arange(len(lists.groups)) - lists.spread(lists.offsets[:-1])
+        taken = np.minimum(self.groups.counts[lists.groups], k - places)
+        keys = np.repeat(np.cumsum(starts_run) * self.n_rows, taken)
+        keys += self.groups.first_members(lists.groups, taken)
+        keys.sort(kind="stable")
+        starts = offsets_of(taken)[lists.offsets[:-1]]
+        rows: Indices = keys[starts[:, None] + np.arange(k)] % self.n_rows
+        return rows

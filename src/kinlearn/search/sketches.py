@@ -1,0 +1,142 @@
+"""Cheap lower bounds on distances, with which a scan rules out most pairs.
+
+Each rests on the identity ½‖a - b‖² = ½‖a‖² + ½‖b‖² - a·b, or on its like for another distance.
+A sketch of a row is an offset, a little under the row's own term, and a stand-in whose product
+with another is at least the cross term. The slack in the offsets covers every rounding error, so
+a screen never loses a neighbour: a poor one only costs time.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinlearn import _core
+from kinlearn.arrays import Data, Floats
+from kinlearn.kernels import blocks
+from kinlearn.kernels.layout import measured_rows, squared_norms
+
+_CHUNK_VALUES = 2**19
+_WIDTHS = np.array([15, 31, 47, 63, 95, 127, 191])
+
+# Checking one feature of one pair exactly, in units of screening it.
+_CHECK_COST = 24
+
+
+@dataclass(frozen=True)
+class Sketch:
+    rows: _core.Rows32 | _core.Rows64
+    offsets: NDArray[Any]
+
+
+class Sketcher(Protocol):
+    """Makes sketches such that offset(a) + offset(b) - value(a, b) <= scale * key(a, b)."""
+
+    scale: float
+
+    def __call__(self, rows: Data, threads: int) -> Sketch: ...
+
+
+class DenseSketcher:
+    """Centred rows in float32, cut down to their main directions where that pays.
+
+    What the cut drops adds at most the product of its lengths to a·b, so that length becomes one
+    more coordinate.
+    """
+
+    def __init__(self, reference: Floats) -> None:
+        sample = reference[:: max(1, len(reference) // 128)]
+        self._centre = np.median(sample, axis=0)
+        spread = np.median(np.abs(sample - self._centre).max(axis=1))
+        self._zoom = 2.0 ** -np.clip(np.frexp(spread)[1], -400, 400)
+        self.scale = self._zoom**2 / 2
+        self._basis = self._choose_basis(reference)
+
+    def __call__(self, rows: Floats, threads: int) -> Sketch:
+        width = rows.shape[1] if self._basis is None else len(self._basis) + 1
+        values = np.empty((len(rows), width), dtype=np.float32)
+        squares = np.empty(len(rows))
+        step = max(64, _CHUNK_VALUES // rows.shape[1])
+        with np.errstate(all="ignore"):
+            for first in range(0, len(rows), step):
+                chunk = slice(first, first + step)
+                centred = rows[chunk] - self._centre
+                squares[chunk] = squared_norms(centred)
+                if self._basis is not None:
+                    centred = _with_rest(_project(centred, self._basis, threads), squares[chunk])
+                np.multiply(centred, self._zoom, out=values[chunk], casting="same_kind")
+            squares *= self._zoom**2
+        # A row too far out for float32 passes every screen.
+        wild = ~(squares < 1e30)
+        values[wild], squares[wild] = 0, -np.inf
+        roundings = min(width, _core.FEATURE_RUN) + width / _core.FEATURE_RUN + 16
+        offsets = squares / 2 * (1 - roundings * 2.0**-24) - 1e-30
+        return Sketch(_core.dense_rows(values, _core.Measure.dot), offsets.astype(np.float32))
+
+    def _choose_basis(self, reference: Floats) -> Floats | None:
+        """Return the main directions that make a trial search cheapest, or None to keep all."""
+        n_rows, n_features = reference.shape
+        widths = _WIDTHS[n_features >= 2 * _WIDTHS]
+        if n_rows < 4096 or n_features < 64:
+            return None
+        drawn = np.random.default_rng(0).choice(n_rows, 3072, replace=False)
+        with np.errstate(all="ignore"):
+            sample = np.clip((reference[drawn] - self._centre) * self._zoom, -1e6, 1e6)
+        basis = _main_directions(sample[:1024], widths[-1])
+        passed = _shares_passed(sample[1024:], basis, widths)
+        costs = widths + _CHECK_COST * n_features * passed
+        return basis[: widths[costs.argmin()]] if costs.min() < n_features else None
+
+
+class SparseSketcher:
+    """The rows themselves, compared on the features that they share, which is far less work.
+
+    For the Manhattan distance, ½Σ|a - b| >= ½Σ|a| + ½Σ|b| - Σ min(|a|, |b|).
+    """
+
+    scale = 0.5
+
+    def __init__(self, p: float) -> None:
+        self._p = p
+
+    def __call__(self, rows: Data, threads: int) -> Sketch:
+        squared = self._p == 2
+        rows = rows if squared else abs(rows)
+        norms = squared_norms(rows) if squared else rows.sum(axis=1)
+        if not (norms < 1e300).all():
+            raise ValueError("Distances between these rows overflow float64. Scale the features.")
+        slack = min(1.0, (rows.shape[1] + 16) * 2.0**-50)
+        measure = _core.Measure.dot if squared else _core.Measure.intersection
+        return Sketch(measured_rows(rows, measure, dense=False), norms / 2 * (1 - slack) - 1e-300)
+
+
+def _project(rows: Floats, basis: Floats, threads: int) -> Floats:
+    """Return `rows @ basis.T`, on no more threads than the caller allows."""
+    left, right = (_core.dense_rows(side, _core.Measure.dot) for side in (rows, basis))
+    return blocks.block(left, right, threads)
+
+
+def _with_rest(projected: Floats, squares: Floats) -> Floats:
+    """Append a little more than the length of what the projection dropped."""
+    rest = squares * (1 + 1e-8) - squared_norms(projected)
+    return np.column_stack([projected, np.sqrt(np.maximum(rest, 0))])
+
+
+def _main_directions(sample: Floats, count: int) -> Floats:
+    """Return orthonormal rows close to the leading principal axes, by subspace iteration."""
+    basis = np.linalg.qr(sample.T @ (sample @ sample[:count].T))[0]
+    along = sample @ basis
+    axes = np.linalg.eigh(along.T @ along)[1]
+    return np.ascontiguousarray((basis @ axes[:, ::-1]).T)
+
+
+def _shares_passed(sample: Floats, basis: Floats, widths: NDArray[Any]) -> Floats:
+    """For each width, the share of rows whose bound is below a trial query's nearest distance."""
+    trials = 64
+    squares = squared_norms(sample)
+    halves = squares[trials:] / 2
+    best = (sample[:trials] @ sample[trials:].T - halves).max(axis=1, keepdims=True)
+    projected = sample @ basis.T
+    sketches = (_with_rest(projected[:, :width], squares) for width in widths)
+    return np.array([np.mean(s[:trials] @ s[trials:].T - halves >= best) for s in sketches])

@@ -1,0 +1,151 @@
+"""Every way of searching against float64 brute force."""
+
+import numpy as np
+import pytest
+from definitions import KINDS, closer, draw_rows
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+from kinlearn import NearestNeighbors, _core
+from kinlearn.kernels import blocks
+from kinlearn.search.index import NeighborIndex
+from kinlearn.search.methods import Scan, ScreenedScan, Tree, choose_method
+from kinlearn.search.metrics import Minkowski
+from kinlearn.search.sketches import DenseSketcher
+
+
+def assert_nearest(X, queries, k, p=2, **options):
+    """Any order of rows whose distances differ by rounding alone is right."""
+    distances, indices = NearestNeighbors(n_neighbors=k, p=p, **options).fit(X).kneighbors(queries)
+    X, queries = (a.toarray() if sparse.issparse(a) else a for a in (X, queries))
+    exact = cdist(queries, X, "minkowski", p=p)
+    assert_allclose(distances, np.sort(exact, axis=1)[:, :k], rtol=1e-12)
+    assert_allclose(distances, np.take_along_axis(exact, indices, axis=1), rtol=1e-12)
+    assert ((np.diff(distances) > 0) | (np.diff(indices) > 0)).all()
+    return distances, indices
+
+
+def low_rank(random, n, width):
+    return random.normal(size=(n, 6)) @ np.random.default_rng(0).normal(size=(6, width))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_awkward_rows_give_one_exact_answer(seed):
+    random = np.random.default_rng(seed)
+    n = random.choice([1, 2, 11, 13, 31, 32, 33, 255, 257, 513, 1100])
+    width, n_queries = random.choice([1, 2, 3, 5, 8, 17, 64]), random.choice([1, 7, 17, 130])
+    rows = draw_rows(random.choice(KINDS), random, n + n_queries, width)
+    rows *= 10.0 ** random.integers(-12, 13, random.choice([1, width]))
+    rows[:, random.random(width) < 0.2] = 7
+    rows[random.random(len(rows)) < random.choice([0.01, 0.5, 1])] += random.choice([0, 1e9])
+    rows = rows.astype(random.choice(["f8", "f4", ">f8"]), order=random.choice(["C", "F"]))
+    rows.flags.writeable = False
+    k, p = min(n, random.choice([1, 3, 10, 129, 600])), random.choice([1, 2, 2, 2, 3, 1.5, np.inf])
+    tree, scan = (
+        assert_nearest(rows[:n], rows[n:], k, p, algorithm=name) for name in ("kd_tree", "brute")
+    )
+    assert_array_equal(tree, scan)
+
+
+@pytest.mark.parametrize("algorithm", ["kd_tree", "brute"])
+@pytest.mark.parametrize("k", [1, 6, 200])
+def test_equal_distances_come_in_order_of_index(algorithm, k):
+    X = draw_rows("whole", np.random.default_rng(k), 700, width=5)
+    search = NearestNeighbors(n_neighbors=k, algorithm=algorithm).fit(X)
+    exact = cdist(X, X)
+    assert_array_equal(search.kneighbors(X)[1], np.argsort(exact, kind="stable")[:, :k])
+    np.fill_diagonal(exact, np.inf)
+    assert_array_equal(search.kneighbors()[1], np.argsort(exact, kind="stable")[:, :k])
+
+
+@pytest.mark.parametrize("algorithm", ["kd_tree", "brute"])
+@pytest.mark.parametrize("k", [1, 10, 150])
+def test_lists_hold_every_tie_however_many(algorithm, k):
+    X = 0.1 * np.random.default_rng(0).integers(0, 3, (2500, 8))
+    queries = np.vstack([X[:30], X[:30] + 0.05])
+    for p in (2, np.inf):
+        exact = cdist(queries, X, "minkowski", p=p)
+        index, listed = NeighborIndex(X, Minkowski(X, p), algorithm, 2), np.zeros(exact.shape)
+        for lists in index.neighborhoods(queries, k):
+            links = lists.matrix(np.ones(len(lists.groups)), len(index.groups))
+            listed[lists.queries] += (links @ index.groups.members).toarray()
+        assert_array_equal(listed, ~closer(np.sort(exact)[:, [k - 1]], exact))
+
+
+@pytest.mark.parametrize("algorithm", ["kd_tree", "brute"])
+def test_a_large_offset_does_not_hide_small_distances(algorithm):
+    search = NearestNeighbors(n_neighbors=3, algorithm=algorithm)
+    distances, indices = search.fit(1e9 + np.array([[0], [1], [3]])).kneighbors([[1e9 + 3]])
+    assert (indices.tolist(), distances.tolist()) == ([[2, 1, 0]], [[0, 2, 3]])
+
+
+def test_identical_rows_list_each_other():
+    distances, indices = NearestNeighbors(n_neighbors=1).fit([[0.0], [-0.0]]).kneighbors()
+    assert (indices.tolist(), distances.tolist()) == ([[1], [0]], [[0], [0]])
+
+
+def test_a_tree_stays_shallow_on_exponential_rows():
+    X = 1.02 ** np.arange(5000.0)[:, None]
+    assert_nearest(X, X[::50] * 1.001, 3, algorithm="kd_tree")
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_projected_bounds_lose_no_neighbour(offset):
+    random = np.random.default_rng(0)
+    rows = low_rank(random, 4200, 70) + 0.3 * random.normal(size=(4200, 70)) + offset
+    rows[[5, 4150]] *= 1e25
+    assert DenseSketcher(rows[:4100])._basis is not None
+    assert_nearest(rows[:4100], rows[4100:], 7)
+
+
+@pytest.mark.parametrize("width", [3, 200])
+def test_sketches_never_overstate_a_distance(width):
+    random = np.random.default_rng(0)
+    X = low_rank(random, 4096, width) * 10.0 ** random.integers(-1, 2, (4096, 1))
+    sketcher = DenseSketcher(X)
+    rows = np.vstack([X[:200], X[:200] * (1 + 1e-7), X[:50] * 1e-30, X[:50] * 1e10])
+    sketch = sketcher(rows, 1)
+    promises = blocks.square(sketch.rows, 1) - sketch.offsets
+    bounds = sketch.offsets[:, None].astype(float) - promises
+    exact = sketcher.scale * cdist(rows, rows, "sqeuclidean")
+    assert (bounds <= exact).all()
+    assert np.median(bounds[exact > 0] / exact[exact > 0]) > 0.99
+
+
+def test_a_screen_that_rules_out_nothing_still_answers():
+    X = np.random.default_rng(0).normal(size=(5000, 4))
+    X[::2] += 1e9
+    assert_nearest(X, X[:20] + 0.1, 3, algorithm="brute")
+
+
+@pytest.mark.parametrize("p", [1, 2, 3, np.inf])
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_sparse_rows(p, offset):
+    random = np.random.default_rng(0)
+    rows = random.integers(-2, 3, (150, 300)) * (random.random((150, 300)) < 0.02) * 1.0
+    rows[:, 0] += offset
+    X, queries = sparse.csr_array(rows[:120]), sparse.csc_matrix(rows[120:])
+    assert_array_equal(assert_nearest(X, queries, 5, p), assert_nearest(X, rows[120:], 5, p))
+    assert_nearest(rows[:120], queries, 5, p)
+
+
+def test_auto_follows_the_dimension_that_the_rows_fill():
+    random = np.random.default_rng(0)
+    full = random.normal(size=(20_000, 24))
+    flat = full[:, :2] @ random.normal(size=(2, 24))
+    for rows, p, expected in [(flat, 2, Tree), (full, 2, ScreenedScan), (full, 1, Scan)]:
+        assert type(choose_method(rows, Minkowski(rows, p), "auto", 1)) is expected
+
+
+def test_the_core_checks_what_it_is_handed():
+    X, ones, first = np.eye(3), np.ones(3, dtype=np.int64), np.array([0])
+    tree = _core.KdTree(X, _core.Measure.manhattan, 1, 1)
+    for queries, ids, k, counts, message in [
+        (X[:, :2], first, 1, ones, "wrong shape"),
+        (X, np.array([3]), 1, ones, "out of range"),
+        (X, first, 0, ones, "k must"),
+        (X, first, 1, ones[:2], "wrong length"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            tree.search(queries, ids, _core.Request(k, 2, counts, 1, 1, 0), 1)
