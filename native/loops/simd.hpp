@@ -8,6 +8,7 @@
 #include <memory>
 #include <new>
 #include <type_traits>
+#include <utility>
 
 #include "index.hpp"
 
@@ -103,6 +104,29 @@ inline V multiply_add(V a, V b, V c) {
 #else
   return a * b + c;
 #endif
+}
+
+// Combines all the lanes into one value, pairwise.
+template <class V, int Half = kLanes<Lane<V>> / 2>
+inline Lane<V> fold(V vector, auto combine) {
+  const V other = [&]<int... I>(std::integer_sequence<int, I...>) {
+    return __builtin_shufflevector(vector, vector, (I ^ Half)...);
+  }(std::make_integer_sequence<int, kLanes<Lane<V>>>{});
+  if constexpr (Half == 1) {
+    return combine(vector, other)[0];
+  } else {
+    return fold<V, Half / 2>(combine(vector, other), combine);
+  }
+}
+
+template <class V>
+inline Lane<V> highest_lane(V vector) {
+  return fold(vector, [](V a, V b) { return max(a, b); });
+}
+
+template <class V>
+inline Lane<V> lowest_lane(V vector) {
+  return fold(vector, [](V a, V b) { return min(a, b); });
 }
 
 // Bit `i` is set where lane `i` of a mask is true. For lanes of 4 or 8 bytes.

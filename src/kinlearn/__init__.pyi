@@ -10,5 +10,8 @@ from .neighbors import NearestNeighbors as NearestNeighbors
 from .neighbors import Occurrences as Occurrences
 from .neighbors import hubness as hubness
 from .neighbors import mutual_neighbors_graph as mutual_neighbors_graph
+from .svm import SVC as SVC
+from .svm import SVR as SVR
+from .svm import OneClassSVM as OneClassSVM
 
 __version__: str

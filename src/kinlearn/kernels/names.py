@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from sklearn.utils import Tags
+
 from kinlearn import kernels
 from kinlearn.arrays import Data, Input
 from kinlearn.kernels.base import Kernel
@@ -45,3 +47,16 @@ def as_kernel(
     kind, parameters = NAMED[kernel]
     given = {"gamma": gamma, "degree": degree, "coef0": coef0}
     return kind(**{name: given[name] for name in parameters})
+
+
+def describe_input(tags: Tags, kernel: KernelLike) -> Tags:
+    """Tell scikit-learn what rows an estimator with this kernel takes."""
+    try:
+        takes = as_kernel(kernel).takes
+    except ValueError:  # Tags are read before `fit`, which is where a bad kernel is reported.
+        takes = "vectors"
+    tags.input_tags.pairwise = takes == "matrix"
+    tags.input_tags.positive_only = takes == "histograms"
+    tags.input_tags.string = takes == "strings"
+    tags.input_tags.sparse = takes != "strings"
+    return tags

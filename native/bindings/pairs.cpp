@@ -1,0 +1,68 @@
+// The inner loops of the dual solver.
+#include "loops/pairs.hpp"
+
+#include "bindings/arrays.hpp"
+#include "bindings/bind.hpp"
+
+namespace kinlearn {
+namespace {
+
+using In = const Array1<const double>&;
+using Out = const Array1<double>&;
+
+Variables variables(const IndexArray& offsets, Out score, Out coef, In lower, In upper,
+                    double epsilon) {
+  const Index size = score.size();
+  return {ragged(offsets, view(score)).offsets,
+          view(score),
+          view(coef, size),
+          view(lower, size),
+          view(upper, size),
+          epsilon};
+}
+
+void slopes(const IndexArray& offsets, Out score, Out coef, In lower, In upper, double epsilon,
+            Out rise, Out fall, Out top, Out bottom) {
+  const Variables v = variables(offsets, score, coef, lower, upper, epsilon);
+  find_slopes(v, view(rise, score.size()), view(fall, score.size()), view(top, v.blocks()),
+              view(bottom, v.blocks()));
+}
+
+void extremes(const IndexArray& offsets, In values, double sign, In limits,
+              const IndexArray& quotas, const Array1<bool>& marked) {
+  const auto blocks = ragged(offsets, view(values));
+  mark_extremes(blocks, sign, view(limits, blocks.size()), view(quotas, blocks.size()),
+                view(marked, values.size()));
+}
+
+template <class T>
+void update(const Rows<T>& rows, const Array1<const T>& diagonal, const IndexArray& ids,
+            const IndexArray& offsets, Out score, Out coef, In lower, In upper, double epsilon,
+            In goals, const Array1<Index>& steps, int threads) {
+  require_comparable(rows, rows);
+  require(ids.size() == score.size(), "every variable needs a row");
+  const Variables v = variables(offsets, score, coef, lower, upper, epsilon);
+  update_pairs(rows, view(diagonal, rows.size()), indices_below(ids, rows.size()), v,
+               view(goals, v.blocks()), view(steps, v.blocks()), threads);
+}
+
+template <class T>
+void bind_update(nb::module_& module) {
+  module.def("update_pairs", &update<T>, "rows"_a, "diagonal"_a, "ids"_a, "offsets"_a,
+             "score"_a.noconvert(), "coef"_a.noconvert(), "lower"_a, "upper"_a, "epsilon"_a,
+             "goals"_a, "steps"_a.noconvert(), "threads"_a, WithoutGil());
+}
+
+}  // namespace
+
+void bind_pairs(nb::module_& module) {
+  module.def("find_slopes", &slopes, "offsets"_a, "score"_a, "coef"_a, "lower"_a, "upper"_a,
+             "epsilon"_a, "rise"_a.noconvert(), "fall"_a.noconvert(), "top"_a.noconvert(),
+             "bottom"_a.noconvert(), WithoutGil());
+  module.def("mark_extremes", &extremes, "offsets"_a, "values"_a, "sign"_a, "limits"_a, "quotas"_a,
+             "marked"_a.noconvert(), WithoutGil());
+  bind_update<float>(module);
+  bind_update<double>(module);
+}
+
+}  // namespace kinlearn

@@ -1,0 +1,287 @@
+// Sequential minimal optimisation with second-order pair selection (Fan, Chen and Lin, 2005).
+#include "loops/pairs.hpp"
+
+#include <cmath>
+
+#include "loops/engine.hpp"
+#include "loops/reducers.hpp"
+#include "loops/sweep.hpp"
+#include "loops/weighted_sum.hpp"
+
+namespace kinlearn {
+namespace {
+
+// Above this cost a value is bound by arithmetic, and a strip of rows takes little longer than one.
+constexpr double kCostOfStrips = 64;
+
+// The largest of the values shown to it, a vector at a time, and its place. The first of equals
+// wins.
+template <class T>
+class Largest {
+ public:
+  void show(Vec<T> values) {
+    const Mask<T> better = values > values_;
+    firsts_ = better ? next_ : firsts_;
+    values_ = max(values, values_);
+    next_ += kLanes<T>;
+  }
+
+  T value() const { return highest_lane(values_); }
+
+  Index place() const {
+    Mask<T> places = firsts_;
+    for (int lane = 0; lane < kLanes<T>; ++lane) places[lane] += lane;
+    return lowest_lane(values_ == value() ? places : next_);
+  }
+
+ private:
+  Vec<T> values_ = broadcast(-kInfinity<T>);
+  Mask<T> firsts_{}, next_{};
+};
+
+// The kernel matrix of one block. Most variables never move, so a row is computed when first
+// needed.
+template <class T>
+class BlockMatrix {
+ public:
+  BlockMatrix(const Rows<T>& rows, Indices ids)
+      : rows_(rows),
+        ids_(ids),
+        stride_(strip_stride<T>(ids.size())),
+        values_(ids.size() * stride_),
+        slots_(ids.size(), kAbsent) {}
+
+  bool has(Index i) const { return slots_[i] != kAbsent; }
+  Index slot(Index i) const { return slots_[i]; }
+  const T* operator[](Index i) const { return &values_[slots_[i] * stride_]; }
+  Matrix<const T> by_slot() const { return {values_.data(), used_, stride_}; }
+
+  void compute(Indices wanted) {
+    if (!panel_) panel_ = rows_.pack(ids_);
+    T* const strip = &values_[used_ * stride_];
+    wanted_ids_.clear();
+    for (Index i : wanted) {
+      slots_[i] = used_++;
+      wanted_ids_.push_back(ids_[i]);
+    }
+    panel_->compare(rows_, wanted_ids_, strip);
+    if (wanted.size() > 1) checkpoint();
+  }
+
+  void compute_all(int threads) {
+    used_ = ids_.size();
+    slots_ = count_to(used_);
+    const Matrix<T> out{values_.data(), used_, stride_};
+    for (Index i = 0; i < used_; ++i) std::fill(out[i] + used_, out[i] + stride_, T{});
+    store_block(rows_, ids_, rows_, ids_, out, threads);
+  }
+
+ private:
+  static constexpr Index kAbsent = -1;
+
+  const Rows<T>& rows_;
+  const Indices ids_;
+  const Index stride_;
+  const Buffer<T> values_;
+  std::vector<Index> slots_, wanted_ids_;
+  Index used_ = 0;
+  std::unique_ptr<Panel<T>> panel_;
+};
+
+// One block, with its scores in the precision of its kernel values. Coefficients stay in float64.
+template <class T>
+class PairLoop {
+ public:
+  PairLoop(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
+           const Variables& variables)
+      : matrix(rows, ids),
+        v_(variables),
+        size_(ids.size()),
+        stride_(strip_stride<T>(size_)),
+        strip_rows_(rows.workload().cost < kCostOfStrips ? 1 : rows.workload().strip_rows),
+        score_(stride_),
+        rise_offset_(stride_),
+        fall_offset_(stride_),
+        diagonal_(stride_) {
+    const double level = middle_level();
+    for (Index i = 0; i < stride_; ++i) {
+      const bool real = i < size_;
+      score_[i] = real ? v_.score[i] - level : 0;
+      diagonal_[i] = real ? diagonal[ids[i]] : 0;
+      rise_offset_[i] = real ? v_.rise_offset(i) : -kInfinity<T>;
+      fall_offset_[i] = real ? v_.fall_offset(i) : kInfinity<T>;
+    }
+  }
+
+  Index solve(double goal, Index most) {
+    const std::vector<double> start(v_.coef.begin(), v_.coef.end());
+    Largest<T> rising;
+    for (Index t = 0; t < stride_; t += kLanes<T>) {
+      rising.show(load(&score_[t]) + load(&rise_offset_[t]));
+    }
+    Index steps = 0;
+    for (; steps < most && rising.value() > -kInfinity<T>; ++steps) {
+      const Index i = rising.place();
+      const Partner partner = best_partner(i, rising.value());
+      if (!(partner.violation > goal)) break;
+      const double step = move(i, partner.place);
+      if (step == 0) break;
+      rising = update_scores(row(i), row(partner.place), step);
+      if (steps % 4096 == 4095) checkpoint();
+    }
+    settle_scores(start);
+    return steps;
+  }
+
+  BlockMatrix<T> matrix;
+
+ private:
+  struct Partner {
+    Index place;
+    T violation;
+  };
+
+  // Only differences between scores matter, and those near this level need the most digits.
+  double middle_level() const {
+    double top = -Variables::kBlocked, bottom = Variables::kBlocked;
+    for (Index i = 0; i < size_; ++i) {
+      top = max(top, v_.score[i] + v_.rise_offset(i));
+      bottom = min(bottom, v_.score[i] + v_.fall_offset(i));
+    }
+    return std::isfinite(top + bottom) ? (top + bottom) / 2 : 0;
+  }
+
+  // The variable whose fall, against the rise of `i`, promises the largest gain.
+  Partner best_partner(Index i, T top) {
+    const T* const values = row(i);
+    const Vec<T> own = broadcast(diagonal_[i]), least = broadcast(least_curvature(i));
+    Largest<T> gains;
+    Vec<T> widest{};
+    for (Index t = 0; t < stride_; t += kLanes<T>) {
+      const Vec<T> gap = max(top - (load(&score_[t]) + load(&fall_offset_[t])), Vec<T>{});
+      const Vec<T> curvature =
+          multiply_add(load(values + t), broadcast<T>(-2), own + load(&diagonal_[t]));
+      gains.show(gap * gap / max(curvature, least));
+      widest = max(gap, widest);
+    }
+    return {gains.place(), gains.value() > 0 ? highest_lane(widest) : 0};
+  }
+
+  // Stands in for a curvature that is lost in rounding, or negative.
+  T least_curvature(Index i) const {
+    return std::abs(diagonal_[i]) * std::numeric_limits<T>::epsilon() +
+           std::numeric_limits<T>::min();
+  }
+
+  // Raises `i` and lowers `j` by the best step that crosses no bound, nor the corner of |c| at 0.
+  double move(Index i, Index j) {
+    double &a = v_.coef[i], &b = v_.coef[j];
+    const double gap = double(score_[i] + rise_offset_[i]) - double(score_[j] + fall_offset_[j]);
+    const double curvature = double(diagonal_[i]) + diagonal_[j] - 2.0 * row(i)[j];
+    const double ceiling = a < 0 ? std::min(v_.upper[i], 0.0) : v_.upper[i];
+    const double floor = b > 0 ? std::max(v_.lower[j], 0.0) : v_.lower[j];
+    const double step =
+        std::min({gap / std::max<double>(curvature, least_curvature(i)), ceiling - a, b - floor});
+    // A remainder that only rounding left would count as a free variable, and shift the intercept.
+    const auto reaches = [=](double from, double to) {
+      return std::abs(to - from) <= step + 1e-15 * (std::abs(from) + step);
+    };
+    const double raised = reaches(a, ceiling) ? ceiling : a + step;
+    const double lowered = reaches(b, floor) ? floor : b - step;
+    if (!(step > 0) || (raised == a && lowered == b)) return 0;
+    a = raised;
+    b = lowered;
+    for (Index t : {i, j}) {
+      rise_offset_[t] = v_.rise_offset(t);
+      fall_offset_[t] = v_.fall_offset(t);
+    }
+    return step;
+  }
+
+  Largest<T> update_scores(const T* raised, const T* lowered, double step) {
+    const Vec<T> factor = broadcast<T>(step);
+    Largest<T> rising;
+    for (Index t = 0; t < stride_; t += kLanes<T>) {
+      const Vec<T> score =
+          multiply_add(factor, load(lowered + t) - load(raised + t), load(&score_[t]));
+      store(&score_[t], score);
+      rising.show(score + load(&rise_offset_[t]));
+    }
+    return rising;
+  }
+
+  const T* row(Index i) {
+    if (!matrix.has(i)) compute_rows_with(i);
+    return matrix[i];
+  }
+
+  // Fills the strip with the rows most likely to be needed next: the worst violators on i's side.
+  [[gnu::noinline]] void compute_rows_with(Index i) {
+    wanted_.assign(1, i);
+    if (strip_rows_ > 1) {
+      const bool rises = rise_offset_[i] > -kInfinity<T>;
+      const auto urgency = [&](Index t) {
+        return rises ? score_[t] + rise_offset_[t] : -(score_[t] + fall_offset_[t]);
+      };
+      for (Index t = 0; t < size_; ++t) {
+        if (t != i && !matrix.has(t) && urgency(t) > -kInfinity<T>) wanted_.push_back(t);
+      }
+      const auto end = wanted_.begin() + std::min(strip_rows_, std::ssize(wanted_));
+      std::ranges::partial_sort(wanted_.begin() + 1, end, wanted_.end(), std::greater{}, urgency);
+      wanted_.erase(end, wanted_.end());
+    }
+    matrix.compute(wanted_);
+  }
+
+  // Applies the net change to the float64 scores, so that they carry one sum's rounding rather than
+  // that of every step.
+  void settle_scores(const std::vector<double>& start) {
+    std::vector<Index> slots;
+    std::vector<double> changes, total(stride_);
+    for (Index i = 0; i < size_; ++i) {
+      if (v_.coef[i] == start[i]) continue;
+      slots.push_back(matrix.slot(i));
+      changes.push_back(v_.coef[i] - start[i]);
+    }
+    for (Index first = 0; first < std::ssize(slots); first += kDenseStripRows) {
+      const auto some = slice(std::span<const double>(changes), first, kDenseStripRows);
+      add_weighted(matrix.by_slot(), some, [&](Index k) { return slots[first + k]; }, total.data());
+    }
+    for (Index i = 0; i < size_; ++i) v_.score[i] -= total[i];
+  }
+
+  const Variables v_;
+  const Index size_, stride_, strip_rows_;
+  const Buffer<T> score_, rise_offset_, fall_offset_, diagonal_;
+  std::vector<Index> wanted_;
+};
+
+}  // namespace
+
+template <class T>
+void update_pairs(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
+                  const Variables& all, std::span<const double> goals, std::span<Index> steps,
+                  int threads) {
+  const Ragged<const Index> blocks{all.offsets, ids};
+  double values = 0;
+  for (Index b = 0; b < blocks.size(); ++b) values += std::pow(blocks[b].size(), 2);
+  threads = threads_for(rows, values, threads);
+
+  parallel_for(blocks.size(), threads, [&](Index b) {
+    const Index first = all.offsets[b], size = blocks[b].size();
+    const auto own = [&](auto items) { return items.subspan(first, size); };
+    PairLoop<T> loop(
+        rows, diagonal, blocks[b],
+        {{}, own(all.score), own(all.coef), own(all.lower), own(all.upper), all.epsilon});
+    // A lone block would leave the other threads idle.
+    if (blocks.size() == 1 && threads > 1) loop.matrix.compute_all(threads);
+    steps[b] = loop.solve(goals[b], steps[b]);
+  });
+}
+
+template void update_pairs(const Rows<float>&, std::span<const float>, Indices, const Variables&,
+                           std::span<const double>, std::span<Index>, int);
+template void update_pairs(const Rows<double>&, std::span<const double>, Indices, const Variables&,
+                           std::span<const double>, std::span<Index>, int);
+
+}  // namespace kinlearn

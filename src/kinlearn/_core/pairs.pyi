@@ -1,0 +1,36 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+from kinlearn._core.rows import Rows32, Rows64
+from kinlearn.arrays import Flags, Floats, Indices
+
+def find_slopes(
+    offsets: Indices,
+    score: Floats,
+    coef: Floats,
+    lower: Floats,
+    upper: Floats,
+    epsilon: float,
+    rise: Floats,
+    fall: Floats,
+    top: Floats,
+    bottom: Floats,
+) -> None: ...
+def mark_extremes(
+    offsets: Indices, values: Floats, sign: float, limits: Floats, quotas: Indices, marked: Flags
+) -> None: ...
+def update_pairs(
+    rows: Rows32 | Rows64,
+    diagonal: NDArray[Any],
+    ids: Indices,
+    offsets: Indices,
+    score: Floats,
+    coef: Floats,
+    lower: Floats,
+    upper: Floats,
+    epsilon: float,
+    goals: Floats,
+    steps: Indices,
+    threads: int,
+) -> None: ...

@@ -1,0 +1,85 @@
+"""From labels and class weights to class numbers and row weights."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from kinlearn.arrays import Floats, Indices, Input, Labels
+
+ClassWeight: TypeAlias = Mapping[object, float] | str | None
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Row i is of class `classes[codes[i]]`. Its weight includes that of its class."""
+
+    classes: Labels
+    codes: Indices
+    weights: Floats
+    class_weights: Floats
+
+
+def target_column(y: Input, n_rows: int) -> Labels:
+    """Return `y` as a flat array with an entry for each row."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    column: Labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
+    if len(column) != n_rows:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(column)} targets."
+        )
+    return column
+
+
+def encode_classes(
+    y: Input, weights: Floats, class_weight: ClassWeight, *, balance_counts: bool = False
+) -> Classes:
+    """Number the classes, of which at least two must have some weight.
+
+    "balanced" evens out the classes' total weights or, with `balance_counts`, their row counts.
+    """
+    labels = target_column(y, len(weights))
+    if labels.dtype.kind not in "biuU":
+        assert_all_finite(labels, input_name="y")
+        if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
+            raise ValueError("y mixes strings with labels of another type, or with missing ones.")
+        check_classification_targets(labels)
+    classes = np.unique(labels)
+    codes = classes.searchsorted(labels)
+    by_class = _class_weights(
+        class_weight, classes, labels, codes, None if balance_counts else weights
+    )
+    weights = weights * by_class[codes]
+    weighty = np.count_nonzero(np.bincount(codes, weights))
+    if weighty < 2:
+        why = "" if len(classes) < 2 else " with any weight"
+        raise ValueError(
+            f"y has {weighty} class{why}, and a classifier needs at least two classes."
+        )
+    return Classes(classes, codes, weights, by_class)
+
+
+def _class_weights(
+    class_weight: ClassWeight,
+    classes: Labels,
+    labels: Labels,
+    codes: Indices,
+    weights: Floats | None,
+) -> Floats:
+    if class_weight is None:
+        return np.ones(len(classes))
+    if isinstance(class_weight, Mapping):
+        given: Floats = compute_class_weight(dict(class_weight), classes=classes, y=labels)
+        if not (np.isfinite(given) & (given >= 0)).all():
+            raise ValueError(f"Each class_weight must be finite and not negative: {class_weight}.")
+        return given
+    if not (isinstance(class_weight, str) and class_weight == "balanced"):
+        raise ValueError(f"class_weight must be a dict, 'balanced' or None, not {class_weight!r}.")
+    totals = np.bincount(codes, weights)
+    even = totals.sum() / np.count_nonzero(totals)
+    return np.divide(even, totals, out=np.zeros(len(totals)), where=totals > 0)

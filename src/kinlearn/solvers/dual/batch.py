@@ -1,0 +1,111 @@
+"""The variables of several problems, and any part of them that is worked on alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinlearn import _core
+from kinlearn.arrays import Flags, Floats, Indices
+from kinlearn.solvers.dual.gram import Values
+from kinlearn.solvers.dual.lists import RowLists
+from kinlearn.solvers.dual.problem import Problem
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """How fast the objective falls as each variable rises, and grows as it falls.
+
+    These are infinite where a bound is in the way. `top` is each problem's highest rise and
+    `bottom` its lowest fall. At the optimum, `top <= bottom`.
+    """
+
+    rise: Floats
+    fall: Floats
+    top: Floats
+    bottom: Floats
+
+    @property
+    def violation(self) -> Floats:
+        return self.top - self.bottom
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Variables, problem after problem. `score` is target - K c, to within `error`."""
+
+    rows: RowLists
+    lower: Floats
+    upper: Floats
+    coef: Floats
+    score: Floats
+    error: Floats
+    epsilon: float
+
+    @classmethod
+    def starting(cls, problems: Sequence[Problem], values: Values) -> "Batch":
+        """Return the variables of `problems` at their start."""
+        offsets = np.cumsum([0, *(len(problem.rows) for problem in problems)])
+        ids, lower, upper, start, target = (
+            np.concatenate([getattr(problem, name) for problem in problems])
+            for name in ("rows", "lower", "upper", "start", "target")
+        )
+        error, epsilon = np.zeros(len(ids)), problems[0].epsilon
+        batch = cls(RowLists(offsets, ids), lower, upper, start, target, error, epsilon)
+        batch._follow(batch.rows, start, slice(None), batch.rows, values)
+        return batch
+
+    def slopes(self) -> Slopes:
+        slopes = Slopes(*np.empty((2, len(self.coef))), *np.empty((2, len(self.rows))))
+        _core.find_slopes(
+            self.rows.offsets, self.score, self.coef, self.lower, self.upper, self.epsilon,
+            slopes.rise, slopes.fall, slopes.top, slopes.bottom,
+        )  # fmt: skip
+        return slopes
+
+    def free(self) -> Flags:
+        """Tell which variables are at no bound, nor at the corner of |c|."""
+        return (self.lower < self.coef) & (self.coef < self.upper) & (self.coef != 0)
+
+    def part(self, places: Indices) -> "Batch":
+        """Return a copy of some variables, to work on while the others are held."""
+        arrays = self.lower, self.upper, self.coef, self.score, self.error
+        lower, upper, coef, score, error = (array[places] for array in arrays)
+        return Batch(self.rows.take(places), lower, upper, coef, score, error, self.epsilon)
+
+    def absorb(self, part: "Batch", places: Indices, values: Values) -> None:
+        """Take back a part, and bring the scores of the other variables up to date."""
+        is_other = np.ones(len(self.coef), bool)
+        is_other[places] = False
+        others = np.flatnonzero(is_other)
+        change = part.coef - self.coef[places]
+        self._follow(part.rows, change, others, self.rows.take(others), values)
+        self.coef[places] = part.coef
+        self.score[places] = part.score
+        self.error[places] = part.error
+
+    def update_pairs(self, values: Values, goals: Floats, most: Indices) -> Indices:
+        """Run the native pair loop on every problem, and return the steps that each took."""
+        before, steps = self.coef.copy(), most.copy()
+        _core.update_pairs(
+            values.rows, values.diagonal, self.rows.ids, self.rows.offsets, self.score, self.coef,
+            self.lower, self.upper, self.epsilon, goals, steps, values.threads,
+        )  # fmt: skip
+        self.error[:] += _sum_error(self.rows, self.coef - before, self.rows, values)
+        return steps
+
+    def _follow(
+        self, rows: RowLists, change: Floats, places: Indices | slice, own: RowLists, values: Values
+    ) -> None:
+        """Account, in the scores at `places`, for a change in the coefficients of `rows`."""
+        moved = np.flatnonzero(change != 0)
+        if len(moved) and len(own.ids):
+            sources, weights = rows.take(moved), change[moved]
+            self.score[places] -= values.sums(sources, weights, own)
+            self.error[places] += _sum_error(sources, weights, own, values)
+
+
+def _sum_error(sources: RowLists, weights: Floats, targets: RowLists, values: Values) -> Floats:
+    travel = sources.reduce(np.add, np.abs(weights) * values.error[sources.ids], 0.0)
+    error: Floats = values.error[targets.ids] * targets.spread(travel)
+    return error

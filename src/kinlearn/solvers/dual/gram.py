@@ -1,0 +1,112 @@
+"""The kernel matrix as the solver sees it: never whole, in float64 and perhaps in float32."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kinlearn import _core
+from kinlearn.arrays import Data, Floats, Indices
+from kinlearn.kernels import Kernel, blocks
+from kinlearn.kernels.blocks import Rows
+from kinlearn.resources import machine_memory
+from kinlearn.solvers.dual.cache import Ring, RowCache
+from kinlearn.solvers.dual.lists import RowLists
+import os
+
+P = lambda n, d: float(os.environ.get(n, d))
+
+# A value that costs fewer multiply-adds than this is computed again sooner than it is looked up.
+_WORTH_CACHING = P("WC", 160)
+
+# A matrix of fewer multiply-adds than this is not worth a float32 copy of the rows.
+_WORTH_NARROWING = 1e7
+
+# A generous bound on the relative error of a float64 kernel value.
+_EXACT_ERROR = 2.0**-46
+
+
+class Values:
+    """Kernel values in one precision. K(a, b) is wrong by at most `error[a] * error[b]`."""
+
+    def __init__(self, rows: Rows, error: Floats | None, cache: RowCache | None, threads: int):
+        self._plain, self._cache, self.threads = rows, cache, threads
+        self.rows = rows if cache is None else cache.rows
+        self.diagonal = blocks.diagonal(rows, threads)
+        self.error = np.sqrt(_EXACT_ERROR * np.abs(self.diagonal)) if error is None else error
+
+    def sums(
+        self, sources: RowLists, weights: Floats, targets: RowLists, *, once: bool = False
+    ) -> Floats:
+        """Return Σ weight K(source, target) for each target, over its own problem's sources.
+
+        `once` says that these values will not be needed again.
+        """
+        if self._cache is None or once:
+            return self._sums(self._plain, sources, weights, targets)
+        is_held = self._cache.fetch(sources, targets)
+        held, rest = np.flatnonzero(is_held), np.flatnonzero(~is_held)
+        total = self._sums(self.rows, sources.take(held), weights[held], targets)
+        if len(rest):
+            total += self._sums(self._plain, sources.take(rest), weights[rest], targets)
+        return total
+
+    def _sums(self, rows: Rows, sources: RowLists, weights: Floats, targets: RowLists) -> Floats:
+        out = np.empty(len(targets.ids))
+        _core.separate_sums(
+            rows, sources.offsets, sources.ids, weights, targets.offsets, targets.ids, out,
+            self.threads,
+        )  # fmt: skip
+        return out
+
+
+class Gram:
+    """The kernel matrix of some rows, and one cache for every problem that is solved on it.
+
+    `group_of` numbers the groups of rows, such as classes, that problems take or leave whole.
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        X: Data,
+        cache_bytes: float,
+        threads: int,
+        group_of: Indices | None = None,
+    ) -> None:
+        self._kernel, self._X, self._threads = kernel, X, threads
+        self._rows = kernel.encoder(X)(X)
+        self.size = len(self._rows)
+        self.cost = self._rows.cost
+        self._group_of = np.zeros(self.size, np.int64) if group_of is None else group_of
+        self._ring = self._make_ring(cache_bytes) if self.cost >= _WORTH_CACHING else None
+
+    @property
+    def cache_bytes(self) -> int:
+        """The room for kernel values, which is 0 where they are recomputed."""
+        return 0 if self._ring is None else len(self._ring.memory)
+
+    @cached_property
+    def exact(self) -> Values:
+        """The values that define the answer."""
+        values = Values(self._rows, None, self._cache(self._rows), self._threads)
+        blocks.require_finite(values.diagonal)
+        return values
+
+    @cached_property
+    def rough(self) -> Values | None:
+        """Float32 values that may steer the search, if the kernel has them."""
+        if self.size**2 * self.cost < _WORTH_NARROWING:
+            return None
+        encode = self._kernel.rough_encoder(self._X)
+        if encode is None or not np.isfinite((rough := encode(self._X)).error).all():
+            return None
+        return Values(rough.rows, rough.error, self._cache(rough.rows), self._threads)
+
+    def _make_ring(self, cache_bytes: float) -> Ring | None:
+        # Each of the two precisions has a table of where its rows lie.
+        tables = 2 * 8 * self.size * (int(self._group_of.max()) + 1)
+        room = min(cache_bytes - tables, machine_memory() / 2, 16 * self.size**2)
+        return Ring(int(room)) if room >= 64 * self.size else None
+
+    def _cache(self, rows: Rows) -> RowCache | None:
+        return self._ring and RowCache(rows, self._group_of, self._ring, self._threads)

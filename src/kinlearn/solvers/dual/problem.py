@@ -1,0 +1,36 @@
+"""What the dual solver takes and gives."""
+
+from dataclasses import dataclass
+
+from kinlearn.arrays import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Minimise ½ cᵀ K c - targetᵀ c + epsilon Σ |c|, for lower <= c <= upper and Σ c = Σ start.
+
+    Variable i belongs to row `rows[i]` of the kernel matrix K. A coefficient carries its own sign,
+    so the machine is f(x) = Σ cᵢ K(x, rows[i]) + intercept. `start` is feasible, and a warm start
+    is just another one. Problems that are solved together share their `epsilon`.
+    """
+
+    rows: Indices
+    target: Floats
+    lower: Floats
+    upper: Floats
+    start: Floats
+    epsilon: float = 0.0
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The rows whose coefficients are not zero, and how near to optimal those are.
+
+    `violation` is the gap of the most violating pair, in float64.
+    """
+
+    support: Indices
+    coef: Floats
+    intercept: float
+    violation: float
+    steps: int

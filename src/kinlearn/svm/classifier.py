@@ -1,0 +1,269 @@
+"""The support vector classifier."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import StratifiedKFold
+from sklearn.utils.metaestimators import available_if
+
+from kinlearn import calibration
+from kinlearn.arrays import Data, Floats, Indices, Input, Labels
+from kinlearn.checks import check_choice, check_number
+from kinlearn.classes import ClassWeight, encode_classes
+from kinlearn.kernels.layout import as_dense
+from kinlearn.kernels.names import KernelLike
+from kinlearn.resources import require_memory, thread_count
+from kinlearn.solvers.dual import Budget, Problem, Solution
+from kinlearn.svm.machine import KernelMachine
+from kinlearn.svm.multiclass import OneVsAll, OneVsOne, Scheme, TwoClasses
+from kinlearn.svm.training import Task, Training
+
+_CALIBRATION_FOLDS = 5
+
+
+def _gives_probabilities(model: "SVC") -> bool:
+    if not model.probability:
+        raise AttributeError("predict_proba is not available when probability=False")
+    return True
+
+
+class SVC(ClassifierMixin, KernelMachine):
+    """Support vector classification: minimises C Σ max(0, 1 - yᵢ f(xᵢ)) + ½‖w‖².
+
+    It has scikit-learn's parameters and fitted attributes. Features are not scaled.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The price of a row inside the margin.
+    kernel : str, Kernel or callable, default="rbf"
+        A name such as "linear", "rbf", "poly", "spectrum" or "precomputed", an object from
+        `kinlearn.kernels`, or a function of two blocks of rows.
+    degree, gamma, coef0
+        The parameters of a kernel that is given by name.
+    shrinking : bool, default=True
+        Whether to set aside rows that are far from mattering. It changes the time, not the model.
+    probability : bool, default=False
+        Whether to fit the scale that `predict_proba` needs, on five held-out folds. It changes
+        neither `predict` nor `decision_function`.
+    tol : float, default=1e-3
+        The largest `kkt_violation_` to accept.
+    cache_size : float, default=200
+        Megabytes for kernel values, in all.
+    class_weight : dict or "balanced", optional
+        Multiplies C for the rows of each class.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+    max_iter : int, default=-1
+        The most pair updates for each machine.
+    decision_function_shape : {"ovr", "ovo"}, default="ovr"
+        A column for each class, or for each one-vs-one machine.
+    break_ties : bool, default=True
+        Whether tied votes go to the larger decision value, rather than to the first class.
+    random_state : int or RandomState, optional
+        Draws the folds for `probability`.
+    multi_class : {"ovo", "ovr"}, default="ovo"
+        A machine for each pair of classes, or for each class against all the others.
+    time_limit : float, optional
+        Seconds after which to stop, with a `ConvergenceWarning`.
+    n_jobs : int, optional
+        Threads. By default, every core.
+
+    Attributes
+    ----------
+    classes_, class_weight_ : ndarray of shape (n_classes,)
+    support_ : ndarray
+        The support vectors' places among the rows as given, class after class.
+    support_vectors_, n_support_, dual_coef_, intercept_, coef_, n_iter_
+        As in scikit-learn. With `multi_class="ovr"`, `dual_coef_` has a row for each class.
+    kernel_ : Kernel
+        The kernel in use, with a number for `gamma`.
+    kkt_violation_ : float
+        The gap of the most violating pair, in float64, the largest over all machines. It is at
+        most `tol` unless a `ConvergenceWarning` was raised.
+
+    Examples
+    --------
+    >>> SVC(C=10).fit([[0, 0], [1, 1], [0, 1], [1, 0]], ["a", "a", "b", "b"]).predict([[0.9, 0.1]])
+    array(['b'], dtype='<U1')
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: KernelLike = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: bool = False,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        class_weight: ClassWeight = None,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = True,
+        random_state: int | np.random.RandomState | None = None,
+        multi_class: str = "ovo",
+        time_limit: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.shrinking = shrinking
+        self.probability = probability
+        self.tol = tol
+        self.cache_size = cache_size
+        self.class_weight = class_weight
+        self.verbose = verbose
+        self.max_iter = max_iter
+        self.decision_function_shape = decision_function_shape
+        self.break_ties = break_ties
+        self.random_state = random_state
+        self.multi_class = multi_class
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+
+    def predict(self, X: Input) -> Labels:
+        """Return the class of each row."""
+        queries, scheme, threads = self._queries(X), self._scheme(), thread_count(self.n_jobs)
+        codes = self._expansion.classify(queries, scheme.winners, scheme.sure_winners, threads)
+        return self.classes_[codes]
+
+    def decision_function(self, X: Input) -> Floats:
+        """Return f(x) for two classes; for more, a column for each class or each machine."""
+        queries, scheme = self._queries(X), self._scheme()
+        raw = isinstance(scheme, OneVsOne) and self.decision_function_shape == "ovo"
+        shape = (lambda values: values.T.copy()) if raw else scheme.scores
+        return self._expansion.map(queries, shape, thread_count(self.n_jobs))
+
+    @available_if(_gives_probabilities)
+    def predict_proba(self, X: Input) -> Floats:
+        """Return a probability for each class in `classes_`. The predicted one has the largest."""
+        queries, scheme = self._queries(X), self._scheme()
+        if not hasattr(self, "probability_scale_"):
+            raise NotFittedError(
+                "predict_proba is not available when fitted with probability=False"
+            )
+
+        def probabilities(values: Floats) -> Floats:
+            margins, winners = scheme.margins(values), scheme.winners(values)
+            return calibration.probabilities(margins, self.probability_scale_, winners)
+
+        return self._expansion.map(queries, probabilities, thread_count(self.n_jobs))
+
+    @available_if(_gives_probabilities)
+    def predict_log_proba(self, X: Input) -> Floats:
+        """Return the logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            logs: Floats = np.log(self.predict_proba(X))
+        return logs
+
+    def _scheme(self) -> Scheme:
+        if len(self.classes_) == 2:
+            return TwoClasses(2)
+        if self.multi_class_ == "ovr":
+            return OneVsAll(len(self.classes_))
+        return OneVsOne(len(self.classes_), self.break_ties)
+
+    def _task(self, y: Input, weights: Floats) -> Task:
+        if self.C != math.inf:
+            check_number("C", self.C, above=0)
+        check_choice("multi_class", self.multi_class, ("ovo", "ovr"))
+        check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
+        check_choice("probability", self.probability, (True, False))
+        check_choice("break_ties", self.break_ties, (True, False))
+        labels = encode_classes(y, weights, self.class_weight, balance_counts=True)
+        self.classes_, self.class_weight_ = labels.classes, labels.class_weights
+        self.multi_class_ = self.multi_class
+        require_memory(
+            1000 * self._scheme().n_machines, f"Machines for {len(self.classes_):,} classes"
+        )
+        return Task.of(labels.codes, labels.weights)
+
+    def _problems(self, task: Task) -> Iterable[Problem]:
+        return self._scheme().problems(task, self.C)
+
+    def _problem_count(self, task: Task) -> int:
+        folds = _fold_count(task) if self.probability else 0
+        return self._scheme().n_machines * (1 + folds)
+
+    def _groups(self, task: Task, n_rows: int) -> Indices | None:
+        return _by_row(task, n_rows) if isinstance(self._scheme(), OneVsOne) else None
+
+    def _learn_more(
+        self, training: Training, task: Task, solutions: Sequence[Solution], budget: Budget
+    ) -> Sequence[Solution]:
+        if not self.probability:
+            return ()
+        folds = _fold_count(task)
+        if folds == 0 or budget.out_of_time():
+            margins = self._trial_margins(training.X, task, solutions, task.rows)
+            self.probability_scale_ = calibration.fit_scale(margins, task.targets, task.weights)
+            return ()
+        splitter = StratifiedKFold(folds, shuffle=True, random_state=self.random_state)
+        splits = [(task.take(a), task.take(b)) for a, b in splitter.split(task.rows, task.targets)]
+        solved = training.solve(chain(*(self._problems(seen) for seen, _ in splits)), budget)
+        each = len(solutions)
+        margins = np.concatenate(
+            [
+                self._trial_margins(training.X, seen, solved[f * each : (f + 1) * each], held.rows)
+                for f, (seen, held) in enumerate(splits)
+            ]
+        )
+        codes = np.concatenate([held.targets for _, held in splits])
+        weights = np.concatenate([held.weights for _, held in splits])
+        self.probability_scale_ = calibration.fit_scale(margins, codes, weights)
+        return solved
+
+    def _trial_margins(
+        self, X: Data, task: Task, solutions: Sequence[Solution], rows: Indices
+    ) -> Floats:
+        trial = self._trial(X, task, solutions)
+        queries, threads = trial._queries(X[rows]), thread_count(self.n_jobs)
+        return trial._expansion.map(queries, self._scheme().margins, threads)
+
+    def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
+        super()._adopt(X, task, self._scheme().finished(task, solutions))
+
+    def _arrange(self, task: Task, solutions: Sequence[Solution]) -> tuple[Indices, Floats]:
+        scheme, class_of = self._scheme(), _by_row(task, task.rows.max() + 1)
+        rows = np.concatenate([solution.support for solution in solutions])
+        machines = np.arange(len(solutions)).repeat([len(found.support) for found in solutions])
+        support = np.flatnonzero(np.bincount(rows))
+        support = support[class_of[support].argsort(kind="stable")]
+        column_of = np.empty_like(class_of)
+        column_of[support] = np.arange(len(support))
+
+        dual_coef = np.zeros((scheme.n_dual_rows, len(support)))
+        coef = np.concatenate([solution.coef for solution in solutions])
+        dual_coef[scheme.dual_rows(machines, class_of[rows]), column_of[rows]] = coef
+        self.n_support_ = np.bincount(class_of[support], minlength=scheme.n_classes)
+        self.n_iter_ = np.array([solution.steps for solution in solutions])
+        return support, dual_coef
+
+    def _coefficients(self) -> Data:
+        return self._scheme().coefficients(as_dense(self.dual_coef_), self.n_support_)
+
+
+def _by_row(task: Task, n_rows: int) -> Indices:
+    """Return each row's class, and 0 for rows that take no part."""
+    codes = np.zeros(n_rows, np.int64)
+    codes[task.rows] = task.targets
+    return codes
+
+
+def _fold_count(task: Task) -> int:
+    """Return how many folds leave every class in every training part, or 0 if none can."""
+    counts = np.bincount(task.targets)
+    fewest = int(counts[counts > 0].min())
+    return min(_CALIBRATION_FOLDS, fewest) if fewest > 1 else 0

@@ -1,0 +1,99 @@
+"""Fitted machines as functions of a query: f(x) = Σ c K(x, support vector) + intercept."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from kinlearn import _core
+from kinlearn.arrays import Data, Floats, Indices
+from kinlearn.kernels import Kernel
+from kinlearn.kernels.blocks import Rows, require_finite
+from kinlearn.kernels.layout import runs_dense
+from kinlearn.kernels.rough import RoughEncoder, RoughRows
+
+# Queries are taken in chunks of about this many numbers, going in or coming out.
+_CHUNK_NUMBERS = 2**22
+
+# Fewer queries, or fewer multiply-adds, than this do not repay a pass in float32.
+_ROUGH_FROM_QUERIES = 32
+_ROUGH_FROM_WORK = 2e7
+
+
+class Expansion:
+    """Machines over one set of vectors. Each kernel value is computed once, for all of them.
+
+    `coef` is a CSR array, machines by vectors. Decision values are machines by queries.
+    """
+
+    def __init__(self, kernel: Kernel, vectors: Data, coef: Data, intercepts: Floats) -> None:
+        if coef.shape != (len(intercepts), vectors.shape[0]):
+            raise ValueError("The model's coefficients, vectors and intercepts do not match.")
+        self._kernel, self._vectors, self._coef = kernel, vectors, coef
+        self._intercepts = intercepts[:, None]
+        self._lists = coef.indptr.astype(np.int64), coef.indices.astype(np.int64), coef.data
+        self._encode = kernel.encoder(vectors)
+        self._rows = self._encode(vectors)
+
+    def map(
+        self, X: Data, function: Callable[[Floats], NDArray[Any]], threads: int
+    ) -> NDArray[Any]:
+        """Return `function` of the decision values, which gives an entry for each query."""
+        return self._by_chunks(X, lambda chunk: function(self._values(chunk, threads)))
+
+    def classify(
+        self,
+        X: Data,
+        winners: Callable[[Floats], Indices],
+        sure_winners: Callable[[Floats, Floats], Indices],
+        threads: int,
+    ) -> Indices:
+        """Return `winners` of the decision values, from float32 ones wherever that is proved right.
+
+        `sure_winners` takes values and bounds on their error, and gives -1 where it is in doubt.
+        """
+        work = X.shape[0] * len(self._rows) * self._rows.cost
+        if X.shape[0] < _ROUGH_FROM_QUERIES or work < _ROUGH_FROM_WORK or self._rough is None:
+            return self.map(X, winners, threads)
+        encode, vectors = self._rough
+        reach = abs(self._coef) @ vectors.error
+
+        def settle(chunk: Data) -> Indices:
+            queries = encode(chunk)
+            values = self._sums(vectors.rows, queries.rows, threads) + self._intercepts
+            with np.errstate(invalid="ignore"):
+                codes = sure_winners(values, np.outer(reach, queries.error))
+            doubtful = np.flatnonzero(codes < 0)
+            if len(doubtful):
+                codes[doubtful] = winners(self._values(chunk[doubtful], threads))
+            return codes
+
+        return self._by_chunks(X, settle)
+
+    @cached_property
+    def _rough(self) -> tuple[RoughEncoder, RoughRows] | None:
+        sizes = np.abs(self._coef.data)
+        in_range = 1e-20 < sizes.min(initial=1) and sizes.max(initial=1) < 1e10
+        encode = self._kernel.rough_encoder(self._vectors) if in_range else None
+        return encode and (encode, encode(self._vectors))
+
+    def _values(self, X: Data, threads: int) -> Floats:
+        sums = self._sums(self._rows, self._encode(X), threads)
+        require_finite(sums)
+        return sums + self._intercepts
+
+    def _sums(self, vectors: Rows, queries: Rows, threads: int) -> Floats:
+        out = np.empty((len(self._intercepts), len(queries)))
+        _core.shared_sums(vectors, *self._lists, queries, out, threads)
+        return out
+
+    def _by_chunks(self, X: Data, function: Callable[[Data], NDArray[Any]]) -> NDArray[Any]:
+        stays_sparse = sparse.issparse(X) and not runs_dense(self._vectors)
+        width = 1 if X.ndim == 1 or stays_sparse else X.shape[1]
+        step = max(256, _CHUNK_NUMBERS // max(width, len(self._intercepts)))
+        if X.shape[0] <= step:
+            return function(X)
+        return np.concatenate([function(X[top : top + step]) for top in range(0, X.shape[0], step)])

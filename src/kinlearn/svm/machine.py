@@ -1,0 +1,169 @@
+"""What the kernel machines share: the course of a fit, and the fitted expansion."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from kinlearn.arrays import Data, Floats, Indices, Input
+from kinlearn.checks import check_weights
+from kinlearn.fitted import derived, forget_derived
+from kinlearn.kernels import Kernel, Linear, Precomputed
+from kinlearn.kernels.inputs import read_rows
+from kinlearn.kernels.layout import as_dense
+from kinlearn.kernels.names import KernelLike, as_kernel, describe_input
+from kinlearn.resources import thread_count
+from kinlearn.solvers.dual import Budget, Problem, Solution
+from kinlearn.svm.expansion import Expansion
+from kinlearn.svm.training import Task, Training, make_budget, warn_if_short, watched
+
+
+class KernelMachine(BaseEstimator, ABC):
+    """A subclass states its task and its problems. They are solved and stored here."""
+
+    kernel: KernelLike
+    degree: int
+    gamma: float | str
+    coef0: float
+    tol: float
+    shrinking: bool
+    cache_size: float
+    verbose: bool | int
+    max_iter: int
+    time_limit: float | None
+    n_jobs: int | None
+
+    kernel_: Kernel
+
+    # Whether each machine's coefficients add up to 0.
+    _balanced: ClassVar[bool] = True
+
+    def fit(self, X: Input, y: Input = None, sample_weight: Input = None) -> Self:
+        """Learn from rows and their targets. A weight multiplies its row's bound."""
+        budget = self._budget()
+        # A fit that fails or is interrupted must not leave half of a model behind.
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        kernel = self._given_kernel()
+        rows = read_rows(self, X, kernel.takes, reset=True)
+        weights = check_weights(sample_weight, rows.shape[0])
+        task = self._task(y, weights)
+        self.kernel_ = kernel.resolved(rows, weights)
+        training = self._training(rows, task)
+        with watched(budget, self._problem_count(task), self.verbose) as budget:
+            solutions = training.solve(self._problems(task), budget)
+            extra = self._learn_more(training, task, solutions, budget)
+        self._adopt(rows, task, solutions)
+        warn_if_short([*solutions, *extra], budget)
+        return self
+
+    @property
+    def coef_(self) -> Data:
+        """The weight of each feature in each machine. Only the linear kernel has these."""
+        check_is_fitted(self)
+        if not isinstance(self.kernel_, Linear):
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        vectors, coef = self.support_vectors_, self._coefficients()
+        if sparse.issparse(vectors):
+            return sparse.csr_matrix(coef @ vectors).sorted_indices()
+        # Coefficients that add up to 0 only to rounding would multiply an offset.
+        return coef @ (vectors - vectors[0] if self._balanced and len(vectors) else vectors)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "dual_coef_" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        return describe_input(super().__sklearn_tags__(), self.kernel)
+
+    @abstractmethod
+    def _task(self, y: Input, weights: Floats) -> Task:
+        """Check the subclass's parameters and the targets."""
+
+    @abstractmethod
+    def _problems(self, task: Task) -> Iterable[Problem]: ...
+
+    def _problem_count(self, task: Task) -> int:
+        return 1
+
+    def _groups(self, task: Task, n_rows: int) -> Indices | None:
+        """Number the groups of rows that each problem takes or leaves whole."""
+        return None
+
+    def _learn_more(
+        self, training: Training, task: Task, solutions: Sequence[Solution], budget: Budget
+    ) -> Sequence[Solution]:
+        """Do any further work on the same kernel matrix, and return what that solved."""
+        return ()
+
+    def _given_kernel(self) -> Kernel:
+        return as_kernel(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
+
+    def _working_kernel(self) -> Kernel:
+        return self.kernel_ if self._balanced else self.kernel_.definite()
+
+    def _budget(self) -> Budget:
+        return make_budget(self.tol, self.max_iter, self.time_limit, self.shrinking)
+
+    def _training(self, X: Data, task: Task) -> Training:
+        if isinstance(self.kernel_, Precomputed) and X.shape[0] != X.shape[1]:
+            raise ValueError(f"A precomputed kernel matrix must be square, not of shape {X.shape}.")
+        groups, threads = self._groups(task, X.shape[0]), thread_count(self.n_jobs)
+        return Training(self._working_kernel(), X, groups, self.cache_size, threads, self._balanced)
+
+    def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
+        """Become the model that these solutions describe."""
+        forget_derived(self)
+        support, dual_coef = self._arrange(task, solutions)
+        vectors = np.empty((0, 0)) if isinstance(self.kernel_, Precomputed) else X[support]
+        form = sparse.csr_matrix if sparse.issparse(X) else np.asarray
+        self.support_, self.support_vectors_ = support, form(vectors)
+        self.intercept_ = np.array([solution.intercept for solution in solutions])
+        self.kkt_violation_ = max(solution.violation for solution in solutions)
+        self.fit_status_ = int(self.kkt_violation_ > self.tol)
+        self.shape_fit_ = X.shape
+        self.dual_coef_ = form(dual_coef)
+
+    def _trial(self, X: Data, task: Task, solutions: Sequence[Solution]) -> Self:
+        """Return a copy that is the model of these solutions, and takes rows already checked."""
+        trial = copy.copy(self)
+        vars(trial).pop("feature_names_in_", None)
+        trial._adopt(X, task, solutions)
+        return trial
+
+    def _arrange(self, task: Task, solutions: Sequence[Solution]) -> tuple[Indices, Floats]:
+        """Record the counts of a fit, and return its `support_` and `dual_coef_`."""
+        (solution,) = solutions
+        self.n_support_ = np.array([len(solution.support)])
+        self.n_iter_: int | Indices = solution.steps
+        return solution.support, solution.coef[None]
+
+    def _coefficients(self) -> Data:
+        """Return a CSR array of machines by support vectors."""
+        return sparse.csr_array(as_dense(self.dual_coef_))
+
+    @derived
+    def _expansion(self) -> Expansion:
+        if isinstance(self.kernel_, Linear):
+            vectors, coef = self.coef_, sparse.eye_array(len(self.intercept_), format="csr")
+        elif isinstance(self.kernel_, Precomputed):
+            vectors, coef = np.empty((len(self.support_), 0)), self._coefficients()
+        else:
+            vectors, coef = self.support_vectors_, self._coefficients()
+        vectors = sparse.csr_array(vectors) if sparse.issparse(vectors) else vectors
+        return Expansion(self._working_kernel(), vectors, coef, self.intercept_)
+
+    def _queries(self, X: Input) -> Data:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        rows = read_rows(self, X, self.kernel_.takes, reset=False)
+        return rows[:, self.support_] if isinstance(self.kernel_, Precomputed) else rows
+
+    def _first_machine(self, X: Input) -> Floats:
+        queries = self._queries(X)
+        return self._expansion.map(queries, lambda values: values[0], thread_count(self.n_jobs))

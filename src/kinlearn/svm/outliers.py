@@ -1,0 +1,100 @@
+"""The one-class support vector machine."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from sklearn.base import OutlierMixin
+
+from kinlearn.arrays import Floats, Indices, Input
+from kinlearn.checks import check_number
+from kinlearn.kernels.names import KernelLike
+from kinlearn.solvers.dual import Problem
+from kinlearn.svm.machine import KernelMachine
+from kinlearn.svm.training import Task
+
+
+class OneClassSVM(OutlierMixin, KernelMachine):
+    """Outlier detection: minimises ½ Σ αᵢ αⱼ K(xᵢ, xⱼ) for 0 <= αᵢ <= 1 and Σ αᵢ = nu n.
+
+    It has scikit-learn's parameters and fitted attributes. Features are not scaled.
+
+    Parameters
+    ----------
+    nu : float, default=0.5
+        At most this share of the training rows are outliers, and at least this share are support
+        vectors.
+    kernel, degree, gamma, coef0, tol, shrinking, cache_size, verbose, max_iter, time_limit, n_jobs
+        As for `SVC`.
+
+    Attributes
+    ----------
+    support_, support_vectors_, n_support_, dual_coef_, intercept_, offset_, coef_, n_iter_
+        As in scikit-learn.
+    kernel_, kkt_violation_
+        As for `SVC`.
+
+    Examples
+    --------
+    >>> OneClassSVM(gamma=0.1, nu=0.2).fit([[0], [0.4], [0.6], [1]]).predict([[0.5], [9]])
+    array([ 1, -1])
+    """
+
+    _balanced = False
+
+    def __init__(
+        self,
+        *,
+        kernel: KernelLike = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        nu: float = 0.5,
+        shrinking: bool = True,
+        cache_size: float = 200,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        time_limit: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.tol = tol
+        self.nu = nu
+        self.shrinking = shrinking
+        self.cache_size = cache_size
+        self.verbose = verbose
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+
+    @property
+    def offset_(self) -> Floats:
+        """What `decision_function` takes off `score_samples`."""
+        return -self.intercept_
+
+    def decision_function(self, X: Input) -> Floats:
+        """Return f(x), which is negative for an outlier."""
+        return self._first_machine(X)
+
+    def score_samples(self, X: Input) -> Floats:
+        """Return Σ αᵢ K(x, xᵢ), which is larger for a more usual row."""
+        return self.decision_function(X) + self.offset_
+
+    def predict(self, X: Input) -> Indices:
+        """Return -1 for an outlier and 1 for any other row."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def _task(self, y: Input, weights: Floats) -> Task:
+        check_number("nu", self.nu, above=0, at_most=1)
+        return Task.of(np.zeros(len(weights)), weights)
+
+    def _problems(self, task: Task) -> Iterable[Problem]:
+        filled = task.weights.cumsum()
+        total = self.nu * filled[-1]
+        start = np.where(
+            filled <= total, task.weights, np.maximum(total - (filled - task.weights), 0)
+        )
+        return [Problem(task.rows, task.targets, np.zeros(len(start)), task.weights, start)]
