@@ -1,7 +1,6 @@
 // The best candidates of one query so far. Every kind of search fills one.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "loops/neighborhoods.hpp"
@@ -9,28 +8,65 @@
 
 namespace kinlearn {
 
-// Holds the k smallest keys and those tied with the last of them, up to the request's limit.
-// What it ends up with does not depend on the order of the offers.
+// The k smallest of the keys so far, in order. Taking a key in has no branch to mispredict.
+//
+// The order runs through the first lane of every vector, then through the second, and so on. Spare
+// places come first and hold -1, so that the k-th key is the very last.
+class SmallestKeys {
+ public:
+  explicit SmallestKeys(Index k) : spare_(round_up(k, kWidth) - k), keys_(divide_up(k, kWidth)) {
+    clear();
+  }
+
+  void clear() {
+    std::ranges::fill(keys_, broadcast(kInfinity<double>));
+    for (Index i = 0, v = 0, lane = 0; i < spare_; ++i) {
+      keys_[v][lane] = -1;
+      if (++v == std::ssize(keys_)) v = 0, ++lane;
+    }
+  }
+
+  // Returns the k-th key.
+  double take(double key) {
+    const Vec<double> entering = broadcast(key), last = keys_.back();
+    Vec<double> before = entering;
+    for (Index lane = 1; lane < kWidth; ++lane) before[lane] = last[lane - 1];
+    Vec<double> updated{};
+    for (Vec<double>& keys : keys_) {
+      const Vec<double> old = keys;
+      keys = updated = min(old, max(before, entering));
+      before = old;
+    }
+    return updated[kWidth - 1];
+  }
+
+  Index count_below(double key) const {
+    Index count = -spare_;
+    for (const Vec<double>& keys : keys_) count += std::popcount(true_lanes(keys < key));
+    return count;
+  }
+
+ private:
+  static constexpr Index kWidth = kLanes<double>;
+  Index spare_;
+  std::vector<Vec<double>> keys_;
+};
+
+// Ends up with the k smallest keys and those tied with the last of them, up to the request's
+// limit, whatever the order of the offers.
 class Shortlist {
  public:
-  explicit Shortlist(const Request& request)
-      : request_(request),
-        tie_(std::pow(kStrictly, -1.01 * request.gauge.power)),
-        in_order_(request.k <= 128 && request.limit <= 512),
-        entries_(2 * std::min(request.k, std::ssize(request.counts))) {}
+  explicit Shortlist(const Request& request);
 
-  // No larger key can enter.
+  // No larger key can be in the finished list, so none need be offered.
   double bound() const { return bound_; }
 
+  // `key` is not NaN.
   void offer(double key, Index row) {
-    if (!(key <= bound_)) return;
     if (size_ == std::ssize(entries_)) make_room();
-    const Entry entry{key > request_.gauge.noise ? key : 0, row};
-    if (in_order_) {
-      insert(entry);
-    } else {
-      entries_[size_++] = entry;
-    }
+    key = key > request_.gauge.noise ? key : 0;
+    entries_[size_++] = {key, row};
+    if (tracks_keys_) tighten(smallest_.take(key) * tie_);
   }
 
   // Appends the finished list to `found`, and starts afresh.
@@ -46,27 +82,16 @@ class Shortlist {
     }
   };
 
-  // A short list is kept in order, which keeps its bound tight. A long one is pruned when full.
-  void insert(Entry entry) {
-    Entry* const first = entries_.data();
-    Entry* place = first + size_++;
-    for (; place > first && entry.key < place[-1].key; --place) *place = place[-1];
-    for (; place > first && entry < place[-1]; --place) *place = place[-1];
-    *place = entry;
-    if (size_ < request_.k) return;
-    size_ = std::min(size_, request_.limit);
-    const double last_tied = first[request_.k - 1].key * tie_;
-    while (first[size_ - 1].key > last_tied) --size_;
-    tighten(size_ == request_.limit ? first[size_ - 1].key : last_tied);
-  }
-
-  void tighten(double key) { bound_ = std::max(key, request_.gauge.noise); }
+  void tighten(double key) { bound_ = min(bound_, max(key, request_.gauge.noise)); }
   void make_room();
   void prune();
+  void drop_beyond_bound();
+  void place_by_rank();
 
   const Request& request_;
-  const double tie_;  // a little generous; `move_to` applies the exact rule
-  const bool in_order_;
+  const double tie_;        // a little generous; `move_to` applies the exact rule
+  const bool tracks_keys_;  // if not, k is large, and the bound tightens only when pruning
+  SmallestKeys smallest_;
   std::vector<Entry> entries_;
   Index size_ = 0;
   double bound_ = kInfinity<double>;

@@ -103,7 +103,9 @@ class Suspects {
     alignas(64) double keys[kGroup * stride];
     std::ranges::transform(group, rows, &Suspect::row);
     panel.compare(reference_, {rows, group.size()}, keys);
-    for (Index i = 0; i < std::ssize(group); ++i) list_.offer(keys[i * stride], rows[i]);
+    for (Index i = 0; i < std::ssize(group); ++i) {
+      if (keys[i * stride] <= list_.bound()) list_.offer(keys[i * stride], rows[i]);
+    }
     const double floor = offset_ - scale_ * list_.bound();
     // Rounding keeps order, so a promise at or above the exact floor is at or above this one.
     floor_ = floor >= std::numeric_limits<T>::lowest() ? T(floor) : -kInfinity<T>;

@@ -12,7 +12,7 @@ from kinlearn.search.metrics import Metric
 from kinlearn.search.neighborhoods import Neighborhoods, offsets_of
 
 # No batch of lists holds more entries than this, unless it is a single list.
-BATCH_ENTRIES = 2**21
+BATCH_ENTRIES = 2**19
 
 
 class NeighborIndex:
@@ -86,6 +86,8 @@ class NeighborIndex:
 
     def first_distances(self, lists: Neighborhoods, k: int) -> Floats:
         """Return the distances of the first `k` rows of each list, which must have that many."""
+        if self.groups.all_single and len(lists.groups) == k * len(lists.queries):
+            return lists.distances.reshape(-1, k)
         counts = self.groups.counts[lists.groups]
         ahead = offsets_of(counts)
         room = k - (ahead[:-1] - lists.spread(ahead[lists.offsets[:-1]]))
@@ -102,12 +104,9 @@ class NeighborIndex:
         shape = (len(self.groups) if queries is None else queries.shape[0], k)
         distances, indices = np.empty(shape), np.empty(shape, dtype=np.int64)
         for lists in self.neighborhoods(queries, k, ties=False):
-            if self.groups.all_single:
-                distances[lists.queries] = lists.distances.reshape(-1, k)
-                indices[lists.queries] = lists.groups.reshape(-1, k)
-            else:
-                distances[lists.queries] = self.first_distances(lists, k)
-                indices[lists.queries] = self._first_rows(lists, k)
+            rows = lists.groups if self.groups.all_single else self._first_rows(lists, k)
+            _put_rows(distances, lists.queries, self.first_distances(lists, k))
+            _put_rows(indices, lists.queries, rows)
         return distances, indices
 
     def _first_rows(self, lists: Neighborhoods, k: int) -> Indices:
@@ -122,3 +121,9 @@ class NeighborIndex:
         starts = offsets_of(taken)[lists.offsets[:-1]]
         rows: Indices = keys[starts[:, None] + np.arange(k)] % self.n_rows
         return rows
+
+
+def _put_rows(table: Floats | Indices, places: Indices, rows: Floats | Indices) -> None:
+    """Do `table[places] = rows` twice as fast, by treating each row as one item."""
+    item = np.dtype((np.void, table[0].nbytes))
+    table.view(item)[:, 0][places] = rows.ravel().view(item)
