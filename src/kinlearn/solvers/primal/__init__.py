@@ -1,0 +1,18 @@
+"""One Newton solver for every linear model: a design, a loss, and the weights that suit them."""
+
+from kinlearn.solvers.primal.design import Design
+from kinlearn.solvers.primal.losses import Hinge, Logistic, Loss, Softmax, Squared
+from kinlearn.solvers.primal.newton import Stopping
+from kinlearn.solvers.primal.solve import LinearFit, solve_linear
+
+__all__ = [
+    "Design",
+    "Hinge",
+    "LinearFit",
+    "Logistic",
+    "Loss",
+    "Softmax",
+    "Squared",
+    "Stopping",
+    "solve_linear",
+]

@@ -1,0 +1,133 @@
+"""The matrix of a linear model. Dense and sparse rows differ here, and nowhere in the solver."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import gen_batches
+from sklearn.utils.extmath import safe_sparse_dot
+
+from kinlearn.arrays import Data, Floats, Indices
+from kinlearn.kernels.layout import as_dense
+
+# The entries that are copied at a time.
+BLOCK = 1 << 21
+
+
+def shifted(rows: Data, origin: Floats) -> Data:
+    """Subtract `origin` from every row. Sparse columns stay sparse where it is zero."""
+    if not origin.any():
+        return rows
+    if not sparse.issparse(rows):
+        return rows - origin
+    ones = sparse.csr_array(np.ones((rows.shape[0], 1)))
+    return rows - ones @ sparse.csr_array(origin[None])
+
+
+def column_squares(rows: Data, weights: Floats) -> Floats:
+    """Return the sums of squares of the columns, once for each row of weights."""
+    squares = np.zeros((len(weights), rows.shape[1]))
+    for block in row_blocks(rows):
+        squares += weights[:, block] @ rows[block] ** 2
+    return squares
+
+
+def row_blocks(rows: Data) -> list[slice]:
+    """Cut rows into runs of about `BLOCK` stored entries."""
+    n_rows = rows.shape[0]
+    length = max(1, BLOCK * n_rows // max(1, rows.size))
+    return [slice(start, start + length) for start in range(0, n_rows, length)]
+
+
+@dataclass(frozen=True)
+class Design:
+    """Rows of numbers, followed by a column that is implied: ones, or zeros for no intercept.
+
+    Weights have a row for each output, with the intercept last. Scores have a row for each output
+    and a column for each row of the design. Dense rows may be float32; results are float64.
+    """
+
+    rows: Data
+    intercept: bool = True
+
+    @property
+    def width(self) -> int:
+        return int(self.rows.shape[1]) + 1
+
+    @property
+    def penalty(self) -> Floats:
+        """One for each weight that is penalised, and zero for the intercept."""
+        return np.append(np.ones(self.width - 1), 0.0 if self.intercept else 1.0)
+
+    @cached_property
+    def magnitudes(self) -> Floats:
+        """The root mean square of each column, in a sample of the rows."""
+        sample = self._sample()
+        even = np.full((1, sample.shape[0]), 1 / sample.shape[0])
+        return np.sqrt(Design(sample).diagonal(even)).ravel()
+
+    @property
+    def pass_cost(self) -> float:
+        """About how many nanoseconds one product with a vector takes."""
+        return float(self.rows.size) * (1.5 if sparse.issparse(self.rows) else 0.5)
+
+    def origin(self) -> Floats:
+        """Return a shift for the columns so far from zero that sums over them would cancel."""
+        means = self._sample().mean(axis=0)
+        far = np.abs(means) > 0.95 * self.magnitudes[:-1]
+        return self._cast(np.where(far & self.intercept, means, 0.0))
+
+    def take(self, ids: Indices) -> Self:
+        return replace(self, rows=self.rows[ids])
+
+    def scores(self, weights: Floats) -> Floats:
+        scores = self._cast(weights[:, :-1]) @ self.rows.T
+        return np.ascontiguousarray(scores + self.intercept * weights[:, -1:])
+
+    def combine(self, factors: Floats) -> Floats:
+        """Return the sum of the rows, each times its factor: the transpose of `scores`."""
+        if self.rows.dtype == np.float64:
+            sums = factors @ self.rows
+        else:
+            # Float32 cannot carry a sum over all the rows.
+            sums = np.zeros((len(factors), self.width - 1))
+            for block in row_blocks(self.rows):
+                sums += self._cast(factors[:, block]) @ self.rows[block]
+        return np.column_stack([sums, self.intercept * factors.sum(axis=1)])
+
+    def diagonal(self, weights: Floats) -> Floats:
+        """Return the diagonal of `gram`, once for each row of weights."""
+        squares = column_squares(self.rows, weights)
+        return np.column_stack([squares, self.intercept * weights.sum(axis=1)])
+
+    def gram(self, ids: Indices, weights: Floats) -> Floats:
+        """Return the weighted sum of the outer products of some rows with themselves."""
+        gram = np.zeros((self.width, self.width))
+        length = max(1024, BLOCK // self.width)
+        for start in range(0, len(ids), length):
+            roots = np.sqrt(weights[start : start + length, None])
+            block = np.empty((len(roots), self.width))
+            np.multiply(as_dense(self.rows[ids[start : start + length]]), roots, out=block[:, :-1])
+            block[:, -1:] = self.intercept * roots
+            gram += block.T @ block
+        return gram
+
+    def row_products(self) -> Floats:
+        """Return the dot product of every two rows, leaving out the implied column."""
+        n_rows, n_columns = self.rows.shape
+        products = np.zeros((n_rows, n_rows))
+        for block in gen_batches(
+            n_columns, max(1024, 4 * BLOCK * n_columns // (self.rows.size + 1))
+        ):
+            columns = self.rows[:, block]
+            products += safe_sparse_dot(columns, columns.T, dense_output=True)
+        return products
+
+    def _sample(self) -> Data:
+        n_rows = self.rows.shape[0]
+        return self.rows[:: 1 + min(n_rows // 1000, self.rows.size // BLOCK)]
+
+    def _cast(self, values: Floats) -> Floats:
+        return values.astype(self.rows.dtype, copy=False)

@@ -1,0 +1,161 @@
+"""The Newton direction, by conjugate gradients.
+
+The preconditioner is the Hessian's diagonal for as long as that is the cheaper way, and then a
+Cholesky factor for each output: of the exact Hessian, or of one drawn from a sample of the rows.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.linalg import cho_solve
+
+from kinlearn.arrays import Floats, Indices
+from kinlearn.solvers.primal.design import Design
+from kinlearn.solvers.primal.losses import Expansion
+
+FACTOR_BYTES = 400e6
+FLOPS_PER_NANOSECOND = 40
+MOST_ITERATIONS = 500
+
+
+@dataclass(frozen=True)
+class Direction:
+    """A change in the weights, the change that it makes to the scores, and what it promises."""
+
+    weights: Floats
+    scores: Floats
+    decrement: float
+
+
+@dataclass(frozen=True)
+class Hessian:
+    """diag(ridge) + Xᵀ curvature X."""
+
+    design: Design
+    expansion: Expansion
+    ridge: Floats
+
+    def factor_cost(self) -> float:
+        """Return what factorising costs, counted in iterations of conjugate gradients."""
+        outputs, width = self.ridge.shape
+        if 8 * outputs * width**2 > FACTOR_BYTES:
+            return math.inf
+        n_rows = min(self._sample_size(), np.count_nonzero(self.expansion.curvature[0]))
+        nanoseconds = outputs * width**2 * (n_rows + width) / FLOPS_PER_NANOSECOND
+        return float(nanoseconds / (2 * self.design.pass_cost * max(1, outputs / 3) + 1e5))
+
+    def factored_inverse(self) -> Callable[[Floats], Floats]:
+        solvers = []
+        for curvature, ridge in zip(self.expansion.curvature, self.ridge, strict=True):
+            gram = self.design.gram(*_sample(curvature, self._sample_size()))
+            solvers.append(partial(cho_solve, (_cholesky(gram, ridge), False), check_finite=False))
+        return lambda rows: np.array([solve(row) for solve, row in zip(solvers, rows, strict=True)])
+
+    def diagonal_inverse(self) -> Callable[[Floats], Floats]:
+        # With more columns than rows most eigenvalues equal the ridge, and the whole diagonal
+        # would scatter them (Hsia, Chiang and Lin, 2018).
+        diagonal = self.ridge + 0.01 * self.design.diagonal(self.expansion.curvature)
+        return lambda rows: rows / diagonal
+
+    def _sample_size(self) -> int:
+        """As many rows as can be multiplied out in the time of an iteration or two."""
+        width = self.design.width
+        affordable = self.design.rows.shape[0] / (5 + width / FLOPS_PER_NANOSECOND)
+        return int(max(affordable, 8 * width, 4096))
+
+
+class DirectionFinder:
+    """Finds the successive directions of one problem."""
+
+    def __init__(self, design: Design, deadline: float) -> None:
+        self.design = design
+        self.deadline = deadline
+        self.diagonal_suffices = True
+
+    def find(self, expansion: Expansion, ridge: Floats, gradient: Floats) -> Direction:
+        hessian = self._hessian(expansion, ridge.copy(), gradient)
+        direction = self._solve(hessian, gradient)
+        if hessian.design is self.design:
+            return direction
+        weights = direction.weights
+        return Direction(weights, self.design.scores(weights), direction.decrement)
+
+    def _solve(self, hessian: Hessian, gradient: Floats) -> Direction:
+        """Try the diagonal until it has cost as much as a factor would."""
+        price = hessian.factor_cost()
+        if math.isinf(price) or (price > 10 and self.diagonal_suffices):
+            patience = int(min(price, MOST_ITERATIONS))
+            direction, solved = self._iterate(
+                hessian, hessian.diagonal_inverse(), gradient, patience
+            )
+            if solved or price > MOST_ITERATIONS:
+                return direction
+            self.diagonal_suffices = False
+        return self._iterate(hessian, hessian.factored_inverse(), gradient, MOST_ITERATIONS)[0]
+
+    def _hessian(self, expansion: Expansion, ridge: Floats, gradient: Floats) -> Hessian:
+        """Return the Hessian, over a copy of the rows that bend it if these are few."""
+        # An intercept that nothing bends is sent one unit downhill.
+        flat = ridge[:, -1] == 0
+        ridge[flat, -1] = np.where(gradient[flat, -1], np.abs(gradient[flat, -1]), 1.0)
+        curved = np.flatnonzero(expansion.curvature.any(axis=0))
+        if 6 * len(curved) > self.design.rows.shape[0]:
+            return Hessian(self.design, expansion, ridge)
+        return Hessian(self.design.take(curved), expansion.take(curved), ridge)
+
+    def _iterate(
+        self, hessian: Hessian, inverse: Callable[[Floats], Floats], gradient: Floats, limit: int
+    ) -> tuple[Direction, bool]:
+        """Solve to a tenth of the first residual, and say whether that took under `limit` steps."""
+        weights, scores = np.zeros_like(gradient), np.zeros_like(hessian.expansion.slopes)
+        residual = _balanced(-gradient)
+        heading = _balanced(inverse(residual))
+        size = first_size = np.vdot(residual, heading)
+        for _ in range(limit):
+            change = hessian.design.scores(heading)
+            bent = hessian.expansion.bend(change)
+            curvature = np.vdot(heading, hessian.ridge * heading) + np.vdot(change, bent)
+            if curvature <= 0:
+                break
+            length = size / curvature
+            weights += length * heading
+            scores += length * change
+            residual -= length * _balanced(hessian.ridge * heading + hessian.design.combine(bent))
+            guess = _balanced(inverse(residual))
+            size, last_size = np.vdot(residual, guess), size
+            if size <= 0.01 * first_size or time.monotonic() > self.deadline:
+                break
+            heading = guess + size / last_size * heading
+        direction = Direction(weights, scores, -float(np.vdot(gradient, weights)))
+        return direction, bool(size <= 0.01 * first_size)
+
+
+def _balanced(weights: Floats) -> Floats:
+    """Several outputs are competing classes, whose optimal weights sum to zero."""
+    return weights - weights.mean(axis=0) if len(weights) > 1 else weights
+
+
+def _sample(curvature: Floats, size: int) -> tuple[Indices, Floats]:
+    """Pick about `size` rows in proportion to their curvature, and weight them to stand for all."""
+    ids = np.flatnonzero(curvature > 0)
+    if len(ids) <= size:
+        return ids, curvature[ids]
+    share = curvature.sum() / size
+    ids = np.flatnonzero(curvature > share * np.random.default_rng(0).random(len(curvature)))
+    return ids, np.maximum(curvature[ids], share)
+
+
+def _cholesky(gram: Floats, ridge: Floats) -> Floats:
+    """Return the upper factor of gram + diag(ridge), lifted just enough to outweigh rounding."""
+    diagonal = gram.diagonal() + ridge
+    for lift in (0, 1e-14, 1e-11, 1e-8, 1e-5):
+        np.fill_diagonal(gram, diagonal * (1 + lift))
+        try:
+            return np.asarray(np.linalg.cholesky(gram).T, np.float64)
+        except np.linalg.LinAlgError:
+            continue
+    raise FloatingPointError("the Hessian has no Cholesky factor")

@@ -1,0 +1,128 @@
+"""Newton's method for  min over w, b of  Σ costᵢ loss(w·xᵢ + b) + ½‖w‖².
+
+The slopes of the loss are dual variables, so every iterate comes with a duality gap: half the
+squared gradient, plus the slack of the loss's stand-in. The search ends when that is a small part
+of what the features gain over the best constant, however the columns are scaled.
+"""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinlearn.arrays import Floats
+from kinlearn.solvers.primal.design import Design
+from kinlearn.solvers.primal.direction import Direction, DirectionFinder
+from kinlearn.solvers.primal.losses import Expansion, Loss
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """The relative duality gap to reach, the most steps to take, and a `time.monotonic` to keep."""
+
+    tol: float
+    max_iter: int
+    deadline: float = math.inf
+
+
+@dataclass(frozen=True)
+class Iterate:
+    """Where a search stands: all that is needed to go on from there."""
+
+    weights: Floats
+    loss: Loss
+    steps: int = 0
+    converged: bool = False
+
+
+def first_iterate(design: Design, loss: Loss) -> Iterate:
+    """Return the best model that ignores the features."""
+    constant = loss.best_constant()
+    weights = np.zeros((len(constant), design.width))
+    weights[:, -1] = design.intercept * constant
+    rows_per_weight = max(1.0, design.rows.shape[0] / design.width)
+    leverage = float(np.sum(design.magnitudes[:-1] ** 2)) / rows_per_weight
+    return Iterate(weights, loss.softened(leverage))
+
+
+def minimise(design: Design, start: Iterate, stopping: Stopping) -> Iterate:
+    """Go on from `start` until the gap is closed, or the steps or the time run out."""
+    weights, loss, steps, penalty = start.weights, start.loss, start.steps, design.penalty
+    scores = design.scores(weights)
+    expansion = loss.expand(scores)
+    baseline = loss.value(np.zeros_like(scores) + design.intercept * loss.best_constant()[:, None])
+    finder = DirectionFinder(design, stopping.deadline)
+    decrement = 0.0 if start.converged else math.inf
+    last_slack = math.inf
+    while True:
+        objective = loss.value(scores) + np.vdot(weights, penalty * weights) / 2
+        target = _target(objective, baseline, stopping.tol)
+        slack = loss.slack(scores)
+        if slack > target / 2 and decrement <= loss.strain(scores) / 10:
+            loss = loss.refined(scores, factor=1 if slack < last_slack / 5 else 5)
+            expansion, decrement, last_slack = loss.expand(scores), math.inf, slack
+        gradient = penalty * weights + design.combine(expansion.slopes)
+        ridge = penalty + _noise(design, expansion)
+        gap = slack + _stationarity(design, weights, gradient, ridge, expansion)
+        if not math.isfinite(gap + objective):
+            raise FloatingPointError("the objective is not finite")
+        # Asking it of the last step too buys one more, which about squares the error.
+        converged = max(gap, decrement / 2) <= target
+        if converged or steps >= stopping.max_iter or time.monotonic() > stopping.deadline:
+            return Iterate(weights, loss, steps, bool(converged))
+        direction = finder.find(expansion, ridge, gradient)
+        length, expansion = _line_search(loss, penalty, weights, scores, direction)
+        weights = weights + length * direction.weights
+        scores = scores + length * direction.scores
+        decrement, steps = direction.decrement, steps + 1
+
+
+def _target(objective: float, baseline: float, tol: float) -> float:
+    """At a small C nearly all of the objective is the baseline, which says nothing about w."""
+    gain = float(np.clip(baseline - objective, 1e-4 * objective, objective))
+    return max(tol * gain, 1e-14 * objective)
+
+
+def _noise(design: Design, expansion: Expansion) -> Floats:
+    """Return the rounding error of the Hessian's diagonal, which acts as a penalty of its own.
+
+    Without it, steps would chase the rounding in huge columns that repeat each other.
+    """
+    return 1e-14 * np.outer(expansion.curvature.sum(axis=1), design.magnitudes**2)
+
+
+def _stationarity(
+    design: Design, weights: Floats, gradient: Floats, ridge: Floats, expansion: Expansion
+) -> float:
+    """Return the part of the gap that is due to the gradient, beyond its rounding."""
+    in_sums = np.finfo(design.rows.dtype).eps * np.abs(expansion.slopes).sum(axis=1)
+    in_scores = np.finfo(np.float64).eps * expansion.curvature.sum(axis=1)
+    excess = np.maximum(np.abs(gradient) - 8 * np.outer(in_sums + in_scores, design.magnitudes), 0)
+    # Dual variables must balance. Whatever they miss by acts on the intercept, unpenalised.
+    imbalance = excess[:, -1] @ (1 + np.abs(weights[:, -1]))
+    return float(np.sum(excess[:, :-1] ** 2 / ridge[:, :-1]) / 2 + imbalance)
+
+
+def _line_search(
+    loss: Loss, penalty: Floats, weights: Floats, scores: Floats, direction: Direction
+) -> tuple[float, Expansion]:
+    """Return a length at which the objective has all but stopped falling, and the loss there.
+
+    This is Newton's method in one variable, kept inside a bracket.
+    """
+    penalised = penalty * direction.weights
+    pull, spring = np.vdot(penalised, weights), np.vdot(penalised, direction.weights)
+    short, length, long = 0.0, 1.0, math.inf
+    for _ in range(60):
+        expansion = loss.expand(scores + length * direction.scores)
+        slope = pull + length * spring + np.vdot(expansion.slopes, direction.scores)
+        if -0.05 * direction.decrement <= slope <= 0.005 * direction.decrement:
+            return length, expansion
+        short, long = (length, long) if slope < 0 else (short, length)
+        curvature = spring + np.vdot(direction.scores, expansion.bend(direction.scores))
+        if curvature > 0:
+            length -= float(slope / curvature)
+        if not short < length < long:
+            length = min(4 * short, (short + long) / 2) if short else long / 8
+    return short, loss.expand(scores + short * direction.scores)

@@ -1,0 +1,84 @@
+"""From rows and losses to coefficients: the changes of coordinates around Newton's method."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+
+from kinlearn.arrays import Floats
+from kinlearn.solvers.primal.design import Design, shifted
+from kinlearn.solvers.primal.losses import Loss
+from kinlearn.solvers.primal.newton import Iterate, Stopping, first_iterate, minimise
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    """A row of `coef` and an `intercept` for each output, and the most steps that any took."""
+
+    coef: Floats
+    intercept: Floats
+    steps: int
+    converged: bool
+
+
+def solve_linear(
+    design: Design, losses: Iterable[Loss], count: int, stopping: Stopping
+) -> LinearFit:
+    """Minimise each of `count` losses, plus ½‖w‖², over the same rows."""
+    try:
+        with np.errstate(over="raise", invalid="raise", divide="raise", under="ignore"):
+            origin = design.origin()
+            if origin.any():
+                design = replace(design, rows=shifted(design.rows, origin))
+            space = RowSpace(design) if RowSpace.pays(design) else None
+            ends = [
+                _solve(design, space, loss, _share(stopping, count - done))
+                for done, loss in enumerate(losses)
+            ]
+    except FloatingPointError as error:
+        raise ValueError(
+            "The fit overflowed float64. Scale the features, or bring C and the weights nearer 1."
+        ) from error
+    weights = np.vstack([end.weights for end in ends])
+    coef = weights[:, :-1].copy()
+    steps, converged = max(end.steps for end in ends), all(end.converged for end in ends)
+    return LinearFit(coef, weights[:, -1] - coef @ origin, steps, converged)
+
+
+class RowSpace:
+    """Wide rows in an orthonormal basis of their own span, which is where the optimum lies."""
+
+    def __init__(self, design: Design) -> None:
+        factor, pivots, rank, _ = lapack.dpstrf(design.row_products(), lower=True)
+        coordinates = np.tril(factor)[:, :rank]
+        self.wide = design
+        self.spanning = pivots[:rank] - 1
+        self.triangle = coordinates[:rank]
+        self.narrow = replace(design, rows=coordinates[np.argsort(pivots)])
+
+    @staticmethod
+    def pays(design: Design) -> bool:
+        n_rows, n_columns = design.rows.shape
+        smaller = n_rows <= 500 or n_rows**2 < design.rows.size
+        return bool(n_rows < min(n_columns, 3000) and smaller)
+
+    def widen(self, weights: Floats) -> Floats:
+        factors = np.zeros((len(weights), self.wide.rows.shape[0]))
+        if len(self.spanning):
+            factors[:, self.spanning] = solve_triangular(self.triangle.T, weights[:, :-1].T).T
+        return np.column_stack([self.wide.combine(factors)[:, :-1], weights[:, -1]])
+
+
+def _solve(design: Design, space: RowSpace | None, loss: Loss, stopping: Stopping) -> Iterate:
+    if space is None:
+        return minimise(design, first_iterate(design, loss), stopping)
+    end = minimise(space.narrow, first_iterate(space.narrow, loss), stopping)
+    # Products of rows lose small columns beside huge ones, so the rows as given have the last word.
+    return minimise(design, replace(end, weights=space.widen(end.weights)), stopping)
+
+
+def _share(stopping: Stopping, problems_left: int) -> Stopping:
+    now = time.monotonic()
+    return replace(stopping, deadline=now + (stopping.deadline - now) / problems_left)

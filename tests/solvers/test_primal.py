@@ -1,0 +1,75 @@
+"""Every route to a Newton direction leads to the same optimum."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from kinlearn.solvers import primal
+from kinlearn.solvers.primal import Design, Stopping, design, direction, solve_linear
+
+STOPPING = Stopping(tol=1e-9, max_iter=300)
+
+
+def problem(kind, n_rows, width):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, width)) * (rng.random((n_rows, width)) < 0.3)
+    scores = X @ rng.normal(size=(width, 3)) + rng.normal(size=(n_rows, 3))
+    costs, signs = rng.uniform(0, 2, n_rows), np.sign(scores[:, 0] + 0.5)
+    return X, {
+        "logistic": primal.Logistic(costs, signs),
+        "softmax": primal.Softmax(costs, np.arange(3)[:, None] == scores.argmax(axis=1)),
+        "hinge": primal.Hinge(costs, signs, squared=False, stiffness=0.5),
+        "squared_hinge": primal.Hinge(costs, signs, squared=True),
+        "squared": primal.Squared(costs, scores[:, 0]),
+    }[kind]
+
+
+def solve(rows, loss, stopping=STOPPING):
+    fit = solve_linear(Design(rows), [loss], 1, stopping)
+    assert fit.converged
+    return np.column_stack([fit.coef, fit.intercept])
+
+
+each_loss = pytest.mark.parametrize(
+    "kind", ["logistic", "softmax", "hinge", "squared_hinge", "squared"]
+)
+
+
+@pytest.mark.parametrize("kind", ["logistic", "softmax", "squared_hinge", "squared"])
+def test_expansions_are_derivatives(kind):
+    _, loss = problem(kind, 30, 4)
+    scores, change = np.random.default_rng(1).normal(size=(2, len(loss.best_constant()), 30))
+    above, below, at = scores + 1e-6 * change, scores - 1e-6 * change, loss.expand(scores)
+    assert np.vdot(at.slopes, change) == pytest.approx(
+        (loss.value(above) - loss.value(below)) / 2e-6
+    )
+    bent = (loss.expand(above).slopes - loss.expand(below).slopes) / 2e-6
+    assert_allclose(at.bend(change), bent, atol=1e-7)
+
+
+@each_loss
+def test_a_sampled_hessian_in_small_blocks(kind, monkeypatch):
+    X, loss = problem(kind, 1500, 10)
+    exact = solve(X, loss)
+    monkeypatch.setattr(direction.Hessian, "_sample_size", lambda self: 100)
+    monkeypatch.setattr(design, "BLOCK", 1000)
+    assert_allclose(solve(X, loss), exact, atol=1e-3)
+
+
+@each_loss
+@pytest.mark.parametrize("shape", [(300, 20), (30, 200)])
+def test_sparse_rows_with_no_factor_and_no_change_of_basis(kind, shape, monkeypatch):
+    X, loss = problem(kind, *shape)
+    exact = solve(X, loss)
+    monkeypatch.setattr(direction, "FACTOR_BYTES", 0)
+    monkeypatch.setattr(primal.solve.RowSpace, "pays", lambda design: False)
+    assert_allclose(solve(sparse.csr_array(X), loss), exact, atol=1e-3)
+
+
+@each_loss
+def test_float32_rows(kind):
+    X, loss = problem(kind, 1500, 10)
+    assert_allclose(
+        solve(X.astype(np.float32), loss, Stopping(1e-6, 300)), solve(X, loss), atol=0.01
+    )
