@@ -73,6 +73,13 @@ class Job {
   std::exception_ptr failure_;
 };
 
+// A solver's calls come in quick succession, and waking a sleeping thread takes longer than many of
+// them. So a thread with nothing to do stays awake for a moment, giving way to any other.
+void linger_until(auto ready) {
+  const auto end = Clock::now() + std::chrono::microseconds(500);
+  while (!ready() && Clock::now() < end) std::this_thread::yield();
+}
+
 class Pool {
  public:
   // A caller that finds the pool taken works alone: the cores are busy anyway.
@@ -82,6 +89,9 @@ class Pool {
     job.work();
     std::unique_lock lock(mutex_);
     seats_ = 0;
+    lock.unlock();
+    linger_until([&] { return busy_ == 0; });
+    lock.lock();
     while (!finished_.wait_for(lock, kPollInterval, [&] { return busy_ == 0; })) {
       lock.unlock();
       job.poll();
@@ -116,6 +126,9 @@ class Pool {
       job.work();
       lock.lock();
       if (--busy_ == 0) finished_.notify_one();
+      lock.unlock();
+      linger_until([&] { return seats_ > 0; });
+      lock.lock();
     }
   }
 
@@ -123,7 +136,8 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable invited_, finished_;
   Job* job_ = nullptr;
-  int workers_ = 0, seats_ = 0, busy_ = 0;
+  int workers_ = 0;
+  std::atomic<int> seats_ = 0, busy_ = 0;  // changed only under the mutex
 };
 
 // Never destroyed, since its workers outlive `main`. A forked child inherits none of the workers,

@@ -38,19 +38,19 @@ void extremes(const IndexArray& offsets, In values, double sign, In limits,
 template <class T>
 void update(const Rows<T>& rows, const Array1<const T>& diagonal, const IndexArray& ids,
             const IndexArray& offsets, Out score, Out coef, In lower, In upper, double epsilon,
-            In goals, const Array1<Index>& steps, int threads) {
+            In goals, const Array1<Index>& steps, bool eager, int threads) {
   require_comparable(rows, rows);
   require(ids.size() == score.size(), "every variable needs a row");
   const Variables v = variables(offsets, score, coef, lower, upper, epsilon);
   update_pairs(rows, view(diagonal, rows.size()), indices_below(ids, rows.size()), v,
-               view(goals, v.blocks()), view(steps, v.blocks()), threads);
+               view(goals, v.blocks()), view(steps, v.blocks()), eager, threads);
 }
 
 template <class T>
 void bind_update(nb::module_& module) {
   module.def("update_pairs", &update<T>, "rows"_a, "diagonal"_a, "ids"_a, "offsets"_a,
              "score"_a.noconvert(), "coef"_a.noconvert(), "lower"_a, "upper"_a, "epsilon"_a,
-             "goals"_a, "steps"_a.noconvert(), "threads"_a, WithoutGil());
+             "goals"_a, "steps"_a.noconvert(), "eager"_a, "threads"_a, WithoutGil());
 }
 
 }  // namespace

@@ -36,6 +36,9 @@ void bind_precision(nb::module_& module, const char* name) {
       },
       "values"_a.noconvert(), "measure"_a, "p"_a = 2.0, Keep<1>());
   module.def(
+      "skipping_rows", [](Array2<const T> values) { return skipping_rows(view(values)); },
+      "values"_a.noconvert(), WithoutGil());
+  module.def(
       "matrix_rows",
       [](Array2<const T> matrix, bool symmetric) { return matrix_rows(view(matrix), symmetric); },
       "matrix"_a.noconvert(), "symmetric"_a, Keep<1>());
@@ -77,6 +80,15 @@ void bind_rows(nb::module_& module) {
   bind_enums(module);
   bind_precision<float>(module, "Rows32");
   bind_precision<double>(module, "Rows64");
+  module.def(
+      "narrow",
+      [](const Array2<const double>& array, const Array1<const double>& centre, double scale,
+         const Array2<float>& out, const Array1<double>& norms) {
+        const Matrix<const double> rows = view(array);
+        narrow(rows, view(centre, rows.columns), scale, view(out, rows.rows, rows.columns),
+               view(norms, rows.rows));
+      },
+      "rows"_a, "centre"_a, "scale"_a, "out"_a.noconvert(), "norms"_a.noconvert(), WithoutGil());
   module.def(
       "sparse_rows",
       [](IndexArray offsets, IndexArray features, Array1<const double> values, Measure measure,

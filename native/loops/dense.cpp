@@ -11,8 +11,6 @@ namespace {
 constexpr int kTileRows = 6;
 constexpr int kTileVectors = kRegisters / 8;
 
-// A panel should stay in the second-level cache.
-constexpr Index kPanelBytes = 320 * 1024;
 constexpr Index kMaxPanelColumns = 256;
 
 // Swaps the two off-diagonal blocks in every square of 2 x 2 blocks that `a` and `b` cross.

@@ -25,8 +25,19 @@ constexpr Index kFeatureRun = 64;
 // The rows in a strip of dense values, which a weighted sum adds up before it widens to float64.
 constexpr Index kDenseStripRows = 12;
 
+// A panel should stay in the second-level cache.
+constexpr Index kPanelBytes = 320 * 1024;
+
 template <class T>
 RowsPointer<T> dense_rows(Matrix<const T> values, Measure measure, double p);
+
+// out = (rows - centre) * scale, rounded once, with the sum of each rounded row's squares.
+void narrow(Matrix<const double> rows, std::span<const double> centre, double scale,
+            Matrix<float> out, std::span<double> norms);
+
+// The dot product, skipping zeros. Unlike the others, it keeps its own copy of the values.
+template <class T>
+RowsPointer<T> skipping_rows(Matrix<const T> values);
 
 // Each row's features are sorted and distinct.
 RowsPointer<double> sparse_rows(Ragged<const Index> features, std::span<const double> values,

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
+#include "loops/block_matrix.hpp"
 #include "loops/engine.hpp"
-#include "loops/reducers.hpp"
-#include "loops/sweep.hpp"
+#include "loops/newton.hpp"
 #include "loops/weighted_sum.hpp"
 
 namespace kinlearn {
@@ -13,6 +13,8 @@ namespace {
 
 // Above this cost a value is bound by arithmetic, and a strip of rows takes little longer than one.
 constexpr double kCostOfStrips = 64;
+
+constexpr Index kStepsBetweenChecks = 256;
 
 // The largest of the values shown to it, a vector at a time, and its place. The first of equals
 // wins.
@@ -37,55 +39,6 @@ class Largest {
  private:
   Vec<T> values_ = broadcast(-kInfinity<T>);
   Mask<T> firsts_{}, next_{};
-};
-
-// The kernel matrix of one block. Most variables never move, so a row is computed when first
-// needed.
-template <class T>
-class BlockMatrix {
- public:
-  BlockMatrix(const Rows<T>& rows, Indices ids)
-      : rows_(rows),
-        ids_(ids),
-        stride_(strip_stride<T>(ids.size())),
-        values_(ids.size() * stride_),
-        slots_(ids.size(), kAbsent) {}
-
-  bool has(Index i) const { return slots_[i] != kAbsent; }
-  Index slot(Index i) const { return slots_[i]; }
-  const T* operator[](Index i) const { return &values_[slots_[i] * stride_]; }
-  Matrix<const T> by_slot() const { return {values_.data(), used_, stride_}; }
-
-  void compute(Indices wanted) {
-    if (!panel_) panel_ = rows_.pack(ids_);
-    T* const strip = &values_[used_ * stride_];
-    wanted_ids_.clear();
-    for (Index i : wanted) {
-      slots_[i] = used_++;
-      wanted_ids_.push_back(ids_[i]);
-    }
-    panel_->compare(rows_, wanted_ids_, strip);
-    if (wanted.size() > 1) checkpoint();
-  }
-
-  void compute_all(int threads) {
-    used_ = ids_.size();
-    slots_ = count_to(used_);
-    const Matrix<T> out{values_.data(), used_, stride_};
-    for (Index i = 0; i < used_; ++i) std::fill(out[i] + used_, out[i] + stride_, T{});
-    store_block(rows_, ids_, rows_, ids_, out, threads);
-  }
-
- private:
-  static constexpr Index kAbsent = -1;
-
-  const Rows<T>& rows_;
-  const Indices ids_;
-  const Index stride_;
-  const Buffer<T> values_;
-  std::vector<Index> slots_, wanted_ids_;
-  Index used_ = 0;
-  std::unique_ptr<Panel<T>> panel_;
 };
 
 // One block, with its scores in the precision of its kernel values. Coefficients stay in float64.
@@ -115,19 +68,23 @@ class PairLoop {
 
   Index solve(double goal, Index most) {
     const std::vector<double> start(v_.coef.begin(), v_.coef.end());
-    Largest<T> rising;
-    for (Index t = 0; t < stride_; t += kLanes<T>) {
-      rising.show(load(&score_[t]) + load(&rise_offset_[t]));
-    }
-    Index steps = 0;
-    for (; steps < most && rising.value() > -kInfinity<T>; ++steps) {
+    Largest<T> rising = highest_rise();
+    Index steps = 0, last_newton = 0;
+    while (steps < most && rising.value() > -kInfinity<T>) {
       const Index i = rising.place();
       const Partner partner = best_partner(i, rising.value());
       if (!(partner.violation > goal)) break;
       const double step = move(i, partner.place);
       if (step == 0) break;
       rising = update_scores(row(i), row(partner.place), step);
-      if (steps % 4096 == 4095) checkpoint();
+      if (++steps % kStepsBetweenChecks != 0) continue;
+      checkpoint();
+      const std::vector<Index> free = free_variables();
+      if (newton_is_due(free.size(), steps - last_newton)) {
+        move_together(free);
+        rising = highest_rise();
+        last_newton = steps;
+      }
     }
     settle_scores(start);
     return steps;
@@ -149,6 +106,14 @@ class PairLoop {
       bottom = min(bottom, v_.score[i] + v_.fall_offset(i));
     }
     return std::isfinite(top + bottom) ? (top + bottom) / 2 : 0;
+  }
+
+  Largest<T> highest_rise() const {
+    Largest<T> rising;
+    for (Index t = 0; t < stride_; t += kLanes<T>) {
+      rising.show(load(&score_[t]) + load(&rise_offset_[t]));
+    }
+    return rising;
   }
 
   // The variable whose fall, against the rise of `i`, promises the largest gain.
@@ -173,13 +138,12 @@ class PairLoop {
            std::numeric_limits<T>::min();
   }
 
-  // Raises `i` and lowers `j` by the best step that crosses no bound, nor the corner of |c| at 0.
+  // Raises `i` and lowers `j` by the best step that their limits allow.
   double move(Index i, Index j) {
-    double &a = v_.coef[i], &b = v_.coef[j];
+    const double a = v_.coef[i], b = v_.coef[j];
     const double gap = double(score_[i] + rise_offset_[i]) - double(score_[j] + fall_offset_[j]);
     const double curvature = double(diagonal_[i]) + diagonal_[j] - 2.0 * row(i)[j];
-    const double ceiling = a < 0 ? std::min(v_.upper[i], 0.0) : v_.upper[i];
-    const double floor = b > 0 ? std::max(v_.lower[j], 0.0) : v_.lower[j];
+    const double ceiling = v_.ceiling(i), floor = v_.floor(j);
     const double step =
         std::min({gap / std::max<double>(curvature, least_curvature(i)), ceiling - a, b - floor});
     // A remainder that only rounding left would count as a free variable, and shift the intercept.
@@ -189,13 +153,55 @@ class PairLoop {
     const double raised = reaches(a, ceiling) ? ceiling : a + step;
     const double lowered = reaches(b, floor) ? floor : b - step;
     if (!(step > 0) || (raised == a && lowered == b)) return 0;
-    a = raised;
-    b = lowered;
-    for (Index t : {i, j}) {
-      rise_offset_[t] = v_.rise_offset(t);
-      fall_offset_[t] = v_.fall_offset(t);
-    }
+    set(i, raised);
+    set(j, lowered);
     return step;
+  }
+
+  void set(Index i, double coef) {
+    v_.coef[i] = coef;
+    rise_offset_[i] = v_.rise_offset(i);
+    fall_offset_[i] = v_.fall_offset(i);
+  }
+
+  std::vector<Index> free_variables() const {
+    std::vector<Index> free;
+    for (Index i = 0; i < size_; ++i) {
+      if (rise_offset_[i] == fall_offset_[i]) free.push_back(i);
+    }
+    return free;
+  }
+
+  // Its work grows as the cube of the free variables. Waiting until pair updates have cost more
+  // than that bounds what it can lose where it does not help.
+  bool newton_is_due(double free, double steps) const {
+    static const double nf = getenv("NF") ? atof(getenv("NF")) : 1;
+    return free > 2 && steps * (size_ + 128) * sizeof(T) > nf * free * free * (free + 100) + 1e5;
+  }
+
+  void move_together(Indices free) {
+    FreeProblem problem{{}, {}, {}, {}, std::numeric_limits<T>::epsilon()};
+    problem.kernel.reserve(free.size() * free.size());
+    for (Index i : free) {
+      const T* const values = row(i);
+      for (Index j : free) problem.kernel.push_back(values[j]);
+      problem.slope.push_back(score_[i] + rise_offset_[i]);
+      problem.least.push_back(v_.floor(i) - v_.coef[i]);
+      problem.most.push_back(v_.ceiling(i) - v_.coef[i]);
+    }
+    const std::vector<double> change = newton_step(problem);
+    // These changes can be huge and cancel, so they are added up in float64.
+    std::vector<double> total(size_);
+    for (std::size_t k = 0; k < change.size(); ++k) {
+      const Index i = free[k];
+      const double floor = v_.floor(i), ceiling = v_.ceiling(i);
+      set(i, change[k] <= problem.least[k]  ? floor
+             : change[k] >= problem.most[k] ? ceiling
+                                            : std::clamp(v_.coef[i] + change[k], floor, ceiling));
+      const T* const values = row(i);
+      for (Index t = 0; t < size_; ++t) total[t] += change[k] * values[t];
+    }
+    for (Index t = 0; t < size_; ++t) score_[t] -= total[t];
   }
 
   Largest<T> update_scores(const T* raised, const T* lowered, double step) {
@@ -261,27 +267,29 @@ class PairLoop {
 template <class T>
 void update_pairs(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
                   const Variables& all, std::span<const double> goals, std::span<Index> steps,
-                  int threads) {
+ bool eager, int threads) {
   const Ragged<const Index> blocks{all.offsets, ids};
   double values = 0;
   for (Index b = 0; b < blocks.size(); ++b) values += std::pow(blocks[b].size(), 2);
   threads = threads_for(rows, values, threads);
 
-  parallel_for(blocks.size(), threads, [&](Index b) {
+  eager &= std::ranges::count_if(steps, [](Index most) { return most > 0; }) == 1;
+
+  parallel_for(blocks.size(), eager ? 1 : threads, [&](Index b) {
     const Index first = all.offsets[b], size = blocks[b].size();
+    if (steps[b] <= 0) return;
     const auto own = [&](auto items) { return items.subspan(first, size); };
     PairLoop<T> loop(
         rows, diagonal, blocks[b],
         {{}, own(all.score), own(all.coef), own(all.lower), own(all.upper), all.epsilon});
-    // A lone block would leave the other threads idle.
-    if (blocks.size() == 1 && threads > 1) loop.matrix.compute_all(threads);
+    if (eager && threads > 1) loop.matrix.compute_all(threads);
     steps[b] = loop.solve(goals[b], steps[b]);
   });
 }
 
 template void update_pairs(const Rows<float>&, std::span<const float>, Indices, const Variables&,
-                           std::span<const double>, std::span<Index>, int);
+                           std::span<const double>, std::span<Index>, bool, int);
 template void update_pairs(const Rows<double>&, std::span<const double>, Indices, const Variables&,
-                           std::span<const double>, std::span<Index>, int);
+                           std::span<const double>, std::span<Index>, bool, int);
 
 }  // namespace kinlearn

@@ -30,6 +30,10 @@ struct Variables {
     return coef[i] > lower[i] ? (coef[i] > 0 ? -epsilon : epsilon) : kBlocked;
   }
 
+  // How far a variable can go up, or down, before its slope changes.
+  double ceiling(Index i) const { return coef[i] < 0 ? std::min(upper[i], 0.0) : upper[i]; }
+  double floor(Index i) const { return coef[i] > 0 ? std::max(lower[i], 0.0) : lower[i]; }
+
   static constexpr double kBlocked = std::numeric_limits<double>::infinity();
 };
 
@@ -45,9 +49,10 @@ void mark_extremes(Ragged<const double> values, double sign, std::span<const dou
 // Moves pairs of variables in each block until its highest rise is within `goals` of its lowest
 // fall, or no step is possible. `steps` holds the most to take, and then the number taken.
 // Variable `i` belongs to row `ids[i]`, and `diagonal` has K(r, r) for every row.
+// `eager` says that most variables will move, so that idle threads may as well compute every row.
 template <class T>
 void update_pairs(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
                   const Variables& variables, std::span<const double> goals, std::span<Index> steps,
-                  int threads);
+                  bool eager, int threads);
 
 }  // namespace kinlearn

@@ -1,4 +1,4 @@
-"""From labels and class weights to class numbers and row weights."""
+"""Checking targets: numbers for a regressor, and labels with their weights for a classifier."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,6 +34,17 @@ def target_column(y: Input, n_rows: int) -> Labels:
             f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(column)} targets."
         )
     return column
+
+
+def numeric_target(y: Input, n_rows: int) -> Floats:
+    """Return `y` as one finite number for each row."""
+    column = target_column(y, n_rows)
+    if column.dtype.kind == "c":
+        raise ValueError("Complex data not supported: y must hold real numbers.")
+    targets = column.astype(np.float64)
+    if not np.isfinite(targets).all():
+        assert_all_finite(targets, input_name="y")
+    return targets
 
 
 def encode_classes(

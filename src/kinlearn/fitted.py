@@ -32,3 +32,10 @@ class derived(Generic[T]):
 def forget_derived(estimator: object) -> None:
     """Drop what was derived from an earlier fit."""
     _derived.pop(estimator, None)
+
+
+def forget_fit(estimator: object) -> None:
+    """Drop all of an earlier fit, so that a new one that fails leaves no half of a model."""
+    forget_derived(estimator)
+    for name in [name for name in vars(estimator) if name.endswith("_")]:
+        delattr(estimator, name)

@@ -32,5 +32,6 @@ def update_pairs(
     epsilon: float,
     goals: Floats,
     steps: Indices,
+    eager: bool,
     threads: int,
 ) -> None: ...

@@ -1,10 +1,11 @@
 """What "similar" means: kernels on vectors, histograms and strings."""
 
 from kinlearn.kernels.base import Kernel, Product, Scaled, Sum
+from kinlearn.kernels.decaying import Gaussian, Laplacian
+from kinlearn.kernels.dots import Linear, Polynomial, Sigmoid
 from kinlearn.kernels.histograms import ChiSquare, ExpChiSquare, Intersection
 from kinlearn.kernels.strings import Spectrum, Subsequence, WeightedDegree
 from kinlearn.kernels.supplied import Function, Precomputed
-from kinlearn.kernels.vectors import Gaussian, Laplacian, Linear, Polynomial, Sigmoid
 
 __all__ = [
     "ChiSquare",

@@ -9,7 +9,7 @@ from kinlearn import _core
 from kinlearn.arrays import Data, Floats
 from kinlearn.checks import check_number
 from kinlearn.kernels import blocks
-from kinlearn.kernels.layout import measured_rows, runs_dense
+from kinlearn.kernels.layout import measured_rows, runs_dense, variance
 from kinlearn.resources import thread_count
 
 _SAMPLE = 256
@@ -29,6 +29,11 @@ def resolve_gamma(gamma: float | str, width: int, spread: Callable[[], float]) -
     if not math.isfinite(scale + 1 / scale):
         raise ValueError("The spread of X overflows or underflows float64. Scale the features.")
     return 1 / scale
+
+
+def variance_gamma(gamma: float | str, X: Data, weights: Floats) -> float:
+    """Return `gamma` as a number, where "scale" is 1 / (features x the variance of `X`)."""
+    return resolve_gamma(gamma, X.shape[1], lambda: X.shape[1] * variance(X, weights))
 
 
 def mean_distance(X: Data, weights: Floats, measure: _core.Measure) -> float:

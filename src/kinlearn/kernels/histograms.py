@@ -8,8 +8,9 @@ from kinlearn.arrays import Data, Floats
 from kinlearn.kernels import rough
 from kinlearn.kernels.base import Kernel
 from kinlearn.kernels.blocks import Encoder
+from kinlearn.kernels.decaying import Decaying, RoughDistances, direct_rows
 from kinlearn.kernels.inputs import Takes
-from kinlearn.kernels.vectors import Decaying, encoder_of
+from kinlearn.kernels.layout import encoder_of
 
 
 class _OnHistograms(Kernel):
@@ -60,10 +61,13 @@ class ExpChiSquare(_OnHistograms, Decaying):
 
     measure = Measure.chi_square
 
-    def _rough_distances(self, X: Floats, centre: Floats) -> tuple[_core.Rows32, Floats]:
-        scaled = rough.narrowed(X, scale=float(self.gamma))
-        # No bin moves its term by more than 3 times its own change.
-        return _core.dense_rows(scaled, self.measure), 3 * scaled.sum(axis=1, dtype=np.float64)
+    def _rough_distances(self, reference: Data) -> RoughDistances:
+        def encode(X: Floats) -> tuple[_core.Rows32, Floats]:
+            scaled = rough.narrowed(X, scale=float(self.gamma))
+            # No bin moves its term by more than 3 times its own change.
+            return direct_rows(scaled, self.measure, 3 * scaled.sum(axis=1, dtype=np.float64))
+
+        return encode
 
 
 class Intersection(_OnHistograms):

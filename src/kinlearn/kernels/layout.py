@@ -5,10 +5,15 @@ from scipy import sparse
 
 from kinlearn import _core
 from kinlearn.arrays import Data, Floats
+from kinlearn.kernels.blocks import Encoder
 
 # Sparse rows this narrow, or this well filled, are compared sooner as dense ones.
 _NARROW = 128
 _WELL_FILLED = 0.1
+
+# On the dense path, a dot product skips the zeros of rows at least this wide and at most this full.
+_SKIP_FROM_WIDTH = 32
+_SKIP_UP_TO_FILL = 0.25
 
 
 def runs_dense(reference: Data) -> bool:
@@ -17,6 +22,19 @@ def runs_dense(reference: Data) -> bool:
         return True
     n_rows, width = reference.shape
     return bool(width <= _NARROW or reference.nnz >= _WELL_FILLED * n_rows * width)
+
+
+def skips_zeros(reference: Data) -> bool:
+    """Tell whether dot products with these rows take the dense path, but skip zeros."""
+    if reference.shape[1] < _SKIP_FROM_WIDTH or not runs_dense(reference):
+        return False
+    sample = sample_of(reference)
+    return bool(np.count_nonzero(sample) <= _SKIP_UP_TO_FILL * sample.size)
+
+
+def sample_of(X: Data) -> Floats:
+    """Return a few rows from all over `X`, as a dense matrix."""
+    return as_dense(X[:: 1 + X.shape[0] // 128])
 
 
 def as_dense(X: Data) -> Floats:
@@ -33,6 +51,14 @@ def measured_rows(X: Data, measure: _core.Measure, *, dense: bool, p: float = 2.
     csr = sparse.csr_array(X)
     offsets, features = (np.ascontiguousarray(a, np.int64) for a in (csr.indptr, csr.indices))
     return _core.sparse_rows(offsets, features, np.ascontiguousarray(csr.data), measure, p)
+
+
+def encoder_of(measure: _core.Measure, reference: Data) -> Encoder:
+    """Return the encoder of a bare measure."""
+    if measure == _core.Measure.dot and skips_zeros(reference):
+        return lambda X: _core.skipping_rows(np.ascontiguousarray(as_dense(X)))
+    dense = runs_dense(reference)
+    return lambda X: measured_rows(X, measure, dense=dense)
 
 
 def squared_norms(X: Data) -> Floats:

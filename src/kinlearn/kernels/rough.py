@@ -34,14 +34,25 @@ def feature_roundings(width: int) -> int:
     return min(width, _core.FEATURE_RUN) + math.ceil(width / _core.FEATURE_RUN)
 
 
-def narrowed(X: Floats, centre: Floats | float = 0.0, scale: float = 1.0) -> NDArray[np.float32]:
-    """Return (X - centre) * scale, rounded once, without a float64 copy of the whole."""
-    out = np.empty(X.shape, np.float32)
-    step = 1 + 2**15 // X.shape[1]
-    with np.errstate(over="ignore"):
-        for top in range(0, len(X), step):
-            np.multiply(X[top : top + step] - centre, scale, out=out[top : top + step])
-    return out
+def narrowed(X: Floats, centre: Floats | None = None, scale: float = 1.0) -> NDArray[np.float32]:
+    """Return (X - centre) * scale, rounded to float32."""
+    return narrowed_with_norms(X, centre, scale)[0]
+
+
+def narrowed_with_norms(
+    X: Floats, centre: Floats | None, scale: float
+) -> tuple[NDArray[np.float32], Floats]:
+    """Return `narrowed` rows, and the sum of each one's squares."""
+    out, norms = np.empty(X.shape, np.float32), np.empty(len(X))
+    _core.narrow(X, np.zeros(X.shape[1]) if centre is None else centre, scale, out, norms)
+    return out, norms
+
+
+def dot_rows(X: NDArray[np.float32], skip_zeros: bool) -> tuple[_core.Rows32, Floats | int]:
+    """Return rows whose values are dot products, and the roundings that a row's terms can meet."""
+    if skip_zeros:
+        return _core.skipping_rows(X), (X != 0).sum(axis=1, dtype=np.float64)
+    return _core.dense_rows(X, _core.Measure.dot), feature_roundings(X.shape[1])
 
 
 def additive_error(own: Floats, typical: float) -> Floats:
@@ -50,7 +61,7 @@ def additive_error(own: Floats, typical: float) -> Floats:
         return np.sqrt(ROUNDING * (typical + own**2 / typical))
 
 
-def relative_error(size: Floats, roundings: float) -> Floats:
+def relative_error(size: Floats, roundings: Floats | float) -> Floats:
     """State a bound of some roundings of a value that is at most sqrt(size[a] * size[b])."""
     # Outside this range float32 overflows or underflows, and nothing can be promised.
     return np.where(size < 1e24, np.sqrt(ROUNDING * roundings * size + 1e-30), np.inf)

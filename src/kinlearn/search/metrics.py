@@ -13,9 +13,9 @@ from kinlearn._core import Measure
 from kinlearn.arrays import Data, Floats, Indices
 from kinlearn.checks import check_number
 from kinlearn.kernels import ChiSquare, Intersection, Kernel, Linear, Scaled, blocks
+from kinlearn.kernels.decaying import Decaying
 from kinlearn.kernels.inputs import Takes
 from kinlearn.kernels.layout import as_dense, measured_rows, runs_dense, squared_norms
-from kinlearn.kernels.vectors import Decaying
 from kinlearn.search.groups import Groups
 from kinlearn.search.neighborhoods import Neighborhoods
 

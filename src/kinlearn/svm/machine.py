@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.arrays import Data, Floats, Indices, Input
 from kinlearn.checks import check_weights
-from kinlearn.fitted import derived, forget_derived
+from kinlearn.fitted import derived, forget_derived, forget_fit
 from kinlearn.kernels import Kernel, Linear, Precomputed
 from kinlearn.kernels.inputs import read_rows
 from kinlearn.kernels.layout import as_dense
@@ -47,9 +47,7 @@ class KernelMachine(BaseEstimator, ABC):
     def fit(self, X: Input, y: Input = None, sample_weight: Input = None) -> Self:
         """Learn from rows and their targets. A weight multiplies its row's bound."""
         budget = self._budget()
-        # A fit that fails or is interrupted must not leave half of a model behind.
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
+        forget_fit(self)
         kernel = self._given_kernel()
         rows = read_rows(self, X, kernel.takes, reset=True)
         weights = check_weights(sample_weight, rows.shape[0])

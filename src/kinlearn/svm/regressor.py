@@ -5,11 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.utils import assert_all_finite
 
 from kinlearn.arrays import Floats, Input
 from kinlearn.checks import check_number
-from kinlearn.classes import target_column
+from kinlearn.classes import numeric_target
 from kinlearn.kernels.names import KernelLike
 from kinlearn.solvers.dual import Problem
 from kinlearn.svm.machine import KernelMachine
@@ -89,14 +88,3 @@ class SVR(RegressorMixin, KernelMachine):
         bounds = self.C * task.weights
         start = np.zeros(len(bounds))
         return [Problem(task.rows, task.targets, -bounds, bounds, start, float(self.epsilon))]
-
-
-def numeric_target(y: Input, n_rows: int) -> Floats:
-    """Return `y` as one finite number for each row."""
-    column = target_column(y, n_rows)
-    if column.dtype.kind == "c":
-        raise ValueError("Complex data not supported: y must hold real numbers.")
-    targets = column.astype(np.float64)
-    if not np.isfinite(targets).all():
-        assert_all_finite(targets, input_name="y")
-    return targets

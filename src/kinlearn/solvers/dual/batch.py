@@ -84,12 +84,12 @@ class Batch:
         self.score[places] = part.score
         self.error[places] = part.error
 
-    def update_pairs(self, values: Values, goals: Floats, most: Indices) -> Indices:
+    def update_pairs(self, values: Values, goals: Floats, most: Indices, eager: bool) -> Indices:
         """Run the native pair loop on every problem, and return the steps that each took."""
         before, steps = self.coef.copy(), most.copy()
         _core.update_pairs(
             values.rows, values.diagonal, self.rows.ids, self.rows.offsets, self.score, self.coef,
-            self.lower, self.upper, self.epsilon, goals, steps, values.threads,
+            self.lower, self.upper, self.epsilon, goals, steps, eager, values.threads,
         )  # fmt: skip
         self.error[:] += _sum_error(self.rows, self.coef - before, self.rows, values)
         return steps

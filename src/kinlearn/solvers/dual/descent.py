@@ -46,7 +46,7 @@ class Descent:
     def _work(
         self, batch: Batch, slopes: Slopes, unsolved: Flags, goals: Floats, recent: Floats
     ) -> None:
-        whole = batch.rows.sizes <= P("WHOLE", 2) * self.working_size
+        whole = batch.rows.sizes <= P("WHOLE", 2048)
         quotas = self.working_size * (unsolved & ~whole)
         chosen = np.empty(len(batch.coef), bool)
         chosen[:] = batch.rows.spread(unsolved & whole)
@@ -57,10 +57,11 @@ class Descent:
         sizes = np.maximum(part.rows.sizes, 1)
         most = np.minimum(
             self.ledger.left(),
-            np.maximum(P("STEPS", 4) * sizes, P("MINW", 1e7) // sizes).astype(int),
+            np.maximum(np.maximum(P("STEPS", 4) * sizes, self.ledger.steps * P("GROW", .5) * whole), P("MINW", 1e7) // sizes).astype(int),
         )
         goals = np.where(whole, goals, np.maximum(goals, slopes.violation / P("WGAIN", 10)))
-        self.ledger.charge(part.update_pairs(self.values, 0.99 * goals, most))
+        eager = np.count_nonzero(recent) + np.count_nonzero(part.free()) > P("EAGER", .5) * len(places)
+        self.ledger.charge(part.update_pairs(self.values, 0.99 * goals, most * unsolved, bool(eager)))
         batch.absorb(part, places, self.values)
         if quotas.any():
             priority = np.where(recent[places] > 0, 1.0, 2.0) * part.free()

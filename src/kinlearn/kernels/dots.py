@@ -1,0 +1,113 @@
+"""Kernels that are a function of the dot product."""
+
+from typing import Self
+
+import numpy as np
+
+from kinlearn import _core
+from kinlearn._core import Measure, Profile
+from kinlearn.arrays import Data, Floats
+from kinlearn.checks import check_integer, check_number
+from kinlearn.kernels import rough
+from kinlearn.kernels.base import Kernel
+from kinlearn.kernels.blocks import Encoder
+from kinlearn.kernels.gamma import variance_gamma
+from kinlearn.kernels.layout import as_dense, encoder_of, runs_dense, skips_zeros
+from kinlearn.kernels.rough import RoughEncoder, RoughRows
+
+
+class Linear(Kernel):
+    """K(a, b) = a·b.
+
+    Examples
+    --------
+    >>> Linear()([[1, 2]], [[3, 4]])
+    array([[11.]])
+    """
+
+    def encoder(self, reference: Data) -> Encoder:
+        return encoder_of(Measure.dot, reference)
+
+    def rough_encoder(self, reference: Data) -> RoughEncoder | None:
+        return Polynomial(degree=1, gamma=1.0).rough_encoder(reference)
+
+
+class Polynomial(Kernel):
+    """K(a, b) = (gamma a·b + coef0) ^ degree.
+
+    Parameters
+    ----------
+    degree : int, default=3
+    gamma : float, "scale" or "auto", default="scale"
+        "scale" is 1 / (features x the variance of X), and "auto" is 1 / features.
+    coef0 : float, default=0.0
+
+    Examples
+    --------
+    >>> Polynomial(degree=2, gamma=1, coef0=1)([[1, 2]], [[3, 4]])
+    array([[144.]])
+    """
+
+    def __init__(self, degree: int = 3, gamma: float | str = "scale", coef0: float = 0.0) -> None:
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+
+    @property
+    def gives_metric(self) -> bool:
+        return self.coef0 >= 0 or self.degree <= 1
+
+    def resolved(self, X: Data, weights: Floats) -> Self:
+        degree = check_integer("degree", self.degree, at_least=0)
+        coef0 = check_number("coef0", self.coef0)
+        return type(self)(degree, variance_gamma(self.gamma, X, weights), coef0)
+
+    def encoder(self, reference: Data) -> Encoder:
+        dots, gamma = encoder_of(Measure.dot, reference), float(self.gamma)
+        return lambda X: _core.profiled_rows(dots(X), Profile.power, gamma, self.coef0, self.degree)
+
+    def rough_encoder(self, reference: Data) -> RoughEncoder | None:
+        skip_zeros = skips_zeros(reference)
+
+        def encode(X: Data) -> RoughRows:
+            scaled, norms = rough.narrowed_with_norms(as_dense(X), None, float(self.gamma) ** 0.5)
+            rows, terms = rough.dot_rows(scaled, skip_zeros)
+            if (self.degree, self.coef0) != (1, 0):
+                rows = _core.profiled_rows(rows, Profile.power, 1.0, self.coef0, self.degree)
+            with np.errstate(over="ignore"):
+                size = (norms + abs(self.coef0)) ** self.degree
+            roundings = self.degree * (terms + 5) + rough.SUM_ROUNDINGS
+            return RoughRows(rows, rough.relative_error(size, roundings))
+
+        return encode if runs_dense(reference) else None
+
+
+class Sigmoid(Kernel):
+    """K(a, b) = tanh(gamma a·b + coef0). It is not positive definite, and gives no metric.
+
+    Parameters
+    ----------
+    gamma : float, "scale" or "auto", default="scale"
+        As for `Polynomial`.
+    coef0 : float, default=0.0
+
+    Examples
+    --------
+    >>> Sigmoid(gamma=1)([[0.5]], [[1.0]]).round(4)
+    array([[0.4621]])
+    """
+
+    def __init__(self, gamma: float | str = "scale", coef0: float = 0.0) -> None:
+        self.gamma = gamma
+        self.coef0 = coef0
+
+    @property
+    def gives_metric(self) -> bool:
+        return False
+
+    def resolved(self, X: Data, weights: Floats) -> Self:
+        return type(self)(variance_gamma(self.gamma, X, weights), check_number("coef0", self.coef0))
+
+    def encoder(self, reference: Data) -> Encoder:
+        dots = encoder_of(Measure.dot, reference)
+        return lambda X: _core.profiled_rows(dots(X), Profile.tanh, float(self.gamma), self.coef0)
