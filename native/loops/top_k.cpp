@@ -81,19 +81,23 @@ class Suspects {
 
   // Checks the k most promising, and more until no more than `may_wait` are still in question.
   void check(Index may_wait) {
-    std::ranges::sort(waiting_, std::greater{}, &Suspect::promise);
     const auto panel = queries_.pack(query_);
-    std::span<Suspect> rest(waiting_);
-    for (Index done = 0; !rest.empty() && (done < k_ || std::ssize(rest) > may_wait);
-         done += kGroup) {
-      const auto group = slice(rest, 0, kGroup);
-      offer(*panel, group);
-      rest = rest.subspan(group.size());
-      while (!rest.empty() && rest.back().promise < floor_) rest = rest.first(rest.size() - 1);
-    }
-    left_waiting_ = std::ssize(rest);
-    waiting_.erase(waiting_.begin(), waiting_.begin() + (rest.data() - waiting_.data()));
-    waiting_.resize(left_waiting_);
+    Index count = k_;
+    do {
+      count = std::min(round_up(count, kGroup), std::ssize(waiting_));
+      const auto best = waiting_.end() - count;
+      std::ranges::nth_element(waiting_, best, {}, &Suspect::promise);
+      for (Index i = 0; i < count; i += kGroup)
+        offer(*panel, slice(std::span(best, count), i, kGroup));
+      Index kept = 0;
+      for (const Suspect suspect : std::span(waiting_.begin(), best)) {
+        waiting_[kept] = suspect;
+        kept += suspect.promise >= floor_;
+      }
+      waiting_.resize(kept);
+      count = kept / 3 + 1;
+    } while (std::ssize(waiting_) > may_wait);
+    left_waiting_ = std::ssize(waiting_);
     if (left_waiting_ > kMostWaiting / 2) checkpoint();
   }
 

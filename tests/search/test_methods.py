@@ -15,6 +15,11 @@ from kinlearn.search.metrics import Minkowski
 from kinlearn.search.sketches import DenseSketcher
 
 
+@pytest.fixture(autouse=True)
+def _screen_even_small_scans(monkeypatch):
+    monkeypatch.setattr("kinlearn.search.methods.SCREEN_OVERHEAD", 0)
+
+
 def assert_nearest(X, queries, k, p=2, **options):
     """Any order of rows whose distances differ by rounding alone is right."""
     distances, indices = NearestNeighbors(n_neighbors=k, p=p, **options).fit(X).kneighbors(queries)

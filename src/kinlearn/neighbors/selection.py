@@ -16,6 +16,9 @@ from kinlearn.search.neighborhoods import strictly_closer
 
 FIRST_MOST, LAST_MOST = 32, 1024
 
+# A doubling that lowers the least error by a smaller share than this is the last.
+_LEAST_GAIN = 1e-3
+
 
 class DataSplit(BaseEstimator):
     """Choose k as Guyader and Hengartner do: learn on half the rows, and score on the rest.
@@ -102,6 +105,9 @@ def _widen(errors_up_to: Callable[[int], Floats], most: int | None, cap: int, n:
         return errors_up_to(most)
     cap = min(cap, LAST_MOST)
     errors = errors_up_to(min(FIRST_MOST, cap))
-    while len(errors) < cap and 2 * best_k(errors) > len(errors):
-        errors = errors_up_to(min(2 * len(errors), cap))
+    helped = True
+    while helped and len(errors) < cap and 2 * best_k(errors) > len(errors):
+        tried = len(errors)
+        errors = errors_up_to(min(2 * tried, cap))
+        helped = errors.min() < (1 - _LEAST_GAIN) * errors[:tried].min()
     return errors

@@ -12,7 +12,7 @@ from kinlearn.search.metrics import Metric
 from kinlearn.search.neighborhoods import Neighborhoods, offsets_of
 
 # No batch of lists holds more entries than this, unless it is a single list.
-BATCH_ENTRIES = 2**19
+BATCH_ENTRIES = 2**21
 
 
 class NeighborIndex:
@@ -45,10 +45,10 @@ class NeighborIndex:
         search = self._method.prepare(queries, k, self.threads)
         waiting = search.order if only is None else search.order[np.isin(search.order, only)]
         # A list that fills its limit may have lost ties. It is sought again, in a smaller batch.
-        limit = 2 * k + 64 if ties else k
+        limit = 6 * k + 200 if ties else k
         while len(waiting):
             limit = max(k, min(limit, len(self.groups)))
-            step = max(1, BATCH_ENTRIES // limit)
+            step = max(1, BATCH_ENTRIES // max(limit, 4 * k))
             unfinished = [waiting[:0]]
             for first in range(0, len(waiting), step):
                 lists = self._run(search, waiting[first : first + step], k, limit)
@@ -58,7 +58,7 @@ class NeighborIndex:
                     lists = lists.keep_lists(~full)
                 if len(lists.queries):
                     yield lists
-            waiting, limit = np.concatenate(unfinished), 32 * limit
+            waiting, limit = np.concatenate(unfinished), 16 * limit
 
     def nearest(self, queries: Data | None, k: int) -> tuple[Floats, Indices]:
         """Return the distances and indices of exactly `k` rows, in order of (distance, index).

@@ -18,6 +18,9 @@ ALGORITHMS = ("auto", "kd_tree", "ball_tree", "brute")
 # Up to this many rows, no search is worth tuning.
 _FEW_ROWS = 512
 
+# Screening costs each neighbour about as much as a plain scan of this many values does.
+SCREEN_OVERHEAD = 16_000
+
 
 @dataclass(frozen=True)
 class Search:
@@ -78,7 +81,8 @@ class ScreenedScan(Scan):
         self._sketch = sketcher(rows, threads)
 
     def prepare(self, queries: Data, k: int, threads: int) -> Search:
-        if 32 * k > len(self._order) and not issparse(queries):
+        worthwhile = 8 * k < len(self._order) and k * SCREEN_OVERHEAD < self._rows.size
+        if not (worthwhile or issparse(queries)):
             return super().prepare(queries, k, threads)
         encoded = self._encode(queries, threads)
         sketch = self._sketch if queries is self._rows else self._sketcher(queries, threads)
@@ -119,6 +123,7 @@ def _prunes_well(tree: Tree, rows: Floats, metric: Minkowski) -> bool:
     trials = np.linspace(0, len(rows) - 1, 24, dtype=np.int64)
     request = metric.request(11, 11, np.ones(len(rows), dtype=np.int64))
     leaves = tree.native.count_leaves(rows, trials, request) / len(trials)
-    # Opening a leaf takes as long as scanning about this many rows.
-    rows_per_leaf = 120 if metric.p == 2 else 50
-    return leaves * rows_per_leaf < len(rows) + 4000
+    # Opening a leaf takes as long as scanning 80 rows, or screening 200 after a slower start.
+    if metric.p == 2 and 200 * leaves > len(rows) + 15_000:
+        return False
+    return 80 * leaves < len(rows) + 4_000

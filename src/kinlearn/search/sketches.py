@@ -20,8 +20,12 @@ from kinlearn.kernels.layout import measured_rows, squared_norms
 _CHUNK_VALUES = 2**19
 _WIDTHS = np.array([15, 31, 47, 63, 95, 127, 191])
 
-# Checking one feature of one pair exactly, in units of screening it.
-_CHECK_COST = 24
+# A pair that passes is checked at this cost for each feature, in units of screening one, and waits
+# for that as long as checking this many more would take.
+_CHECK_COST, _WAIT_FEATURES = 24, 200
+
+# The screen is cut to suit a search for about this many neighbours.
+_TYPICAL_K = 32
 
 
 @dataclass(frozen=True)
@@ -84,8 +88,8 @@ class DenseSketcher:
         with np.errstate(all="ignore"):
             sample = np.clip((reference[drawn] - self._centre) * self._zoom, -1e6, 1e6)
         basis = _main_directions(sample[:1024], widths[-1])
-        passed = _shares_passed(sample[1024:], basis, widths)
-        costs = widths + _CHECK_COST * n_features * passed
+        passed = _shares_passed(sample[1024:], basis, widths, _TYPICAL_K / n_rows)
+        costs = widths + _CHECK_COST * (n_features + _WAIT_FEATURES) * passed
         return basis[: widths[costs.argmin()]] if costs.min() < n_features else None
 
 
@@ -131,12 +135,14 @@ def _main_directions(sample: Floats, count: int) -> Floats:
     return np.ascontiguousarray((basis @ axes[:, ::-1]).T)
 
 
-def _shares_passed(sample: Floats, basis: Floats, widths: NDArray[Any]) -> Floats:
-    """For each width, the share of rows whose bound is below a trial query's nearest distance."""
+def _shares_passed(sample: Floats, basis: Floats, widths: NDArray[Any], share: float) -> Floats:
+    """For each width, the share of rows let through in vain by a search for the nearest `share`."""
     trials = 64
     squares = squared_norms(sample)
     halves = squares[trials:] / 2
-    best = (sample[:trials] @ sample[trials:].T - halves).max(axis=1, keepdims=True)
+    exact = sample[:trials] @ sample[trials:].T - halves
+    floors = np.quantile(exact, 1 - share, axis=1, method="higher", keepdims=True)
     projected = sample @ basis.T
     sketches = (_with_rest(projected[:, :width], squares) for width in widths)
-    return np.array([np.mean(s[:trials] @ s[trials:].T - halves >= best) for s in sketches])
+    passed = np.array([np.mean(s[:trials] @ s[trials:].T - halves >= floors) for s in sketches])
+    return passed - float(np.mean(exact >= floors))
