@@ -89,7 +89,7 @@ class Batch:
         before, steps = self.coef.copy(), most.copy()
         _core.update_pairs(
             values.rows, values.diagonal, self.rows.ids, self.rows.offsets, self.score, self.coef,
-            self.lower, self.upper, self.epsilon, goals, steps, eager, values.threads,
+            self.lower, self.upper, self.epsilon, goals, steps, eager, values.threads_for(self.rows.sizes * (most > 0)),
         )  # fmt: skip
         self.error[:] += _sum_error(self.rows, self.coef - before, self.rows, values)
         return steps

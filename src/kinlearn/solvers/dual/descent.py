@@ -1,7 +1,6 @@
-"""The outer loop: shrinking and working sets."""
+"""The outer loop. Shrinking and working sets are the same move: improve a part, and absorb it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,88 +8,100 @@ from kinlearn import _core
 from kinlearn.arrays import Flags, Floats, Indices
 from kinlearn.solvers.dual.batch import Batch, Slopes
 from kinlearn.solvers.dual.budget import Ledger
-from kinlearn.solvers.dual.gram import Values, P
+from kinlearn.solvers.dual.gram import Values
+
+# A batch shrinks once no more than this share of it could be in a violating pair.
+_SHRINK_TO = 0.7
+
+# A part is only a guess at what matters, so it is left once its violation has fallen this many times.
+_SHRUNK_GAIN = 100
+_WORKING_GAIN = 4
+
+# A round may take this many pair updates for each variable, and small ones take enough for about
+# this many score updates, so that Python's share of the time stays small.
+_STEPS_PER_VARIABLE = 4
+_LEAST_ROUND = 10**7
 
 
 @dataclass(frozen=True)
 class Descent:
-    """Brings batches nearer to their optimum, with kernel values of one precision."""
+    """Brings batches nearer to their optimum, with kernel values of one precision.
+
+    A problem of at most `whole_size` variables goes to the pair loop whole.
+    """
 
     values: Values
     ledger: Ledger
-    working_size: int
+    whole_size: int
 
     def run(self, batch: Batch, goals: Floats) -> None:
         """Go on until each problem's violation is at most its goal, or it can go no further."""
-        recent = np.zeros(len(batch.coef))
-        stuck = np.zeros(len(goals), bool)
+        standing = np.zeros(len(batch.coef))
+        moving = np.ones(len(goals), bool)
         while True:
             slopes = batch.slopes()
-            unsolved = (slopes.violation > goals) & (self.ledger.left() > 0) & ~stuck
+            violation = slopes.violation
+            unsolved = (violation > goals) & moving & (self.ledger.left() > 0)
             if not unsolved.any():
                 return
-            steps = self.ledger.steps.copy()
-            active = _may_violate(batch, slopes, unsolved)
-            if np.count_nonzero(active) < P("SHRINK", 0.6) * len(active) and steps.any():
-                self._shrink(batch, active, np.maximum(goals, slopes.violation / P("SGAIN", 30)))
+            self.ledger.report(violation, unsolved)
+            steps = self.ledger.steps
+            active = self._active(batch, slopes, unsolved)
+            if active is None:
+                self._work(batch, slopes, unsolved, goals, standing)
             else:
-                self._work(batch, slopes, unsolved, goals, recent)
-            stuck |= unsolved & (self.ledger.steps == steps)
+                part = batch.part(active)
+                shrunk = replace(self, whole_size=self.values.largest_block)
+                shrunk.run(part, np.maximum(goals, violation / _SHRUNK_GAIN))
+                batch.absorb(part, active, self.values)
+            moving &= self.ledger.steps > steps
 
-    def _shrink(self, batch: Batch, active: Flags, goals: Floats) -> None:
-        places = np.flatnonzero(active)
-        part = batch.part(places)
-        self.run(part, goals)
-        batch.absorb(part, places, self.values)
+    def _active(self, batch: Batch, slopes: Slopes, unsolved: Flags) -> Indices | None:
+        """Return the variables that are in some violating pair, if it is time to shrink to them."""
+        if not (self.ledger.budget.shrinking and self.ledger.steps.any()):
+            return None
+        top = batch.rows.spread(np.where(unsolved, slopes.top, -np.inf))
+        bottom = batch.rows.spread(np.where(unsolved, slopes.bottom, np.inf))
+        active = (slopes.rise > bottom) | (slopes.fall < top)
+        return active.nonzero()[0] if np.count_nonzero(active) < _SHRINK_TO * len(active) else None
 
     def _work(
-        self, batch: Batch, slopes: Slopes, unsolved: Flags, goals: Floats, recent: Floats
+        self, batch: Batch, slopes: Slopes, unsolved: Flags, goals: Floats, standing: Floats
     ) -> None:
-        whole = batch.rows.sizes <= P("WHOLE", 2048)
-        quotas = self.working_size * (unsolved & ~whole)
-        chosen = np.empty(len(batch.coef), bool)
-        chosen[:] = batch.rows.spread(unsolved & whole)
-        if quotas.any():
-            _choose(batch, slopes, quotas, recent, chosen)
-        places = np.flatnonzero(chosen)
+        """Run the pair loop on a working set of each unsolved problem.
+
+        `standing` ranks the free variables of the last working set: 2 for a newcomer, else 1.
+        """
+        whole = batch.rows.sizes <= self.whole_size
+        if whole.all():
+            self._update_pairs(batch, unsolved, goals, eager=False)
+            return
+        places = self._choose(batch, slopes, unsolved, whole, standing).nonzero()[0]
         part = batch.part(places)
-        sizes = np.maximum(part.rows.sizes, 1)
-        most = np.minimum(
-            self.ledger.left(),
-            np.maximum(np.maximum(P("STEPS", 4) * sizes, self.ledger.steps * P("GROW", .5) * whole), P("MINW", 1e7) // sizes).astype(int),
-        )
-        goals = np.where(whole, goals, np.maximum(goals, slopes.violation / P("WGAIN", 10)))
-        eager = np.count_nonzero(recent) + np.count_nonzero(part.free()) > P("EAGER", .5) * len(places)
-        self.ledger.charge(part.update_pairs(self.values, 0.99 * goals, most * unsolved, bool(eager)))
+        goals = np.where(whole, goals, np.maximum(goals, slopes.violation / _WORKING_GAIN))
+        self._update_pairs(part, unsolved, goals, eager=2 * np.count_nonzero(standing) > len(places))
         batch.absorb(part, places, self.values)
-        if quotas.any():
-            priority = np.where(recent[places] > 0, 1.0, 2.0) * part.free()
-            recent[:] = 0
-            recent[places] = priority
-        if P("TRACE", 0):
-            print(
-                self.values.rows.dtype,
-                len(batch.coef),
-                len(places),
-                unsolved.sum(),
-                slopes.violation.max(),
-                self.ledger.steps.sum(),
-                part.free().sum(),
-            )
+        ranks = (2 - (standing[places] > 0)) * part.free()
+        standing[:] = 0
+        standing[places] = ranks
 
+    def _choose(
+        self, batch: Batch, slopes: Slopes, unsolved: Flags, whole: Flags, standing: Floats
+    ) -> Flags:
+        """Keep up to half of the last working set, and add the worst violators from each side."""
+        offsets, quotas = batch.rows.offsets, self.values.working_size * (unsolved & ~whole)
+        chosen = (unsolved & whole).repeat(batch.rows.sizes)
+        _core.mark_extremes(offsets, standing, 1, np.zeros(len(quotas)), quotas // 2, chosen)
+        room = quotas - np.diff(chosen.nonzero()[0].searchsorted(offsets))
+        _core.mark_extremes(offsets, slopes.rise, 1, slopes.bottom, room // 2, chosen)
+        _core.mark_extremes(offsets, slopes.fall, -1, slopes.top, room // 2, chosen)
+        return chosen
 
-def _may_violate(batch: Batch, slopes: Slopes, unsolved: Flags) -> Flags:
-    top = batch.rows.spread(np.where(unsolved, slopes.top, -np.inf))
-    bottom = batch.rows.spread(np.where(unsolved, slopes.bottom, np.inf))
-    active: Flags = (slopes.rise > bottom) | (slopes.fall < top)
-    return active
-
-
-def _choose(batch: Batch, slopes: Slopes, quotas: Indices, recent: Floats, chosen: Flags) -> None:
-    offsets = batch.rows.offsets
-    _core.mark_extremes(
-        offsets, recent, 1, np.zeros(len(quotas)), (quotas * P("KEEP", 0.5)).astype(int), chosen
-    )
-    room = quotas - batch.rows.reduce(np.add, chosen, 0)
-    _core.mark_extremes(offsets, slopes.rise, 1, slopes.bottom, room // 2, chosen)
-    _core.mark_extremes(offsets, slopes.fall, -1, slopes.top, room // 2, chosen)
+    def _update_pairs(self, batch: Batch, unsolved: Flags, goals: Floats, eager: bool) -> None:
+        sizes = batch.rows.sizes + 1
+        most = np.maximum(_STEPS_PER_VARIABLE * sizes, _LEAST_ROUND // sizes)
+        # Rounds lengthen on a slow problem, which lets the pair loop afford its Newton step.
+        most = np.maximum(most, np.minimum(self.ledger.steps // 2, 32 * most))
+        most = np.minimum(most, self.ledger.left()) * unsolved
+        # The pair loop aims a little lower, since it measures the violation in its own precision.
+        self.ledger.charge(batch.update_pairs(self.values, 0.99 * goals, most, eager))

@@ -11,12 +11,9 @@ from kinlearn.kernels.blocks import Rows
 from kinlearn.resources import machine_memory
 from kinlearn.solvers.dual.cache import Ring, RowCache
 from kinlearn.solvers.dual.lists import RowLists
-import os
-
-P = lambda n, d: float(os.environ.get(n, d))
 
 # A value that costs fewer multiply-adds than this is computed again sooner than it is looked up.
-_WORTH_CACHING = P("WC", 160)
+_WORTH_CACHING = 160
 
 # A matrix of fewer multiply-adds than this is not worth a float32 copy of the rows.
 _WORTH_NARROWING = 1e7
@@ -24,15 +21,38 @@ _WORTH_NARROWING = 1e7
 # A generous bound on the relative error of a float64 kernel value.
 _EXACT_ERROR = 2.0**-46
 
+# The variables in a working set, where values are recomputed and where they are cached, and the most
+# that the pair loop takes at once.
+_WORKING_SIZE, _CACHED_WORKING_SIZE, _LARGEST_BLOCK = 1024, 512, 4096
+_SMALLEST_BLOCK = 64
+
+# The share of a cache's budget that is left for the pair loop's own matrices.
+_BLOCK_SHARE = 0.25
+
 
 class Values:
     """Kernel values in one precision. K(a, b) is wrong by at most `error[a] * error[b]`."""
 
-    def __init__(self, rows: Rows, error: Floats | None, cache: RowCache | None, threads: int):
+    def __init__(
+        self, rows: Rows, error: Floats | None, cache: RowCache | None, block_bytes: float, threads: int
+    ) -> None:
         self._plain, self._cache, self.threads = rows, cache, threads
         self.rows = rows if cache is None else cache.rows
         self.diagonal = blocks.diagonal(rows, threads)
         self.error = np.sqrt(_EXACT_ERROR * np.abs(self.diagonal)) if error is None else error
+
+        self._block_room = block_bytes / self.diagonal.itemsize
+        self.largest_block = int(min(max(self._block_room**0.5, _SMALLEST_BLOCK), _LARGEST_BLOCK))
+        wanted = _WORKING_SIZE if cache is None else _CACHED_WORKING_SIZE
+        self.working_size = min(wanted, self.largest_block)
+        # What the pair loop computes is lost, so costly rows go through working sets to the cache.
+        self.largest_first_block = self.largest_block if cache is None else self.working_size
+
+    def threads_for(self, sizes: Indices) -> int:
+        """Return how many threads can each hold the matrix of one of these blocks."""
+        if len(sizes) == 1:
+            return self.threads
+        return int(min(self.threads, max(1, self._block_room // (int(sizes.max()) ** 2 or 1))))
 
     def sums(
         self, sources: RowLists, weights: Floats, targets: RowLists, *, once: bool = False
@@ -78,7 +98,8 @@ class Gram:
         self.size = len(self._rows)
         self.cost = self._rows.cost
         self._group_of = np.zeros(self.size, np.int64) if group_of is None else group_of
-        self._ring = self._make_ring(cache_bytes) if self.cost >= _WORTH_CACHING else None
+        self._ring = self._make_ring(cache_bytes * (1 - _BLOCK_SHARE))
+        self._block_bytes = cache_bytes - self.cache_bytes
 
     @property
     def cache_bytes(self) -> int:
@@ -88,7 +109,7 @@ class Gram:
     @cached_property
     def exact(self) -> Values:
         """The values that define the answer."""
-        values = Values(self._rows, None, self._cache(self._rows), self._threads)
+        values = Values(self._rows, None, self._cache(self._rows), self._block_bytes, self._threads)
         blocks.require_finite(values.diagonal)
         return values
 
@@ -100,9 +121,12 @@ class Gram:
         encode = self._kernel.rough_encoder(self._X)
         if encode is None or not np.isfinite((rough := encode(self._X)).error).all():
             return None
-        return Values(rough.rows, rough.error, self._cache(rough.rows), self._threads)
+        cache = self._cache(rough.rows)
+        return Values(rough.rows, rough.error, cache, self._block_bytes, self._threads)
 
     def _make_ring(self, cache_bytes: float) -> Ring | None:
+        if self.cost < _WORTH_CACHING:
+            return None
         # Each of the two precisions has a table of where its rows lie.
         tables = 2 * 8 * self.size * (int(self._group_of.max()) + 1)
         room = min(cache_bytes - tables, machine_memory() / 2, 16 * self.size**2)

@@ -1,0 +1,53 @@
+"""The float64 finish, which has the last word on every solution."""
+
+import numpy as np
+
+from kinlearn.arrays import Floats, Indices
+from kinlearn.solvers.dual.batch import Batch, Slopes
+from kinlearn.solvers.dual.gram import Gram
+from kinlearn.solvers.dual.problem import Solution
+
+
+def refresh(batch: Batch, target: Floats, gram: Gram, negligible: float) -> None:
+    """Recompute in float64 every score that could, within its error, decide the violation."""
+    inexact = batch.error > negligible
+    if not inexact.any():
+        return
+    rows, slopes = batch.rows, batch.slopes()
+    top = rows.reduce(np.maximum, slopes.rise - batch.error, -np.inf)
+    bottom = rows.reduce(np.minimum, slopes.fall + batch.error, np.inf)
+    could_be_top = slopes.rise + batch.error >= rows.spread(np.minimum(top, bottom))
+    could_be_bottom = slopes.fall - batch.error <= rows.spread(np.maximum(top, bottom))
+    places = (inexact & (could_be_top | could_be_bottom)).nonzero()[0]
+    support = (batch.coef != 0).nonzero()[0]
+    # Where float32 values fill the cache, they are the ones that will be wanted again.
+    sums = gram.exact.sums(
+        rows.take(support), batch.coef[support], rows.take(places), once=gram.rough is not None
+    )
+    batch.score[places] = target[places] - sums
+    batch.error[places] = 0
+
+
+def solutions(batch: Batch, slopes: Slopes, steps: Indices) -> list[Solution]:
+    """Return the solution of each problem in a refreshed batch."""
+    support = (batch.coef != 0).nonzero()[0]
+    used, coef = batch.rows.take(support), batch.coef[support]
+    free = (slopes.rise == slopes.fall).nonzero()[0]
+    free_rows, free_slopes = batch.rows.take(free), slopes.rise[free]
+    ends = zip(slopes.top.tolist(), slopes.bottom.tolist(), strict=True)
+    return [
+        Solution(
+            used.ids[used.span(p)],
+            coef[used.span(p)],
+            _intercept(free_slopes[free_rows.span(p)], top, bottom),
+            max(top - bottom, 0.0),
+            int(steps[p]),
+        )
+        for p, (top, bottom) in enumerate(ends)
+    ]
+
+
+def _intercept(free_slopes: Floats, top: float, bottom: float) -> float:
+    """Return the slope that the free variables share or, with none, the middle of what is allowed."""
+    levels = free_slopes.tolist() or [end for end in (top, bottom) if abs(end) < np.inf] or [0.0]
+    return float(sum(levels) / len(levels))
