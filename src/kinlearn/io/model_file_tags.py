@@ -2,7 +2,22 @@
 
 from sklearn import model_selection, pipeline, preprocessing
 
-from kinlearn import kernels
+from kinlearn import kernels, neighbors, svm
+
+_NEIGHBORS: dict[str, type] = {
+    "data_split": neighbors.DataSplit,
+    "k_neighbors_classifier": neighbors.KNeighborsClassifier,
+    "k_neighbors_regressor": neighbors.KNeighborsRegressor,
+    "mutual_neighbors_classifier": neighbors.MutualNeighborsClassifier,
+    "mutual_neighbors_regressor": neighbors.MutualNeighborsRegressor,
+    "nearest_neighbors": neighbors.NearestNeighbors,
+}
+
+_KERNEL_MACHINES: dict[str, type] = {
+    "one_class_svm": svm.OneClassSVM,
+    "svc": svm.SVC,
+    "svr": svm.SVR,
+}
 
 _KERNELS: dict[str, type] = {
     "chi_square": kernels.ChiSquare,
@@ -37,4 +52,4 @@ _SCIKIT_LEARN = {
     "stratified_shuffle_split": model_selection.StratifiedShuffleSplit,
 }
 
-CLASSES: dict[str, type] = {**_KERNELS, **_SCIKIT_LEARN}
+CLASSES: dict[str, type] = {**_NEIGHBORS, **_KERNEL_MACHINES, **_KERNELS, **_SCIKIT_LEARN}
