@@ -79,7 +79,8 @@ class Descent:
         places = self._choose(batch, slopes, unsolved, whole, standing).nonzero()[0]
         part = batch.part(places)
         goals = np.where(whole, goals, np.maximum(goals, slopes.violation / _WORKING_GAIN))
-        self._update_pairs(part, unsolved, goals, eager=2 * np.count_nonzero(standing) > len(places))
+        mostly_moved = bool(2 * np.count_nonzero(standing) > len(places))
+        self._update_pairs(part, unsolved, goals, eager=mostly_moved)
         batch.absorb(part, places, self.values)
         ranks = (2 - (standing[places] > 0)) * part.free()
         standing[:] = 0

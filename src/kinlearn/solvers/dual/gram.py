@@ -34,7 +34,12 @@ class Values:
     """Kernel values in one precision. K(a, b) is wrong by at most `error[a] * error[b]`."""
 
     def __init__(
-        self, rows: Rows, error: Floats | None, cache: RowCache | None, block_bytes: float, threads: int
+        self,
+        rows: Rows,
+        error: Floats | None,
+        cache: RowCache | None,
+        block_bytes: float,
+        threads: int,
     ) -> None:
         self._plain, self._cache, self.threads = rows, cache, threads
         self.rows = rows if cache is None else cache.rows

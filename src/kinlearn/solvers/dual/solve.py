@@ -15,8 +15,9 @@ from kinlearn.solvers.dual.problem import Problem, Solution
 
 _BATCH_VARIABLES = 2**17
 
-# Float32 does not steer a problem whose scores it is likely to get wrong by more than this.
-_MOST_NOISE = 0.1
+# Float32 does not steer a problem whose scores it is likely to get wrong by more than this
+# share of the targets' range.
+_MOST_NOISE = 0.05
 
 # If the finish sends a problem back this often, even float64 cannot tell it from solved.
 _ATTEMPTS = 8
@@ -47,9 +48,9 @@ def _batches(gram: Gram, problems: Iterable[Problem]) -> Iterator[list[Problem]]
 
 
 def _solve_together(gram: Gram, problems: list[Problem], budget: Budget) -> list[Solution]:
-    values, goals = _first_aim(gram, problems, budget.tol)
-    batch = Batch.starting(problems, values)
     target = np.concatenate([problem.target for problem in problems])
+    values, goals = _first_aim(gram, problems, target, budget.tol)
+    batch = Batch.starting(problems, values)
     ledger = Ledger(budget, batch.rows.sizes)
     worst = np.inf
     for _ in range(_ATTEMPTS):
@@ -70,13 +71,15 @@ def _solve_together(gram: Gram, problems: list[Problem], budget: Budget) -> list
     return finish.solutions(batch, slopes, ledger.steps)
 
 
-def _first_aim(gram: Gram, problems: list[Problem], tol: float) -> tuple[Values, Floats]:
+def _first_aim(
+    gram: Gram, problems: list[Problem], target: Floats, tol: float
+) -> tuple[Values, Floats]:
     """Return the values to start with, and the violations that they can be trusted to reach."""
     if (rough := gram.rough) is not None:
         # Errors add up like a random walk, and each is some twenty times below its bound.
         walks = [np.square((p.upper - p.lower) * rough.error[p.rows]).sum() for p in problems]
         noise = np.sqrt(walks) * rough.error.mean() / 20
-        if noise.max() < _MOST_NOISE:
+        if noise.max() < _MOST_NOISE * (np.ptp(target) or 1):
             return rough, np.maximum(_aim(rough, tol), noise / 4)
     return gram.exact, np.full(len(problems), _aim(gram.exact, tol))
 
