@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from kinlearn.solvers import primal
 from kinlearn.solvers.primal import Design, Stopping, design, direction, solve_linear
+from kinlearn.solvers.primal.blas import blas_threads_for
 
 STOPPING = Stopping(tol=1e-9, max_iter=300)
 
@@ -73,3 +75,16 @@ def test_float32_rows(kind):
     assert_allclose(
         solve(X.astype(np.float32), loss, Stopping(1e-6, 300)), solve(X, loss), atol=0.01
     )
+
+
+def test_overlapping_fits_leave_the_blas_threads_as_they_were():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before, first, second = threads(), blas_threads_for(10), blas_threads_for(10)
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert threads() <= {1}
+        assert threads() == before

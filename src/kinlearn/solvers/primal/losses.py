@@ -132,7 +132,8 @@ class Softmax(Loss):
 
     def best_constant(self) -> Floats:
         logs: Floats = np.log(self.members @ self.costs)
-        return logs - logs.mean()
+        logs -= logs.mean()
+        return logs
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,239 @@
+"""Logistic regression, the linear SVM and ridge regression."""
+
+from typing import Literal, Self
+
+import numpy as np
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from kinlearn.arrays import Floats, Input, Labels
+from kinlearn.checks import check_choice, check_weights
+from kinlearn.classes import encode_classes, numeric_target
+from kinlearn.fitted import forget_fit
+from kinlearn.kernels.inputs import read_rows
+from kinlearn.linear.training import HINGES, fit_classes, fit_targets, row_costs, stopping_rule
+from kinlearn.solvers.primal import Design
+
+
+class DecidingClassifier(ClassifierMixin):
+    """Predicts by `decision_function`: its sign for two classes, and otherwise its largest."""
+
+    def predict(self, X: Input) -> Labels:
+        """Return the class of each row."""
+        scores = self.decision_function(X)
+        labels: Labels = self.classes_[
+            scores.argmax(axis=1) if scores.ndim > 1 else 1 * (scores > 0)
+        ]
+        return labels
+
+
+class _LinearModel(BaseEstimator):
+    def _design(self, X: Input) -> Design:
+        forget_fit(self)
+        check_choice("fit_intercept", self.fit_intercept, (True, False))
+        return Design(read_rows(self, X, "vectors", reset=True), bool(self.fit_intercept))
+
+    def _scores(self, X: Input) -> Floats:
+        check_is_fitted(self, "coef_")
+        with np.errstate(over="ignore", invalid="ignore"):
+            products: Floats = read_rows(self, X, "vectors", reset=False) @ self.coef_.T
+        if not np.isfinite(products).all():
+            raise ValueError("X holds values so large that the model's scores overflow float64.")
+        products += self.intercept_
+        return products
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class _LinearClassifier(DecidingClassifier, _LinearModel):
+    def decision_function(self, X: Input) -> Floats:
+        """Return w·x + b: a column for each class, or for two classes that of the second alone."""
+        scores = self._scores(X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def _fit(
+        self,
+        X: Input,
+        y: Input,
+        weights: Input,
+        loss: Literal["logistic", "squared_hinge", "hinge"],
+    ) -> Self:
+        stopping = stopping_rule(self.tol, self.max_iter, self.time_limit)
+        design = self._design(X)
+        labels = encode_classes(y, check_weights(weights, design.rows.shape[0]), self.class_weight)
+        costs = row_costs(self.C, labels.weights)
+        fit = fit_classes(design, labels.codes, len(labels.classes), costs, loss, stopping)
+        self.classes_, self.n_iter_ = labels.classes, fit.steps
+        self.coef_, self.intercept_ = fit.coef, fit.intercept
+        return self
+
+
+class LogisticRegression(_LinearClassifier):
+    """Minimises C Σ log(1 + exp(-yᵢ (w·xᵢ + b))) + ½‖w‖². With many classes it is multinomial.
+
+    Rows may be dense or sparse, and need no scaling for the solver's sake.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The price of errors. A larger one fits the training rows more closely.
+    tol : float, default=1e-4
+        The duality gap at which to stop, relative to the objective or, where that is less, to
+        what the features gain over a constant.
+    fit_intercept : bool, default=True
+        The intercept is not penalised.
+    class_weight : dict or "balanced", optional
+        Multiplies C for the rows of each class.
+    max_iter : int, default=1000
+        The most Newton steps.
+    time_limit : float, optional
+        Seconds after which to stop, with a `ConvergenceWarning`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    coef_ : ndarray of shape (1, n_features), or (n_classes, n_features) for more than two
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> model = LogisticRegression().fit([[0], [1], [2], [3]], ["no", "no", "yes", "yes"])
+    >>> model.predict_proba([[1.5], [4]]).round(2)
+    array([[0.5 , 0.5 ],
+           [0.08, 0.92]])
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        tol: float = 1e-4,
+        fit_intercept: bool = True,
+        class_weight: Input = None,
+        max_iter: int = 1000,
+        time_limit: float | None = None,
+    ) -> None:
+        self.C = C
+        self.tol = tol
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+
+    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
+        """Learn from rows and their classes. A weight of 2 is the same as repeating the row."""
+        return self._fit(X, y, sample_weight, "logistic")
+
+    def predict_log_proba(self, X: Input) -> Floats:
+        """Return the logarithm of `predict_proba`, which stays exact where that rounds to 0."""
+        scores = self._scores(X)
+        if scores.shape[1] == 1:
+            scores = np.column_stack([np.zeros(len(scores)), scores])
+        logs: Floats = log_softmax(scores, axis=1)
+        return logs
+
+    def predict_proba(self, X: Input) -> Floats:
+        """Return the probability of each class, in the order of `classes_`."""
+        return np.exp(self.predict_log_proba(X))
+
+
+class LinearSVC(_LinearClassifier):
+    """Minimises C Σ loss(yᵢ (w·xᵢ + b)) + ½‖w‖². With many classes it is one-vs-all.
+
+    Unlike scikit-learn's, it does not penalise the intercept, so moving the origin changes nothing.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The price of errors. A larger one fits the training rows more closely.
+    loss : {"squared_hinge", "hinge"}, default="squared_hinge"
+        max(0, 1 - margin)², or max(0, 1 - margin), which is the model of `SVC(kernel="linear")`.
+    tol, fit_intercept, class_weight, max_iter, time_limit
+        As for `LogisticRegression`, whose attributes it has too.
+
+    Examples
+    --------
+    >>> X = [[1000], [1001], [1002], [1003]]
+    >>> LinearSVC().fit(X, [0, 0, 1, 1]).predict(X)
+    array([0, 0, 1, 1])
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        loss: Literal["squared_hinge", "hinge"] = "squared_hinge",
+        tol: float = 1e-4,
+        fit_intercept: bool = True,
+        class_weight: Input = None,
+        max_iter: int = 1000,
+        time_limit: float | None = None,
+    ) -> None:
+        self.C = C
+        self.loss = loss
+        self.tol = tol
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+
+    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
+        """Learn from rows and their classes. A weight of 2 is the same as repeating the row."""
+        check_choice("loss", self.loss, HINGES)
+        return self._fit(X, y, sample_weight, self.loss)
+
+
+class RidgeRegression(RegressorMixin, _LinearModel):
+    """Minimises C Σ (w·xᵢ + b - yᵢ)² + ½‖w‖². scikit-learn's `alpha` is 1 / (2 C).
+
+    Parameters
+    ----------
+    C, tol, fit_intercept, max_iter, time_limit
+        As for `LogisticRegression`.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+    intercept_ : float
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> RidgeRegression(C=1000).fit([[0], [1], [2]], [1, 3, 5]).predict([[3]]).round(2)
+    array([7.])
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        tol: float = 1e-4,
+        fit_intercept: bool = True,
+        max_iter: int = 1000,
+        time_limit: float | None = None,
+    ) -> None:
+        self.C = C
+        self.tol = tol
+        self.fit_intercept = fit_intercept
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+
+    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
+        """Learn from rows and their targets. A weight of 2 is the same as repeating the row."""
+        stopping = stopping_rule(self.tol, self.max_iter, self.time_limit)
+        design = self._design(X)
+        n_rows = design.rows.shape[0]
+        costs = row_costs(self.C, check_weights(sample_weight, n_rows))
+        fit = fit_targets(design, numeric_target(y, n_rows), costs, stopping)
+        self.coef_, self.intercept_, self.n_iter_ = fit.coef[0], float(fit.intercept[0]), fit.steps
+        return self
+
+    def predict(self, X: Input) -> Floats:
+        """Return w·x + b."""
+        return self._scores(X)

@@ -1,0 +1,90 @@
+"""From labels or targets to the solver's losses, for linear and landmark models alike."""
+
+import math
+import time
+import warnings
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from kinlearn.arrays import Floats, Indices
+from kinlearn.checks import check_integer, check_number
+from kinlearn.solvers import primal
+from kinlearn.solvers.primal import Design, LinearFit, Stopping
+
+HINGES = ("squared_hinge", "hinge")
+
+
+def stopping_rule(tol: float, max_iter: int, time_limit: float | None) -> Stopping:
+    """Check the parameters, and start the clock."""
+    seconds = math.inf if time_limit is None else check_number("time_limit", time_limit, above=0)
+    return Stopping(
+        check_number("tol", tol, above=0),
+        check_integer("max_iter", max_iter, at_least=1),
+        time.monotonic() + seconds,
+    )
+
+
+def fit_classes(
+    design: Design,
+    codes: Indices,
+    n_classes: int,
+    costs: Floats,
+    loss: Literal["logistic", "squared_hinge", "hinge"],
+    stopping: Stopping,
+) -> LinearFit:
+    """Return one output for two classes, and otherwise one for each: -inf if it has no weight."""
+    live = np.flatnonzero(np.bincount(codes, costs, n_classes))
+    if n_classes > 2 and loss == "logistic":
+        softmax = primal.Softmax(costs, live[:, None] == codes)
+        fit = primal.solve_linear(design, [softmax], 1, stopping)
+    else:
+        positives = live if n_classes > 2 else live[1:]
+        losses = (_two_sided(loss, costs, np.where(codes == c, 1.0, -1.0)) for c in positives)
+        fit = primal.solve_linear(design, losses, len(positives), stopping)
+    _warn_if_unfinished(fit, stopping)
+    if len(live) == n_classes:
+        return fit
+    coef, intercept = np.zeros((n_classes, fit.coef.shape[1])), np.full(n_classes, -np.inf)
+    coef[live], intercept[live] = fit.coef, fit.intercept
+    return replace(fit, coef=coef, intercept=intercept)
+
+
+def fit_targets(design: Design, targets: Floats, costs: Floats, stopping: Stopping) -> LinearFit:
+    """Return the one output of ridge regression."""
+    # The solution is linear in the targets, so it is found for ones that are easy on rounding.
+    centre = np.average(targets, weights=costs) if design.intercept else 0.0
+    unit = np.abs(targets - centre).max() or 1.0
+    fit = primal.solve_linear(
+        design, [primal.Squared(costs, (targets - centre) / unit)], 1, stopping
+    )
+    _warn_if_unfinished(fit, stopping)
+    return replace(fit, coef=unit * fit.coef, intercept=unit * fit.intercept + centre)
+
+
+def row_costs(C: float, weights: Floats) -> Floats:
+    """Return what a unit of each row's loss costs."""
+    with np.errstate(over="ignore"):
+        costs = check_number("C", C, above=0) * weights
+    used = costs[weights > 0]
+    if used.min() < 1e-150 or used.max() > 1e150:
+        raise ValueError("C times a row's weight must be 0, or between 1e-150 and 1e150.")
+    return costs
+
+
+def _two_sided(loss: str, costs: Floats, signs: Floats) -> primal.Loss:
+    if loss == "logistic":
+        return primal.Logistic(costs, signs)
+    return primal.Hinge(costs, signs, squared=loss == "squared_hinge")
+
+
+def _warn_if_unfinished(fit: LinearFit, stopping: Stopping) -> None:
+    if not fit.converged:
+        limit = "max_iter" if fit.steps >= stopping.max_iter else "time_limit"
+        warnings.warn(
+            f"The solver reached {limit} before tol. Raise it, scale the features, or lower C.",
+            ConvergenceWarning,
+            stacklevel=4,
+        )
