@@ -1,0 +1,14 @@
+"""Pictures of fitted models. They need the `plot` extra: `pip install kinlearn[plot]`.
+
+Each function draws on the Matplotlib axes that it is given, or on new ones, and returns them.
+"""
+
+try:
+    from kinlearn.plot.boundary import decision_boundary
+    from kinlearn.plot.tuning import error_against_k, hubness_histogram, score_map
+except ModuleNotFoundError as error:
+    if error.name != "matplotlib":
+        raise
+    raise ImportError("kinlearn.plot needs Matplotlib: pip install 'kinlearn[plot]'") from error
+
+__all__ = ["decision_boundary", "error_against_k", "hubness_histogram", "score_map"]
