@@ -1,5 +1,11 @@
+from .auto import AutoClassifier as AutoClassifier
+from .auto import AutoRegressor as AutoRegressor
+from .auto import recommend as recommend
 from .io.model_file import load as load
 from .io.model_file import save as save
+from .linear import LinearSVC as LinearSVC
+from .linear import LogisticRegression as LogisticRegression
+from .linear import RidgeRegression as RidgeRegression
 from .neighbors import DataSplit as DataSplit
 from .neighbors import Hubness as Hubness
 from .neighbors import KNeighborsClassifier as KNeighborsClassifier
@@ -13,5 +19,8 @@ from .neighbors import mutual_neighbors_graph as mutual_neighbors_graph
 from .svm import SVC as SVC
 from .svm import SVR as SVR
 from .svm import OneClassSVM as OneClassSVM
+from .svm.landmark_machines import LandmarkRidge as LandmarkRidge
+from .svm.landmark_machines import LandmarkSVC as LandmarkSVC
+from .svm.landmarks import Landmarks as Landmarks
 
 __version__: str

@@ -2,7 +2,8 @@
 
 from sklearn import model_selection, pipeline, preprocessing
 
-from kinlearn import kernels, neighbors, svm
+from kinlearn import auto, kernels, linear, neighbors, svm
+from kinlearn.svm import landmark_machines, landmarks, nystrom
 
 _NEIGHBORS: dict[str, type] = {
     "data_split": neighbors.DataSplit,
@@ -38,6 +39,25 @@ _KERNELS: dict[str, type] = {
     "weighted_degree": kernels.WeightedDegree,
 }
 
+_LINEAR: dict[str, type] = {
+    "landmark_ridge": landmark_machines.LandmarkRidge,
+    "landmark_svc": landmark_machines.LandmarkSVC,
+    "landmarks": landmarks.Landmarks,
+    "linear_svc": linear.LinearSVC,
+    "logistic_regression": linear.LogisticRegression,
+    "ridge_regression": linear.RidgeRegression,
+    "whitening": nystrom.Whitening,
+}
+
+_AUTO: dict[str, type] = {
+    "auto_classifier": auto.AutoClassifier,
+    "auto_regressor": auto.AutoRegressor,
+    "recommendation": auto.Recommendation,
+    "scaled_classifier": auto.ScaledClassifier,
+    "scaled_regressor": auto.ScaledRegressor,
+    "standing": auto.Standing,
+}
+
 _SCIKIT_LEARN = {
     "group_k_fold": model_selection.GroupKFold,
     "group_shuffle_split": model_selection.GroupShuffleSplit,
@@ -52,4 +72,11 @@ _SCIKIT_LEARN = {
     "stratified_shuffle_split": model_selection.StratifiedShuffleSplit,
 }
 
-CLASSES: dict[str, type] = {**_NEIGHBORS, **_KERNEL_MACHINES, **_KERNELS, **_SCIKIT_LEARN}
+CLASSES: dict[str, type] = {
+    **_NEIGHBORS,
+    **_KERNEL_MACHINES,
+    **_LINEAR,
+    **_AUTO,
+    **_KERNELS,
+    **_SCIKIT_LEARN,
+}

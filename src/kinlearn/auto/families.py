@@ -1,0 +1,156 @@
+"""The families of model, and the values that each one's parameters may take."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+
+from kinlearn import kernels, linear, neighbors, svm
+from kinlearn.arrays import Data
+from kinlearn.auto.recommendation import MOST_KERNEL_ROWS
+from kinlearn.kernels.names import NAMED, KernelLike, as_kernel
+from kinlearn.resources import machine_memory
+from kinlearn.svm.landmark_machines import LandmarkRidge, LandmarkSVC
+
+FAMILIES = ("linear", "logistic", "svm", "landmarks", "mutual", "knn")
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """The values of one parameter. More rows call for later ones."""
+
+    parameter: str
+    values: Sequence[Any]
+    start: int = 0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An estimator to tune. Its fitting time is taken to go as rows ** `growth`."""
+
+    family: str
+    estimator: BaseEstimator
+    ladders: tuple[Ladder, ...] = ()
+    growth: float = 1.0
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the families need to know of the data, and what the user has fixed."""
+
+    classifying: bool
+    sample: Data  # some scaled rows
+    n_rows: int
+    fewest_rows: int  # that any fold trains on
+    kernel: KernelLike | None
+    C: float | None
+    gamma: float | str | None
+    n_neighbors: int | None
+    multi_class: str
+    class_weight: Any
+    n_jobs: int | None
+    seed: int
+
+    @property
+    def strings(self) -> bool:
+        return bool(self.sample.ndim == 1)
+
+
+def objection(family: str, setting: Setting, *, asked_for: bool) -> str | None:
+    """Return why a family is left out, if it is."""
+    if family in ("linear", "logistic") and setting.strings:
+        return "it needs numbers, not strings"
+    if family == "logistic" and not setting.classifying:
+        return "it is for classification"
+    if family in ("mutual", "knn") and setting.class_weight is not None:
+        return "it cannot weight classes"
+    if family == "svm" and setting.n_rows > MOST_KERNEL_ROWS and not asked_for:
+        return f"it is slow past {MOST_KERNEL_ROWS:,} rows"
+    if family == "landmarks" and _landmark_count(setting) < 50:
+        return "its features would not fit in memory"
+    return None
+
+
+def candidates(family: str, setting: Setting) -> Iterator[Candidate]:
+    """Yield the candidates of a family: one, or on strings one for each kind of kernel."""
+    builders: dict[str, Callable[[str, Setting], Iterator[Candidate]]] = {
+        "linear": _linear,
+        "logistic": _linear,
+        "svm": _kernel_machines,
+        "landmarks": _kernel_machines,
+        "mutual": _neighbours,
+        "knn": _neighbours,
+    }
+    return builders[family](family, setting)
+
+
+def _linear(family: str, setting: Setting) -> Iterator[Candidate]:
+    if setting.classifying:
+        kind = linear.LinearSVC if family == "linear" else linear.LogisticRegression
+        estimator = kind(class_weight=setting.class_weight)
+    else:
+        estimator = linear.RidgeRegression()
+    ladder = _ladder("C", setting.C, [10.0**power for power in range(-5, 5)], start=5)
+    yield Candidate(family, estimator, (ladder,))
+
+
+def _kernel_machines(family: str, setting: Setting) -> Iterator[Candidate]:
+    if family == "svm":
+        estimator = svm.SVC(multi_class=setting.multi_class) if setting.classifying else svm.SVR()
+    else:
+        kind = LandmarkSVC if setting.classifying else LandmarkRidge
+        estimator = kind(landmarks=_landmark_count(setting), random_state=setting.seed)
+    if setting.classifying:
+        estimator.set_params(class_weight=setting.class_weight)
+    estimator.set_params(n_jobs=setting.n_jobs)
+    penalties = _ladder("C", setting.C, [4.0**power for power in range(-4, 7)], start=5)
+    for kernel in _kernel_ladders("kernel", setting, default="rbf"):
+        ladders = (penalties, *_gamma_ladder(kernel.values[0], setting), kernel)
+        yield Candidate(family, estimator, ladders, growth=1.8 if family == "svm" else 1.0)
+
+
+def _neighbours(family: str, setting: Setting) -> Iterator[Candidate]:
+    kind = {
+        ("mutual", True): neighbors.MutualNeighborsClassifier,
+        ("mutual", False): neighbors.MutualNeighborsRegressor,
+        ("knn", True): neighbors.KNeighborsClassifier,
+        ("knn", False): neighbors.KNeighborsRegressor,
+    }[family, setting.classifying]
+    counts = [k for k in (1, 3, 5, 9, 15, 25, 45, 75, 125, 225) if k <= max(1, setting.fewest_rows)]
+    k = _ladder("n_neighbors", setting.n_neighbors, counts, start=min(3, len(counts) // 2))
+    # Strings are slow to compare, and have their kernel to tune.
+    weights = Ladder("weights", ["distance"] if setting.strings else ["uniform", "distance"])
+    for metric in _kernel_ladders("metric", setting, default="euclidean"):
+        if setting.kernel is not None:
+            metric = Ladder("metric", [clone(as_kernel(setting.kernel))])
+        yield Candidate(family, kind(n_jobs=setting.n_jobs), (k, weights, metric), growth=2.0)
+
+
+def _kernel_ladders(parameter: str, setting: Setting, default: str) -> Iterator[Ladder]:
+    if setting.kernel is not None or not setting.strings:
+        yield Ladder(parameter, [default if setting.kernel is None else setting.kernel])
+        return
+    yield Ladder(parameter, [kernels.Spectrum(length) for length in range(2, 6)], start=1)
+    if len(set(map(len, setting.sample))) == 1:
+        degrees = (2, 3, 5, 8, 12, 20)
+        yield Ladder(parameter, [kernels.WeightedDegree(degree) for degree in degrees], start=2)
+
+
+def _gamma_ladder(kernel: KernelLike, setting: Setting) -> Iterator[Ladder]:
+    """A kernel object keeps its own gamma. A named one gets values around the data's "scale"."""
+    if isinstance(kernel, str) and "gamma" in NAMED[kernel][1]:
+        resolved = as_kernel(kernel).resolved(setting.sample, np.ones(setting.sample.shape[0]))
+        scale = resolved.get_params()["gamma"]
+        values = [float(f"{scale * 2.5**power:.3g}") for power in range(-7, 8)]
+        yield _ladder("gamma", setting.gamma, values, start=7)
+
+
+def _ladder(parameter: str, fixed: object, values: Sequence[Any], start: int) -> Ladder:
+    return Ladder(parameter, values, start) if fixed is None else Ladder(parameter, [fixed])
+
+
+def _landmark_count(setting: Setting) -> int:
+    wanted = 1000 if setting.n_rows > MOST_KERNEL_ROWS else 500
+    return min(wanted, machine_memory() // (3 * 4 * setting.n_rows))

@@ -1,0 +1,152 @@
+"""The search: tune every candidate on a sample of each fold, then try the best on more rows."""
+
+import math
+import statistics
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from itertools import islice
+
+from sklearn.base import BaseEstimator, clone
+
+from kinlearn.arrays import Data
+from kinlearn.auto.climb import Climb, Position, Result
+from kinlearn.auto.families import Candidate
+from kinlearn.auto.trials import Problem, Trial, held_out_sharpness, run_trial
+from kinlearn.jobs import Jobs
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The training rows of a fold while tuning and in the final, and the rows that are scored."""
+
+    tuning: int
+    final: int
+    scored: int
+
+    @classmethod
+    def plan(cls, X: Data, available: int, time_limit: float) -> "Stages":
+        """Wide rows cost more, so fewer are taken. Only a time limit makes the clock matter."""
+        entries = sum(map(len, X)) if X.ndim == 1 else X.size
+        per_million = 1e6 * X.shape[0] / max(1, entries)
+        tuning = int(max(300, min(3000, per_million, 1000 * math.sqrt(time_limit))))
+        final = min(available, int(max(1000, min(20_000, 8 * per_million))))
+        return cls(final if final <= 1.5 * tuning else tuning, final, tuning * 4 // 3)
+
+
+@dataclass
+class Search:
+    """Runs climbs in rounds of independent jobs, and leaves time to refit before `end`.
+
+    `scaled` is the wrapper that every estimator is put in.
+    """
+
+    problem: Problem
+    scaled: BaseEstimator
+    end: float
+    progress: Callable[[str], object] | None
+
+    def __post_init__(self) -> None:
+        self.jobs = Jobs(self.problem)
+        self.start = time.time()
+
+    def run(
+        self, candidates: list[Candidate], stages: Stages, seeded: Collection[str]
+    ) -> list[Climb]:
+        """Return the best climb of each family, best first. Ties go to the earlier candidate.
+
+        The `seeded` families reach the final whatever their score.
+        """
+        has_final = stages.final > stages.tuning
+        climbs = self._tune(candidates, stages.tuning, share=0.6 if has_final else 1.0)
+        best: dict[str, Climb] = {}
+        for climb in _ranked(climbs):
+            best.setdefault(climb.candidate.family, climb)
+        ranked = list(best.values())
+        return self._final(ranked, stages.final, seeded) if has_final else ranked
+
+    def estimator(self, climb: Climb, position: Position) -> BaseEstimator:
+        inner = clone(climb.candidate.estimator).set_params(**climb.params(position))
+        return clone(self.scaled).set_params(estimator=clone(inner))
+
+    def refit_seconds(self, climb: Climb) -> float:
+        return climb.seconds_to_fit(self.problem.X.shape[0])
+
+    def sharpness(self, climb: Climb) -> float:
+        """Calibrate a classifier's probabilities, on enough folds to hold out 1,000 rows."""
+        if climb.result.failure or time.time() + climb.result.seconds > self.end:
+            return 1.0
+        estimator = self.estimator(climb, climb.position)
+        count = min(len(self.problem.folds), math.ceil(1000 / len(self.problem.folds[0].test)))
+        trials = [Trial(estimator, fold, climb.n_rows, self.end) for fold in range(count)]
+        return statistics.median(self.jobs.map(held_out_sharpness, trials))
+
+    def _tune(self, candidates: list[Candidate], n_rows: int, share: float) -> list[Climb]:
+        """Landmarks approximate the exact machine, so where that is tuned they take its values."""
+        climbs = [Climb.from_start(candidate, n_rows) for candidate in candidates]
+        pairs = list(zip(_of_family(climbs, "svm"), _of_family(climbs, "landmarks"), strict=False))
+        for _, follower in pairs:
+            follower.steps = []
+            # Should the exact machine prove too slow to refit, its stand-in must have a score.
+            if math.isinf(self.end) or share == 1:
+                climbs.remove(follower)
+        self._climb(climbs, lambda: self._deadline(climbs, share))
+        followers = [Climb(late.candidate, n_rows, lead.position, steps=[]) for lead, late in pairs]
+        self._climb(followers, lambda: self._deadline(climbs, share))
+        return climbs + followers
+
+    def _final(self, ranked: list[Climb], n_rows: int, seeded: Collection[str]) -> list[Climb]:
+        """Score the two best tuned climbs on more rows, and let the best climb on from there."""
+        standing = list(ranked)
+        leaders = [climb for climb in ranked if climb.steps][:2]
+        for place, climb in enumerate(ranked):
+            if not climb.result.failure and (climb in leaders or climb.candidate.family in seeded):
+                final = Climb(climb.candidate, n_rows, climb.position, steps=[])
+                seconds = climb.result.seconds + climb.seconds_to_fit(n_rows)
+                if time.time() + len(self.problem.folds) * seconds < self._deadline(standing):
+                    self._climb([final], lambda: self._deadline(standing))
+                standing[place] = climb if final.result.failure else final
+        leader = _ranked(standing)[0]
+        if leader.n_rows == n_rows:
+            leader.steps = leader.upward_steps()
+            self._climb([leader], lambda: self._deadline(standing))
+        return _ranked(standing)
+
+    def _climb(self, climbs: list[Climb], deadline: Callable[[], float]) -> None:
+        n_folds = len(self.problem.folds)
+        while n_folds and time.time() < (until := deadline()):
+            wanted = [(climb, place) for climb in climbs for place in climb.proposals()]
+            if not wanted:
+                return
+            trials = []
+            for climb, place in wanted:
+                estimator = self.estimator(climb, place)
+                trials += [Trial(estimator, fold, climb.n_rows, until) for fold in range(n_folds)]
+            outcomes = self.jobs.map(run_trial, trials)
+            for climb, place in wanted:
+                climb.record(place, Result.of(list(islice(outcomes, n_folds))))
+                self._report(climb, place)
+            # joblib ends a round only when it is asked for one result too many.
+            next(outcomes, None)
+
+    def _deadline(self, climbs: list[Climb], share: float = 1.0) -> float:
+        """Return when to stop, so that the best climb whose refit is affordable can have it."""
+        if math.isinf(self.end):
+            return math.inf
+        total = self.end - self.start
+        needs = (1.5 * self.refit_seconds(c) + c.result.seconds for c in _ranked(climbs))
+        reserve = next((need for need in needs if need < 0.7 * total), 0.5 * total)
+        return self.start + share * (total - max(reserve, 0.1 * total))
+
+    def _report(self, climb: Climb, position: Position) -> None:
+        if self.progress is not None and not climb.results[position].failure:
+            family, score = climb.candidate.family, climb.result.score
+            self.progress(f"{family}: {score:.4f} from {climb.n_rows:,} rows")
+
+
+def _ranked(climbs: list[Climb]) -> list[Climb]:
+    return sorted(climbs, key=lambda climb: -climb.merit)
+
+
+def _of_family(climbs: list[Climb], family: str) -> list[Climb]:
+    return [climb for climb in climbs if climb.candidate.family == family]

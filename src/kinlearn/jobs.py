@@ -1,0 +1,30 @@
+"""Independent jobs on shared data, run wherever `joblib.parallel_config` says."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, TypeVar
+
+from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Jobs(Generic[Shared]):
+    """Runs rounds of jobs that all read the same data.
+
+    By default they run in turn, each on every core. joblib would send the data to a Dask cluster
+    anew for each round, so it is sent here, once, and the jobs carry a reference to it.
+    """
+
+    def __init__(self, shared: Shared) -> None:
+        backend, _ = get_active_backend()
+        client = getattr(backend, "client", None)
+        self._shared = shared if client is None else client.scatter([shared], hash=False)[0]
+        self._return_as = "generator" if backend.supports_return_generator else "list"
+
+    def map(self, job: Callable[[Shared, Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """Yield `job(shared, task)` for each task, in order."""
+        parallel = Parallel(return_as=self._return_as)
+        yield from (parallel(delayed(job)(self._shared, task) for task in tasks))

@@ -1,0 +1,199 @@
+import time
+from itertools import count
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.datasets import make_circles, make_friedman1, make_moons
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import kinlearn
+from kinlearn import AutoClassifier, AutoRegressor
+from kinlearn.auto import FAMILIES, families, search
+
+X, y = make_moons(150, noise=0.2, random_state=0)
+X = X * [1e-3, 1e4] + [0, 1e8]
+QUICK = {"cv": 2, "families": ["linear", "svm"], "C": 4, "gamma": 0.2}
+
+
+def board(model):
+    return {standing.family: standing for standing in model.leaderboard_}
+
+
+@parametrize_with_checks([AutoClassifier(**QUICK), AutoRegressor(**QUICK)])
+def test_conforms_to_scikit_learn(estimator, check):
+    check(estimator)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return AutoClassifier(cv=KFold(3, shuffle=True, random_state=0)).fit(X, y)
+
+
+def test_a_curved_boundary_is_found_in_unscaled_columns(fitted):
+    assert set(board(fitted)) == set(FAMILIES)
+    assert fitted.best_score_ == max(standing.score for standing in fitted.leaderboard_)
+    assert fitted.best_score_ > 0.9 > board(fitted)["linear"].score
+    assert fitted.leaderboard_[0].note.startswith("chosen")
+    assert list(pd.DataFrame(fitted.leaderboard_).family) == list(board(fitted))
+
+
+def test_each_score_is_that_of_scaling_and_fitting_inside_the_folds(fitted):
+    for standing in fitted.leaderboard_:
+        scores = cross_val_score(standing.estimator, X, y, cv=fitted.cv)
+        assert (standing.score, standing.std) == pytest.approx((scores.mean(), scores.std()))
+
+
+def test_the_winner_refits_without_a_search_and_survives_a_model_file(fitted, tmp_path):
+    kinlearn.save(fitted, tmp_path / "model.kin")
+    for model in kinlearn.load(tmp_path / "model.kin"), clone(fitted.best_estimator_).fit(X, y):
+        assert_array_equal(model.predict_proba(X), fitted.predict_proba(X))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_family_gives_probabilities_and_is_scored_by_them(family):
+    labels = np.array(["b", "a", "c"])[y + (X[:, 0] > 1e-3)]
+    model = AutoClassifier(
+        cv=2, scoring="neg_log_loss", families=[family], C=4, gamma=0.5, n_neighbors=15
+    )
+    shares = model.fit(sparse.csr_array(X), labels).predict_proba(X)
+    assert_array_equal(model.classes_[shares.argmax(axis=1)], model.predict(X))
+    assert_allclose(shares.sum(axis=1), 1)
+    assert shares[np.arange(len(X)), model.classes_.searchsorted(labels)].mean() > 0.6
+
+
+def test_the_unit_of_the_target_does_not_matter():
+    rows, targets = make_friedman1(120, 5, random_state=0)
+    small, large = (AutoRegressor(cv=2).fit(rows, unit * targets) for unit in (2.0**-30, 2.0**30))
+    assert small.best_score_ > 0.8
+    assert_allclose(large.predict(rows), 2.0**60 * small.predict(rows))
+
+
+def test_groups_stop_copies_from_vouching_for_each_other():
+    rng = np.random.default_rng(0)
+    groups = np.arange(240) % 60
+    rows, noise = rng.normal(size=(60, 3))[groups], rng.normal(size=60)[groups]
+    model = AutoRegressor(families=["knn"])
+    assert model.fit(rows, noise).best_score_ > 0.8
+    assert model.fit(rows, noise, groups).best_score_ < 0.1
+
+
+def test_class_weight_moves_the_boundary_and_the_score():
+    rng = np.random.default_rng(0)
+    rare = np.arange(400) < 20
+    rows = rng.normal(size=(400, 1)) + 1.5 * rare[:, None]
+    model = AutoClassifier(cv=2, class_weight="balanced", C=1, gamma=0.1).fit(rows, rare)
+    assert model.predict(rows[rare]).mean() > 0.6
+    assert model.best_score_ < 0.9
+    assert "weight" in board(model)["knn"].note
+
+
+def test_strings_get_the_kernel_that_suits_them():
+    rng = np.random.default_rng(0)
+    texts = ["".join(rng.choice(list("ACGT"), 12)) for _ in range(150)]
+    labels = [text[5] in "AC" for text in texts]
+    model = AutoClassifier(cv=2, families=["linear", "svm", "knn"]).fit(
+        pd.DataFrame({"dna": texts}), labels
+    )
+    assert "WeightedDegree" in model.best_params_["kernel"]
+    assert model.score(texts, labels) > 0.95
+    assert "strings" in board(model)["linear"].note
+
+
+def test_a_histogram_kernel_takes_negative_columns():
+    model = AutoClassifier(cv=2, families=["svm"], kernel="exp_chi_square").fit(X, y)
+    assert model.best_score_ > 0.85
+    assert model.predict(-X).shape == y.shape
+
+
+def test_other_estimators_can_be_compared_and_may_fail():
+    lines, entrants = [], [("bayes", GaussianNB()), "logistic"]
+    model = AutoClassifier(cv=2, families=entrants, refit=False)
+    assert board(model.fit(X, y, progress=lines.append))["bayes"].score > 0.8
+    assert lines[0].startswith("bayes: 0.8")
+    assert "dense" in board(model.fit(sparse.csr_array(X), y))["bayes"].note
+    with pytest.raises(ValueError, match=r"No family could be fitted.*dense"):
+        model.set_params(families=entrants[:1]).fit(sparse.csr_array(X), y)
+
+
+@pytest.fixture
+def rings(monkeypatch):
+    """Data that counts as large."""
+    monkeypatch.setattr(search.Stages, "plan", lambda *_: search.Stages(60, 200, 100))
+    return make_circles(600, noise=0.1, factor=0.5, random_state=0)
+
+
+def test_large_data_is_tuned_on_a_sample_and_refitted_whole(rings):
+    model = AutoClassifier(cv=2, families=["svm"]).fit(*rings)
+    assert model.leaderboard_[0].n_rows == 200
+    assert model.best_estimator_.estimator_.shape_fit_ == (600, 2)
+
+
+def test_past_the_row_limit_landmarks_stand_in_for_the_exact_machine(rings, monkeypatch):
+    monkeypatch.setattr(families, "MOST_KERNEL_ROWS", 500)
+    model = AutoRegressor(cv=2).fit(*rings)
+    assert "slow past" in board(model)["svm"].note
+    assert board(model)["landmarks"].score > 0.85
+
+
+def test_a_family_too_slow_to_refit_is_passed_over(rings, monkeypatch):
+    seconds = {"svm": 1e4, "logistic": 0.1}
+    monkeypatch.setattr(
+        search.Search, "refit_seconds", lambda _, climb: seconds[climb.candidate.family]
+    )
+    model = AutoClassifier(1000, cv=2, families=list(seconds)).fit(*rings)
+    assert model.best_family_ == "logistic"
+    assert board(model)["svm"].note.startswith("passed over")
+    model.set_params(families=["svm"]).fit(*rings)
+    assert "time to fit only" in model.leaderboard_[0].note
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("limit", [1, 30])
+def test_the_search_stops_by_the_clock(limit, monkeypatch):
+    ticks, lines = count(), []
+    monkeypatch.setattr(time, "time", lambda: float(next(ticks)))
+    model = AutoClassifier(limit, cv=2).fit(X, y, progress=lines.append)
+    assert len(lines) < 6
+    assert model.predict(X).shape == y.shape
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"C": -1},
+        {"gamma": 0},
+        {"n_neighbors": 0},
+        {"cv": 1},
+        {"time_limit": 0},
+        {"kernel": "round"},
+        {"scoring": "luck"},
+    ],
+)
+def test_bad_parameters_are_named(bad):
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        AutoClassifier(**bad).fit(X, y)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(16))
+def test_tiny_and_hostile_tables_get_a_sound_model(seed):
+    rng = np.random.default_rng(seed)
+    n_rows, width = rng.choice([2, 3, 5, 12]), rng.choice([1, 2, 30])
+    rows = (rng.integers(3, size=(n_rows, width)) + rng.choice([0, 1e9])) * 10 ** rng.uniform(
+        -12, 12, width
+    )
+    rows = sparse.csr_array(rows) if rng.random() < 0.3 else rows
+    targets = np.append([0, 1], rng.integers(4, size=n_rows - 2))
+    if seed % 2:
+        model = AutoClassifier(cv=2).fit(rows, targets)
+        assert_array_equal(
+            model.classes_[model.predict_proba(rows).argmax(axis=1)], model.predict(rows)
+        )
+    else:
+        assert np.abs(AutoRegressor(cv=2).fit(rows, targets).predict(rows) - 1.5).max() < 4
