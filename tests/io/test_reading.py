@@ -100,6 +100,7 @@ def test_a_first_row_like_the_others_is_data(read, rows, delimiter, title):
 def test_a_recurring_label_shows_that_an_all_text_file_has_no_header(read):
     rows = "ham\thello there\nspam\twin now\nham\tsee you\n"
     assert len(read(rows, "a.tsv")) == 3
+    assert len(read(rows * 2, "a.tsv")) == 6
     assert read("label\ttext\n" + rows, "a.tsv").names == ["label", "text"]
     assert len(read(rows, "a.tsv", Expectation(("spam",)))) == 3
     assert len(read(rows, "a.tsv", header=True)) == 2
@@ -206,6 +207,10 @@ def test_a_workbook_reads_like_its_csv_file(read, tmp_path):
     table = read(None, "data.xlsx")
     assert_clean(table)
     assert read_dates(table.column("day"))[0] == 2
+    for number in range(20):
+        book.active.append([number])
+    book.save(tmp_path / "data.xlsx")
+    assert_clean(read(None, "data.xlsx", Expectation(("kind",))))
     with pytest.raises(ValueError, match="no sheet 'Other', only 'Sheet', 'Data'"):
         read(None, "data.xlsx", sheet="Other")
 

@@ -106,6 +106,7 @@ def _is_quantity(cell: str) -> bool:
 def _compare(row: list[str], below: list[list[str]]) -> _Likeness:
     """A cell is like those below if it recurs among them, or is a number above numbers."""
     like = unlike = 0
+    below = [other for other in below if other != row]  # A header can be repeated too.
     columns = zip_longest(*(other[:_COLUMNS_COMPARED] for other in [row, *below]), fillvalue="")
     for cell, *others in columns:
         if not cell:
@@ -114,7 +115,7 @@ def _compare(row: list[str], below: list[list[str]]) -> _Likeness:
         numeric = sum(map(_is_quantity, sample)) > len(sample) / 2
         if _is_quantity(cell):
             like += numeric or not below or cell in others
-        elif cell in others and row not in below:
+        elif cell in others:
             like += 1
         else:
             unlike += numeric

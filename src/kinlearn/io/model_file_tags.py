@@ -3,6 +3,7 @@
 from sklearn import model_selection, pipeline, preprocessing
 
 from kinlearn import auto, kernels, linear, neighbors, svm
+from kinlearn.io import encoders, features, table_model, target
 from kinlearn.svm import landmark_machines, landmarks, nystrom
 
 _NEIGHBORS: dict[str, type] = {
@@ -58,6 +59,19 @@ _AUTO: dict[str, type] = {
     "standing": auto.Standing,
 }
 
+_TABLES: dict[str, type] = {
+    "category_encoder": encoders.CategoryEncoder,
+    "class_target": target.Classes,
+    "columns": features.Columns,
+    "date_encoder": encoders.DateEncoder,
+    "lone_text": features.LoneText,
+    "number_encoder": encoders.NumberEncoder,
+    "quantity_target": target.Quantity,
+    "sparse_columns": features.SparseColumns,
+    "table_model": table_model.TableModel,
+    "text_encoder": encoders.TextEncoder,
+}
+
 _SCIKIT_LEARN = {
     "group_k_fold": model_selection.GroupKFold,
     "group_shuffle_split": model_selection.GroupShuffleSplit,
@@ -77,6 +91,7 @@ CLASSES: dict[str, type] = {
     **_KERNEL_MACHINES,
     **_LINEAR,
     **_AUTO,
+    **_TABLES,
     **_KERNELS,
     **_SCIKIT_LEARN,
 }

@@ -2,6 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import islice
+
+_MOST_REMARKS = 30
 
 
 class Notes:
@@ -19,8 +22,10 @@ class Notes:
 
     def flush(self) -> None:
         """Say what has been counted, and start again."""
-        for what, n in self._counts.items():
+        for what, n in islice(self._counts.items(), _MOST_REMARKS):
             self.say(f"{what}: {n:,} ({'first on ' if n > 1 else ''}{self._first[what]}).")
+        if len(self._counts) > _MOST_REMARKS:
+            self.say(f"And {len(self._counts) - _MOST_REMARKS:,} more such remarks.")
         self._counts.clear()
         self._first.clear()
 

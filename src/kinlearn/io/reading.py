@@ -80,7 +80,7 @@ def _chunks(
     if kind == "xlsx":
         from kinlearn.io import workbook
 
-        records = workbook.read_records(path, options.sheet, notes)
+        records = workbook.read_records(path, options.sheet, expected, notes)
         body = find_body(records, options, expected, notes, pad=True)
         return _in_chunks(body, replace(options, decimal=options.decimal or "."), notes)
 

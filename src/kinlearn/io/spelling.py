@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -22,17 +22,21 @@ def canonical(text: str) -> str:
     return text.lower() if text.lower() in ("true", "false") else text
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 class Spellings:
     """Finds texts among known ones. Letter case counts only where it tells two of those apart."""
 
     def __init__(self, known: Iterable[str]) -> None:
         self._as_given = {text: place for place, text in enumerate(known)}
         self._canonical = {canonical(text): place for text, place in self._as_given.items()}
-        counts = Counter(text.casefold() for text in self._canonical)
+        counts = Counter(_folded(text) for text in self._canonical)
         self._folded = {
-            text.casefold(): place
+            _folded(text): place
             for text, place in self._canonical.items()
-            if counts[text.casefold()] == 1
+            if counts[_folded(text)] == 1
         }
 
     def place(self, text: str) -> int:
@@ -40,17 +44,38 @@ class Spellings:
         if text in self._as_given:
             return self._as_given[text]
         text = canonical(text)
-        return self._canonical.get(text, self._folded.get(text.casefold(), -1))
+        return self._canonical.get(text, self._folded.get(_folded(text), -1))
 
     def places(self, texts: Iterable[str]) -> Indices:
         """Return the place of each text."""
         return np.array([self.place(text) for text in texts], dtype=np.int64)
 
 
+def _commonest_first(texts: Iterable[str], counts: Iterable[int]) -> dict[str, int]:
+    return dict(sorted(zip(texts, counts, strict=True), key=lambda pair: (-pair[1], pair[0])))
+
+
 def commonest_spellings(texts: Iterable[str], counts: Iterable[int]) -> dict[str, int]:
     """Merge the spellings of each value into its commonest. Return their counts, largest first."""
     chosen: dict[str, str] = {}
     totals: Counter[str] = Counter()
-    for text, count in sorted(zip(texts, counts, strict=True), key=lambda p: (-p[1], p[0])):
+    for text, count in _commonest_first(texts, counts).items():
         totals[chosen.setdefault(canonical(text), text)] += int(count)
     return dict(totals.most_common())
+
+
+def case_variants(texts: Iterable[str], counts: Iterable[int]) -> dict[str, str]:
+    """Map "MALE" and "Male" to "male", if that is the commonest.
+
+    Case carries meaning in a single letter, in "Aa" and in "mW", so such texts are left alone.
+    """
+    alike = defaultdict(list)
+    for text in _commonest_first(texts, counts):
+        alike[_folded(text)].append(text)
+    return {
+        text: forms[0]
+        for folded, forms in alike.items()
+        if len(set(filter(str.isalpha, folded))) > 1
+        and all(t in (t.lower(), t.upper(), t.title(), t.capitalize()) for t in forms)
+        for text in forms[1:]
+    }

@@ -1,7 +1,7 @@
 """A table as text. Every format is read into this, so that all follow the same rules."""
 
 import difflib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kinlearn.arrays import Data, Flags, Indices
-from kinlearn.io.notes import listed, quoted
+from kinlearn.io.notes import Notes, listed, quoted
 from kinlearn.io.spelling import Spellings
 
 # An array of NumPy's variable-width strings. A gap is "".
@@ -52,6 +52,12 @@ class Column:
         codes = [places.setdefault(cell, len(places)) for cell in self.cells.tolist()]
         return list(places), np.array(codes, dtype=np.int64)
 
+    def count(self, flagged: Flags, what: str, notes: Notes) -> None:
+        """Note that `what` is true of the flagged cells."""
+        if flagged.any():
+            first = flagged.argmax()
+            notes.count(what, self.lines[first], self.cells[first], n=int(flagged.sum()))
+
     def point_at(self, row: int) -> str:
         """Return the words that name one cell in a message."""
         return f"{quoted(self.cells[row])} in column {quoted(self.name)}, line {self.lines[row]},"
@@ -78,6 +84,14 @@ class Table:
     def column(self, name: str) -> Column:
         """Return the column of exactly this name."""
         return Column(name, self.cells[:, self._places[name]], self.lines, self.notation)
+
+    def respelt(self, name: str, spellings: Mapping[str, str]) -> "Table":
+        """Return the table with some of one column's texts replaced."""
+        if not spellings:
+            return self
+        cells, place = self.cells.copy(), self._places[name]
+        cells[:, place] = [spellings.get(cell, cell) for cell in cells[:, place].tolist()]
+        return replace(self, cells=cells)
 
     def rows(self, rows: Indices | Flags) -> "Table":
         """Return a table of some of the rows."""

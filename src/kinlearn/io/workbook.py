@@ -4,20 +4,26 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import openpyxl
 
 from kinlearn.io.notes import Notes, listed, quoted
+from kinlearn.io.options import Expectation
 from kinlearn.io.spelling import Spellings
 from kinlearn.io.table import Record
 
 MOST_UNPACKED_BYTES = 8_000_000_000
 MOST_ROWS = 1_048_576
 
+_ROWS_COMPARED = 200
 
-def read_records(path: Path, sheet_name: str | None, notes: Notes) -> Iterator[Record]:
+
+def read_records(
+    path: Path, sheet_name: str | None, expected: Expectation, notes: Notes
+) -> Iterator[Record]:
     """Yield the rows of a sheet as text, each as far as its last stored cell."""
     try:
         with path.open("rb") as file:
@@ -26,8 +32,8 @@ def read_records(path: Path, sheet_name: str | None, notes: Notes) -> Iterator[R
             # openpyxl warns of styles and extensions, which do not touch the values.
             with warnings.catch_warnings(action="ignore"):
                 book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            rows = _choose_sheet(book.worksheets, sheet_name, notes).iter_rows(values_only=True)
-            for line, row in enumerate(rows, start=1):
+            sheet = _choose_sheet(book.worksheets, sheet_name, expected, notes)
+            for line, row in enumerate(sheet.iter_rows(values_only=True), start=1):
                 if line > MOST_ROWS:
                     raise ValueError(f"it has more than {MOST_ROWS:,} rows")
                 yield line, [_text(value) for value in row]
@@ -35,20 +41,30 @@ def read_records(path: Path, sheet_name: str | None, notes: Notes) -> Iterator[R
         raise ValueError(f"{path} cannot be read as an xlsx workbook: {error}.") from None
 
 
-def _choose_sheet(sheets: list[Any], name: str | None, notes: Notes) -> Any:
+def _choose_sheet(sheets: list[Any], name: str | None, expected: Expectation, notes: Notes) -> Any:
     titles = [sheet.title for sheet in sheets]
-    if name is None:
-        # A cover page or a legend is shorter than the data.
-        sheet = max(sheets, key=lambda each: (each.sheet_state == "visible", each.max_row or 0))
-        if len(sheets) > 1:
-            notes.say(f"Reading {quoted(sheet.title)}, the longest sheet (--sheet overrides).")
-    elif (place := Spellings(titles).place(name)) >= 0:
-        sheet = sheets[place]
-    else:
-        raise ValueError(f"it has no sheet {quoted(name)}, only {listed(titles)}")
-    # Some programs store a wrong size, which would cut rows off.
-    sheet.reset_dimensions()
-    return sheet
+    stated_rows = [sheet.max_row or 0 for sheet in sheets]
+    for sheet in sheets:
+        sheet.reset_dimensions()  # Some programs store a wrong size, which would cut rows off.
+    if name is not None:
+        if (place := Spellings(titles).place(name)) < 0:
+            raise ValueError(f"it has no sheet {quoted(name)}, only {listed(titles)}")
+        return sheets[place]
+    if len(sheets) == 1:
+        return sheets[0]
+    place = max(
+        range(len(sheets)), key=lambda at: (_promise(sheets[at], expected), stated_rows[at])
+    )
+    notes.say(f"Reading the sheet {quoted(titles[place])} (--sheet overrides).")
+    return sheets[place]
+
+
+def _promise(sheet: Any, expected: Expectation) -> tuple[bool, bool, int]:
+    """Return what ranks the data above a cover page or a legend."""
+    top = [row for row in islice(sheet.iter_rows(values_only=True), _ROWS_COMPARED) if any(row)]
+    wanted = Spellings(expected.names)
+    named = any(isinstance(cell, str) and wanted.place(cell) >= 0 for row in top for cell in row)
+    return named, sheet.sheet_state == "visible", len(top)
 
 
 def _text(value: object) -> str:

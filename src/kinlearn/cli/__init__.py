@@ -1,0 +1,1 @@
+"""The `kinlearn` command."""

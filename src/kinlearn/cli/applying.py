@@ -1,0 +1,39 @@
+"""Opening a saved model, and reading a file for it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from kinlearn.io.features import SparseColumns
+from kinlearn.io.model_file import load
+from kinlearn.io.notes import Notes
+from kinlearn.io.options import MISSING, ReadingOptions
+from kinlearn.io.reading import read_chunks
+from kinlearn.io.table import Table
+from kinlearn.io.table_model import TableModel
+
+
+def load_model(path: Path) -> TableModel:
+    """Return a model that `kinlearn train` saved."""
+    model = load(path)
+    if not isinstance(model, TableModel):
+        raise ValueError(
+            f"{path} holds a {type(model).__name__}, which knows no columns. "
+            "Use it from Python, or make a model with `kinlearn train`."
+        )
+    return model
+
+
+def aligned_chunks(
+    model: TableModel, data: Path, reading: ReadingOptions, notes: Notes, *, with_target: bool
+) -> Iterator[Table]:
+    """Yield a file in chunks that hold the model's columns."""
+    if reading.missing == MISSING:
+        reading = replace(reading, missing=model.missing)
+    chunks = read_chunks(data, reading, model.expectation(with_target=with_target), notes)
+    for number, chunk in enumerate(chunks):
+        aligned = model.align(chunk, with_target=with_target)
+        by_name = model.header and chunk.header
+        if not (number or by_name or isinstance(model.features, SparseColumns)):
+            notes.say("Columns are matched to those of the training file by position.")
+        yield aligned

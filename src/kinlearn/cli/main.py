@@ -1,0 +1,128 @@
+"""The four commands. Each imports its work only when it runs, so that `--help` answers at once."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kinlearn import __version__
+from kinlearn.cli import terminal
+from kinlearn.cli.arguments import FILE, MODELS, reading_options, training_options
+from kinlearn.cli.choices import Choices
+from kinlearn.io.options import ReadingOptions
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__)
+def kinlearn() -> None:
+    """Predict a column of a table from similar rows.
+
+    DATA is a CSV, TSV, xlsx, Parquet or LIBSVM file.
+    """
+
+
+@kinlearn.command()
+@click.argument("data", type=FILE)
+@click.option("--model", type=click.Choice(MODELS), default="auto", help="[default: auto]")
+@click.option("-o", "--output", type=FILE, help="The model file. [default: DATA's name, with .kin]")
+@training_options
+@reading_options
+def train(
+    data: Path, model: str, output: Path | None, choices: Choices, reading: ReadingOptions
+) -> None:
+    """Tune a model, score it on held-out rows, and save it."""
+    output = output or Path(f"{data.stem}.kin")
+    _check_output(output, data)
+    from kinlearn.cli import train
+
+    train.run(data, model, output, choices, reading)
+
+
+@kinlearn.command()
+@click.argument("model", type=FILE)
+@click.argument("data", type=FILE)
+@click.option("-o", "--output", type=FILE, help="The CSV file. [default: standard output]")
+@click.option("--probabilities", is_flag=True, help="Add a column for each class.")
+@click.option("--explain", is_flag=True, help="Add the training lines that a neighbour model used.")
+@reading_options
+def predict(model: Path, data: Path, output: Path | None, **options: Any) -> None:
+    """Write a prediction for each row, in order."""
+    _check_output(output, model, data)
+    from kinlearn.cli import predict
+
+    predict.run(model, data, output, **options)
+
+
+@kinlearn.command()
+@click.argument("model", type=FILE)
+@click.argument("data", type=FILE)
+@click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+@click.option(
+    "--same-label",
+    nargs=2,
+    multiple=True,
+    metavar="HERE TRAINED",
+    help="A label in DATA, and the model's spelling of it. Can be repeated.",
+)
+@reading_options
+def evaluate(model: Path, data: Path, **options: Any) -> None:
+    """Score a model on rows whose answers are known."""
+    from kinlearn.cli import evaluate
+
+    evaluate.run(model, data, **options)
+
+
+@kinlearn.command()
+@click.argument("data", type=FILE)
+@click.option("--report", type=FILE, help="Write the ranking and plots as one HTML page.")
+@training_options
+@reading_options
+def compare(data: Path, report: Path | None, choices: Choices, reading: ReadingOptions) -> None:
+    """Score every family of model on the same held-out rows."""
+    _check_output(report, data)
+    from kinlearn.cli import compare
+
+    compare.run(data, report, choices, reading)
+
+
+def _check_output(output: Path | None, *inputs: Path) -> None:
+    """Refuse before the work, not after it, a file that cannot or must not be written."""
+    if output is None:
+        return
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise ValueError(f"Writing {output} would replace an input. Choose another name.")
+    if not os.access(output if output.exists() else output.parent, os.W_OK):
+        raise ValueError(f"Cannot write {output}: its folder is missing, or it is read-only.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Whatever goes wrong is told in one line."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: terminal.remark(f"Warning: {message}")
+            kinlearn.main(arguments, prog_name="kinlearn", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        return _fail("Interrupted.", 130)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except (ValueError, MemoryError) as error:
+        return _fail(str(error) or "There is not enough memory.")
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        return _fail(f"Unexpected {error!r}. Set PYTHONDEVMODE=1 to see where it arose.")
+    return 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    terminal.remark(f"kinlearn: {' '.join(message.split(chr(10)))}")
+    return status

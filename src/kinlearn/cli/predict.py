@@ -1,0 +1,103 @@
+"""`kinlearn predict`."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from kinlearn.arrays import Data
+from kinlearn.cli import terminal
+from kinlearn.cli.applying import aligned_chunks, load_model
+from kinlearn.io.atomic import replacing
+from kinlearn.io.notes import Notes, counted
+from kinlearn.io.options import ReadingOptions
+from kinlearn.io.table_model import TableModel
+from kinlearn.io.target import Classes
+
+# Every training row can tie, so explanations are found a few rows at a time, and cut short.
+_EXPLAINED_AT_ONCE = 100
+_MOST_LINES_LISTED = 1_000
+
+# A sign is harmless alone or before a number. Some spreadsheets also act on full-width signs.
+_FORMULA = re.compile(r"[\s\0]*[-+=@\uff0d\uff0b\uff1d\uff20]")
+_HARMLESS = re.compile(r"[-+]((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?)?")
+
+
+def run(
+    model_path: Path,
+    data: Path,
+    output: Path | None,
+    probabilities: bool,
+    explain: bool,
+    reading: ReadingOptions,
+) -> None:
+    """Write predictions chunk by chunk, so that memory does not grow with the file."""
+    remarks: list[str] = []  # Held back, so that a failure is one line.
+    model, notes = load_model(model_path), Notes(remarks.append)
+    header, n_rows = _header(model, probabilities, explain), 0
+    with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+        for chunk in aligned_chunks(model, data, reading, notes, with_target=False):
+            X = model.features.encode(chunk, notes)
+            columns = [_predictions(model, X)]
+            if probabilities:
+                columns += [list(map(repr, shares)) for shares in model.probabilities(X).T.tolist()]
+            if explain:
+                columns.append(list(_explanations(model, X)))
+            rows: list[Sequence[str]] = [*[header] * (n_rows == 0), *zip(*columns, strict=True)]
+            lines = map(",".join, rows)
+            if file.isatty():
+                lines = map(terminal.inert, lines)
+            file.write("".join(f"{line}\n" for line in lines).encode())
+            file.flush()
+            n_rows += len(chunk)
+    notes.flush()
+    terminal.remark(*remarks)
+    if output:
+        terminal.remark(f"Wrote {counted(n_rows, 'prediction')} to {output}.")
+
+
+def as_field(text: str) -> str:
+    """Return a user's text as a CSV field that no spreadsheet takes for a formula."""
+    if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
+        text = "'" + text
+    # Where a semicolon or a tab divides fields, what follows one must not start a cell.
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def _header(model: TableModel, probabilities: bool, explain: bool) -> list[str]:
+    header = ["prediction"]
+    if probabilities:
+        if not isinstance(model.target, Classes):
+            raise ValueError("--probabilities needs classes, and this is a regression model.")
+        header += [as_field(f"probability_{label}") for label in model.target.labels]
+    if explain:
+        if not hasattr(model.estimator.estimator_, "neighbor_weights"):
+            raise ValueError("--explain needs a model trained with --model mutual or --model knn.")
+        header.append("training_lines")
+    return header
+
+
+def _predictions(model: TableModel, X: Data) -> list[str]:
+    predicted = model.estimator.predict(X).tolist()
+    if not isinstance(model.target, Classes):
+        return list(map(repr, predicted))
+    fields = [as_field(label) for label in model.target.labels]
+    return [fields[place] for place in predicted]
+
+
+def _explanations(model: TableModel, X: Data) -> Iterator[str]:
+    """Yield, for each row, the lines of the training rows that voted, weightiest first."""
+    rows = model.estimator.scaled(X)
+    for start in range(0, rows.shape[0], _EXPLAINED_AT_ONCE):
+        shares = model.estimator.estimator_.neighbor_weights(
+            rows[start : start + _EXPLAINED_AT_ONCE]
+        )
+        for first, last in pairwise(shares.indptr):
+            weights, lines = shares.data[first:last], model.lines[shares.indices[first:last]]
+            lines = lines[np.lexsort((lines, -weights))][: np.count_nonzero(weights)]
+            rest = len(lines) - _MOST_LINES_LISTED
+            yield " ".join(map(str, lines[:_MOST_LINES_LISTED])) + f" and {rest} more" * (rest > 0)

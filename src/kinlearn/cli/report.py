@@ -1,0 +1,99 @@
+"""The page that `compare --report` writes. The template escapes every text that it is given."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any, Self
+
+import jinja2
+import numpy as np
+
+from kinlearn.arrays import Floats, Labels
+from kinlearn.cli.fitting import TrainingSet
+from kinlearn.cli.held_out import figure
+from kinlearn.cli.ranking import Entry
+from kinlearn.cli.scores import MOST_CLASSES_SHOWN, confusion
+from kinlearn.cli.terminal import inert
+from kinlearn.io.target import Classes
+
+_MOST_POINTS = 1_500
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A range of values that starts and ends on a round number."""
+
+    ticks: list[float]
+
+    @classmethod
+    def around(cls, values: Sequence[float] | Floats) -> Self:
+        finite = [value for value in values if math.isfinite(value)] or [0]
+        low, high = min(finite), max(finite)
+        rough = max(high - low, 1e-9 * abs(high), 1e-300) / 5
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)
+        first = math.floor(low / step)
+        return cls([n * step for n in range(first, max(first + 1, math.ceil(high / step)) + 1)])
+
+    def percent(self, value: float) -> float:
+        """Return how far along the axis a value lies."""
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(100 * float(np.clip(np.nan_to_num(share), 0, 1)), 2)
+
+
+def render(title: str, everything: TrainingSet, entries: list[Entry], said: list[str]) -> str:
+    """Return the page, which refers to no other file."""
+    study = everything.study
+    scores = [entry.score for entry in entries if entry.score and entry.name != "baseline"]
+    best = next((e for e in entries if e.score and e.is_ours), entries[0])
+    y = study.y[study.held_out]
+    predicted = best.score.predicted if best.score else y
+    if isinstance(study.target, Classes):
+        errors = _confusion(y, predicted, study.target.labels)
+    else:
+        errors = _scatter(y, predicted)
+    pictures = None
+    if find_spec("matplotlib"):
+        from kinlearn.cli.report_pictures import draw_pictures
+
+        pictures = draw_pictures(everything)
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("kinlearn.cli", "."),
+        autoescape=True,
+        finalize=lambda value: inert(value) if type(value) is str else value,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"figure": figure, "tick": "{:,.10g}".format}
+    return environment.get_template("report.html").render(
+        title=title,
+        study=study,
+        entries=entries,
+        best=best,
+        axis=Axis.around([s.value + sign * s.error for s in scores for sign in (-1, 0, 1)]),
+        longest=max(entry.seconds for entry in entries),
+        errors=errors,
+        pictures=pictures,
+        said=said,
+    )
+
+
+def _confusion(y: Labels, predicted: Labels, labels: list[str]) -> dict[str, Any]:
+    matrix = confusion(y, predicted, len(labels))
+    totals = matrix.sum(axis=1)
+    shown = np.sort(np.argsort(-totals, kind="stable")[:MOST_CLASSES_SHOWN])
+    return {
+        "labels": [labels[place] for place in shown],
+        "counts": matrix[np.ix_(shown, shown)].tolist(),
+        "totals": totals[shown].tolist(),
+        "n_classes": len(labels),
+    }
+
+
+def _scatter(y: Floats, predicted: Floats) -> dict[str, Any]:
+    shown = np.random.default_rng(0).permutation(len(y))[:_MOST_POINTS]
+    pairs = np.column_stack([y, predicted])[shown]
+    return {"axis": Axis.around(pairs.ravel()), "points": pairs.tolist()}

@@ -1,0 +1,78 @@
+"""Which rows are held out, so that a score says how a model will do on new ones."""
+
+from collections.abc import Hashable, Iterable
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from kinlearn.arrays import Indices
+from kinlearn.auto.folds import Fold, make_folds
+from kinlearn.io.notes import Notes, counted, quoted
+from kinlearn.io.spelling import canonical
+from kinlearn.io.table import Table
+
+FOLDS = 5
+
+# Up to this size a fifth of the rows is too few to score on, so every fifth is held out in turn.
+SMALL_TABLE = 4_000
+
+# So it is with this few groups, which differ too much for some to stand for the rest.
+FEW_GROUPS = 100
+
+# Where rows can take so few forms, new rows will repeat them too, and a fair score must allow it.
+_FEWEST_FORMS = 25
+
+
+def find_groups(table: Table, names: list[str], group: str | None, notes: Notes) -> Indices:
+    """Return a number for each row. Rows that share one are never split."""
+    groups = _numbered(_contents(table, names))
+    n_forms = int(groups.max()) + 1
+    if n_forms < _FEWEST_FORMS and n_forms <= len(table) / 2:
+        notes.say(f"There are only {n_forms} different rows, so held-out rows will repeat them.")
+        groups = np.arange(len(table))
+    elif n_forms < len(table):
+        notes.say(
+            f"Repeated rows, each kept with its twins in every split: {len(table) - n_forms:,}."
+        )
+    if group is None:
+        return groups
+    cells = table.column(group).cells.tolist()
+    groups = _joined(groups, _numbered(canonical(c) or row for row, c in enumerate(cells)))
+    if not groups.any():
+        raise ValueError(f"Column {quoted(group)} and repeated rows join all rows into one group.")
+    notes.say(f"Column {quoted(group)} makes {counted(groups.max() + 1, 'group')}, never split.")
+    return groups
+
+
+def _contents(table: Table, names: list[str]) -> Iterable[Hashable]:
+    if (matrix := table.sparse) is not None:
+        rows = (slice(*ends) for ends in pairwise(matrix.indptr))
+        return ((matrix.indices[row].tobytes(), matrix.data[row].tobytes()) for row in rows)
+    used = set(names)
+    places = [place for place, name in enumerate(table.names) if name in used]
+    return ("\0".join(row.tolist()) for row in table.cells[:, places])
+
+
+def _numbered(keys: Iterable[Hashable]) -> Indices:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+
+def _joined(one: Indices, other: Indices) -> Indices:
+    """Return the smallest groups that split no group of either kind."""
+    n = len(one)
+    links = sparse.coo_array((np.ones(n), (one, n + other)), shape=(2 * n, 2 * n))
+    return _numbered(connected_components(links, directed=False)[1][one].tolist())
+
+
+def held_out_folds(strata: Indices, groups: Indices, seed: int) -> list[Fold]:
+    """Return the splits to score on: every fold of a small table, or one of a large table."""
+    folds = make_folds(FOLDS, None, strata, strata, groups, np.random.RandomState(seed))
+    if sum(len(fold.test) for fold in folds) < 2 or min(len(fold.train) for fold in folds) < 2:
+        raise ValueError(
+            "There are too few different rows to hold some out and learn from the rest."
+        )
+    in_turn = len(strata) <= SMALL_TABLE or groups.max() < FEW_GROUPS
+    return folds if in_turn else folds[:1]

@@ -1,0 +1,132 @@
+"""A training file, read and understood: its target, its columns and its held-out rows."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kinlearn.arrays import Indices, Labels
+from kinlearn.auto.folds import Fold
+from kinlearn.cli.choices import Choices
+from kinlearn.cli.splits import find_groups, held_out_folds
+from kinlearn.io import libsvm
+from kinlearn.io.kinds import choose_kinds
+from kinlearn.io.notes import Notes, counted, listed, quoted
+from kinlearn.io.options import Expectation, ReadingOptions
+from kinlearn.io.reading import read_table
+from kinlearn.io.spelling import case_variants
+from kinlearn.io.table import Column, Table
+from kinlearn.io.target import Classes, Quantity, choose_task
+
+
+@dataclass(frozen=True)
+class Study:
+    """`table` has only the rows whose target is known, and `y` is that target, encoded."""
+
+    table: Table
+    missing: tuple[str, ...]
+    target: Classes | Quantity
+    y: Labels
+    kinds: dict[str, str]
+    groups: Indices
+    folds: list[Fold]
+    choices: Choices
+
+    @property
+    def classifying(self) -> bool:
+        return isinstance(self.target, Classes)
+
+    @property
+    def scoring(self) -> str:
+        return self.choices.scoring or ("accuracy" if self.classifying else "r2")
+
+    @property
+    def held_out(self) -> Indices:
+        """The rows that are scored, fold after fold."""
+        return np.concatenate([fold.test for fold in self.folds])
+
+    def describe_split(self) -> str:
+        """Return where a held-out score comes from."""
+        rows = counted(len(self.held_out), "row")
+        if len(self.folds) == 1:
+            return f"{rows} that played no part in tuning or fitting"
+        return f"{rows}, held out in {len(self.folds)} folds, each tuned and fitted afresh"
+
+
+def read_study(path: Path, choices: Choices, reading: ReadingOptions, notes: Notes) -> Study:
+    """Read a training file, and say what was made of it."""
+    expected = Expectation((choices.target,) if choices.target else ())
+    table = read_table(path, reading, expected, notes)
+    width = len(table.names) if table.sparse is None else len(np.unique(table.sparse.indices))
+    notes.say(f"Read {counted(len(table), 'row')} and {counted(width, 'column')} from {path}.")
+
+    name = _target_name(table, choices)
+    if not choices.match_case:
+        table = _in_one_case(table, name, notes)
+    column = table.column(name)
+    target = _learn_target(column, choices.task, notes)
+    y = target.encode(column)
+    if not (known := target.is_known(y)).all():
+        column.count(~known, "Rows with no target, left out", notes)
+        notes.flush()
+        table, y = table.rows(known), y[known]
+
+    group = table.find(choices.group) if choices.group else None
+    kinds = {} if table.sparse is not None else _kinds(table, target.name, group, choices, notes)
+    for name, kind in kinds.items():
+        if kind == "category" and not choices.match_case:
+            table = _in_one_case(table, name, notes)
+    groups = find_groups(table, list(kinds), group, notes)
+    strata = y if isinstance(target, Classes) else np.zeros(len(y))
+    folds = held_out_folds(strata.astype(np.int64), groups, choices.seed)
+    return Study(table, reading.missing, target, y, kinds, groups, folds, choices)
+
+
+def _target_name(table: Table, choices: Choices) -> str:
+    if table.sparse is not None:
+        if choices.drop or choices.kinds or choices.group or choices.target not in (None, "1"):
+            raise ValueError("A LIBSVM file takes no --target, --drop, --column or --group.")
+        return libsvm.LABEL
+    if len(table.names) == 1:
+        raise ValueError("The file has only one column. If it has more, give --delimiter.")
+    if not choices.target:
+        raise ValueError(f"Give the column to predict with --target. {table.suggest('')}")
+    return table.find(choices.target)
+
+
+def _in_one_case(table: Table, name: str, notes: Notes) -> Table:
+    texts, codes = table.column(name).distinct
+    variants = case_variants(texts, np.bincount(codes))
+    if variants:
+        rare, usual = listed(list(variants)), listed(list(variants.values()))
+        notes.say(f"In {quoted(name)}, read {rare} as {usual} (--match-case overrides).")
+    return table.respelt(name, variants)
+
+
+def _learn_target(column: Column, task: str | None, notes: Notes) -> Classes | Quantity:
+    if not column.filled.any():
+        raise ValueError(f"The target, {quoted(column.name)}, is empty in every row.")
+    why = "as --task says"
+    if task is None:
+        task, reason = choose_task(column)
+        why = f"since it {reason} (--task overrides)"
+    target = Classes.learn(column) if task == "classification" else Quantity.learn(column)
+    notes.say(f"Target {quoted(column.name)}: {task}, {why}.")
+    if isinstance(target, Classes):
+        notes.say(f"{len(target.labels):,} classes: {listed(target.labels, most=12)}.")
+    return target
+
+
+def _kinds(
+    table: Table, target: str, group: str | None, choices: Choices, notes: Notes
+) -> dict[str, str]:
+    # A name can itself hold a comma.
+    lists = ([text] if text in table.names else text.split(",") for text in choices.drop)
+    dropped = [table.find(name.strip()) for names in lists for name in names]
+    if target in dropped or target == group:
+        raise ValueError(f"The target, {quoted(target)}, cannot also be dropped or be the group.")
+    if dropped:
+        notes.say(f"Left out by --drop: {listed(dropped, most=12)}.")
+    given = {table.find(name): kind for name, kind in choices.kinds}
+    unused = {target, group, *dropped}
+    return choose_kinds(table, [name for name in table.names if name not in unused], given, notes)

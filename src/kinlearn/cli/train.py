@@ -1,0 +1,53 @@
+"""`kinlearn train`."""
+
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import clone
+
+from kinlearn.auto.trials import fit_by
+from kinlearn.cli import held_out, terminal
+from kinlearn.cli.choices import Choices
+from kinlearn.cli.fitting import Budget, TrainingSet, describe_parameters
+from kinlearn.cli.held_out import Answers
+from kinlearn.cli.study import read_study
+from kinlearn.io.model_file import save
+from kinlearn.io.notes import Notes, counted
+from kinlearn.io.options import ReadingOptions
+
+
+def run(data: Path, model: str, output: Path, choices: Choices, reading: ReadingOptions) -> None:
+    """Tune without the held-out rows and score on them, then fit every row and save."""
+    budget, families, notes = (
+        Budget(choices.time_limit),
+        choices.families(model),
+        Notes(terminal.say),
+    )
+    study = read_study(data, choices, reading, notes)
+    trivial_name, trivial = held_out.baseline(study)
+    everything = TrainingSet.prepare(study, np.arange(len(study.y)), families, notes)
+    notes.flush()
+
+    steps, answers = len(study.folds) + 1, []
+    with terminal.progress(steps) as bar:
+        bar.set_description_str("Tuning")
+        for done, fold in enumerate(study.folds):
+            part = TrainingSet.prepare(study, fold.train, families, Notes())
+            search = part.tune(families, budget.share(steps - done), bar.set_postfix_str)
+            answers.append(Answers.of(part.model(search.best_estimator_), study, fold.test))
+            bar.update()
+        bar.set_description_str("Fitting every row")
+        if len(study.folds) > 1:
+            # Each fold chose for itself, and a small table needs all its rows to choose well.
+            search = everything.tune(families, budget.share(1), bar.set_postfix_str)
+            fitted = search.best_estimator_
+        else:
+            fitted = fit_by(clone(search.best_estimator_), everything.X, everything.y, budget.end)
+    save(everything.model(fitted), output)
+
+    terminal.say()
+    terminal.say(f"Model: {search.best_family_} ({describe_parameters(search.best_params_)}).")
+    terminal.say(f"Held-out {study.scoring}: {held_out.score(study, answers)}")
+    terminal.say(f"Baseline, {trivial_name}: {held_out.figure(trivial.value)}")
+    terminal.say(f"Scored on {study.describe_split()}; +/- is a standard error.")
+    terminal.say(f"Fitted on all {counted(len(study.y), 'row')} and saved as {output}.")

@@ -1,0 +1,128 @@
+import csv
+import io
+import json
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kinlearn
+from kinlearn.cli.predict import as_field
+from kinlearn.io import reading
+
+
+def frame(run):
+    return pd.read_csv(io.StringIO(run.out))
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda rows: rows.iloc[:, ::-1].rename(columns=str.upper).to_csv("new", index=False),
+        lambda rows: rows[["skin", "Width"]].assign(z="1,234").to_csv("new", sep=";", decimal=","),
+        lambda rows: rows.to_csv("new", index=False, header=False),
+        lambda rows: rows.drop(columns="kind").to_csv("new", index=False, header=False),
+        lambda rows: rows.to_excel(Path("new"), engine="openpyxl", startrow=2, startcol=1),
+    ],
+)
+def test_columns_are_matched_however_they_come(kin, kind_model, fruit, save, monkeypatch):
+    monkeypatch.setattr(reading, "CHUNK_ROWS", 25)
+    save(fruit)
+    kin("predict", kind_model, "new", "-o", "out.csv")
+    assert pd.read_csv("out.csv").to_dict("list") == {"prediction": fruit.kind.tolist()}
+
+
+def test_gaps_and_unseen_categories_still_get_a_row(kin, kind_model):
+    Path("new.csv").write_text("width,skin\n4,furry\nNA,?\n8,\n")
+    run = kin("predict", kind_model, "new.csv")
+    assert frame(run).prediction.tolist() == ["plum", "Äpfel", "Äpfel"]
+    assert "Unseen categories in 'skin': 3 (first on line 2, 'furry')" in run.err
+
+
+def test_probabilities_and_the_training_rows_used(kin, kind_model, fruit):
+    Path("new.csv").write_text("Width,skin\n20,rough\n")
+    row = frame(kin("predict", kind_model, "new.csv", "--probabilities", "--explain")).iloc[0]
+    assert row.iloc[:3].to_dict() == {
+        "prediction": "Äpfel",
+        "probability_plum": 0,
+        "probability_Äpfel": 1,
+    }
+    model = kinlearn.load(kind_model)
+    step = model.estimator.spread_[0]
+    distances = ((fruit.Width - 20) / step) ** 2 + 2 * (fruit.skin != "rough")
+    assert set(map(int, row.training_lines.split())) == set(distances.nsmallest(3).index + 2)
+
+
+def test_memory_does_not_grow_with_the_file(kin, kind_model, monkeypatch):
+    monkeypatch.setattr(reading, "CHUNK_ROWS", 500)
+    monkeypatch.setattr("kinlearn.io.decoding._BLOCK", 1_000)
+    peaks = []
+    for n_rows in (1_000, 1_000, 10_000):
+        Path("new.csv").write_text("Width,skin\n" + "4.5,rough\n" * n_rows)
+        tracemalloc.start()
+        kin("predict", kind_model, "new.csv", "-o", "out.csv")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.5 * peaks[1]
+
+
+def test_a_failure_late_in_the_file_leaves_the_old_output(kin, kind_model, monkeypatch):
+    monkeypatch.setattr(reading, "CHUNK_ROWS", 100)
+    Path("new.csv").write_text("Width,skin\n" + "4,rough\n" * 300 + "4\n")
+    Path("out.csv").write_text("old")
+    kin("predict", kind_model, "new.csv", "-o", "out.csv", fails="Line 302 has 1 field")
+    assert Path("out.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", '=A("x",1)', "-inf"])
+def test_a_formula_is_written_as_text(text):
+    assert next(csv.reader([as_field(text)])) == ["'" + text]
+
+
+@pytest.mark.parametrize("text", ["-1", "+1", "-2.5e3", "-", "<=50K", "a;=1", 'say "a", b'])
+@pytest.mark.parametrize("delimiter", ",;")
+def test_other_labels_are_written_unchanged(text, delimiter):
+    assert next(csv.reader([as_field(text)], delimiter=delimiter)) == [text]
+
+
+def test_a_data_frame_is_matched_like_a_file(kind_model, fruit):
+    model = kinlearn.load(kind_model)
+    rows = pd.DataFrame({"SKIN": ["rough", None], "width": pd.array([4, None], dtype="Int64")})
+    assert model.predict(rows).tolist() == ["plum", "Äpfel"]
+    assert model.classes_[model.predict_proba(fruit).argmax(axis=1)].tolist() == list(fruit.kind)
+    with pytest.raises(ValueError, match="lacks 1 column that the model needs: 'skin'"):
+        model.predict(rows[["width"]])
+    with pytest.raises(ValueError, match="must be a DataFrame"):
+        model.predict(np.zeros((1, 2)))
+
+
+def test_evaluate_gives_scores_and_a_confusion_matrix(kin, kind_model):
+    rows = "Width,skin,kind\n4,rough,plum\n8,rough,plum\n8,rough,Äpfel\n4,rough,fig\n4,rough,\n"
+    Path("new.csv").write_text(rows, encoding="utf-8")
+    run = kin("evaluate", kind_model, "new.csv", "--json")
+    scores = json.loads(run.out)
+    assert (scores["rows"], scores["accuracy"], scores["balanced_accuracy"]) == (3, 2 / 3, 0.75)
+    assert (scores["confusion"], scores["unseen_labels"]) == ([[1, 1], [0, 1]], {"fig": 1})
+    assert "never saw 'fig', so 1 row cannot be scored" in run.err
+    assert "Rows with no target, left out: 1 (line 6)" in run.err
+    matrix = kin("evaluate", kind_model, "new.csv").out.splitlines()[-2:]
+    assert matrix == ["  plum      1      1", "  Äpfel     0      1"]
+
+
+def test_labels_spelt_another_way_are_named_and_can_be_matched(kin, kind_model):
+    Path("new.csv").write_text("Width,skin,kind\n4,rough,plum.\n")
+    kin("evaluate", kind_model, "new.csv", fails="give --same-label plum. plum")
+    run = kin("evaluate", kind_model, "new.csv", "--same-label", "plum.", "plum", "--json")
+    assert json.loads(run.out)["accuracy"] == 1
+
+
+def test_evaluate_a_regression(kin, fruit, fruit_csv):
+    kin("train", fruit_csv, "--target=grams", "--model=linear", "--C=0.01")
+    errors = kinlearn.load("fruit.kin").predict(fruit) - fruit.grams
+    scores = json.loads(kin("evaluate", "fruit.kin", fruit_csv, "--json").out)
+    assert scores["r2"] == pytest.approx(1 - np.mean(errors**2) / np.var(fruit.grams))
+    assert scores["mean_absolute_error"] == pytest.approx(errors.abs().mean())
+    kin("predict", "fruit.kin", fruit_csv, "--probabilities", fails="this is a regression model")
+    kin("predict", "fruit.kin", fruit_csv, "--explain", fails="--model mutual or --model knn")
