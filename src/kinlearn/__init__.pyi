@@ -17,7 +17,9 @@ from .neighbors import Occurrences as Occurrences
 from .neighbors import hubness as hubness
 from .neighbors import mutual_neighbors_graph as mutual_neighbors_graph
 from .svm import SVC as SVC
+from .svm import SVCCV as SVCCV
 from .svm import SVR as SVR
+from .svm import SVRCV as SVRCV
 from .svm import OneClassSVM as OneClassSVM
 from .svm.landmark_machines import LandmarkRidge as LandmarkRidge
 from .svm.landmark_machines import LandmarkSVC as LandmarkSVC

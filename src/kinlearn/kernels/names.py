@@ -7,7 +7,9 @@ from sklearn.utils import Tags
 
 from kinlearn import kernels
 from kinlearn.arrays import Data, Input
+from kinlearn.checks import check_integer, check_number
 from kinlearn.kernels.base import Kernel
+from kinlearn.kernels.gamma import resolve_gamma
 
 KernelLike: TypeAlias = str | Kernel | Callable[[Data, Data], Input]
 
@@ -33,8 +35,11 @@ def as_kernel(
 ) -> Kernel:
     """Return the kernel that a name, an object or a function stands for.
 
-    Only a name takes up the other arguments.
+    The other arguments are always checked, but only a name takes them up.
     """
+    check_integer("degree", degree, at_least=0)
+    check_number("coef0", coef0)
+    resolve_gamma(gamma, width=1, spread=lambda: 1.0)
     if isinstance(kernel, Kernel):
         return kernel
     if callable(kernel) and not isinstance(kernel, type):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
-from sklearn.base import ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.metaestimators import available_if
@@ -25,7 +25,8 @@ from kinlearn.svm.training import Task, Training
 _CALIBRATION_FOLDS = 5
 
 
-def _gives_probabilities(model: "SVC") -> bool:
+def gives_probabilities(model: BaseEstimator) -> bool:
+    """Tell `available_if` whether there is a `predict_proba`."""
     if not model.probability:
         raise AttributeError("predict_proba is not available when probability=False")
     return True
@@ -146,7 +147,7 @@ class SVC(ClassifierMixin, KernelMachine):
         shape = (lambda values: values.T.copy()) if raw else scheme.scores
         return self._expansion.map(queries, shape, thread_count(self.n_jobs))
 
-    @available_if(_gives_probabilities)
+    @available_if(gives_probabilities)
     def predict_proba(self, X: Input) -> Floats:
         """Return a probability for each class in `classes_`. The predicted one has the largest."""
         queries, scheme = self._queries(X), self._scheme()
@@ -161,7 +162,7 @@ class SVC(ClassifierMixin, KernelMachine):
 
         return self._expansion.map(queries, probabilities, thread_count(self.n_jobs))
 
-    @available_if(_gives_probabilities)
+    @available_if(gives_probabilities)
     def predict_log_proba(self, X: Input) -> Floats:
         """Return the logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
@@ -193,9 +194,11 @@ class SVC(ClassifierMixin, KernelMachine):
     def _problems(self, task: Task) -> Iterable[Problem]:
         return self._scheme().problems(task, self.C)
 
-    def _problem_count(self, task: Task) -> int:
-        folds = _fold_count(task) if self.probability else 0
-        return self._scheme().n_machines * (1 + folds)
+    def _machine_count(self) -> int:
+        return self._scheme().n_machines
+
+    def _pass_count(self, task: Task) -> int:
+        return 1 + _fold_count(task) if self.probability else 1
 
     def _groups(self, task: Task, n_rows: int) -> Indices | None:
         return _by_row(task, n_rows) if isinstance(self._scheme(), OneVsOne) else None

@@ -54,7 +54,9 @@ class KernelMachine(BaseEstimator, ABC):
         task = self._task(y, weights)
         self.kernel_ = kernel.resolved(rows, weights)
         training = self._training(rows, task)
-        with watched(budget, self._problem_count(task), self.verbose) as budget:
+        with watched(
+            budget, self._machine_count() * self._pass_count(task), self.verbose
+        ) as budget:
             solutions = training.solve(self._problems(task), budget)
             extra = self._learn_more(training, task, solutions, budget)
         self._adopt(rows, task, solutions)
@@ -86,7 +88,11 @@ class KernelMachine(BaseEstimator, ABC):
     @abstractmethod
     def _problems(self, task: Task) -> Iterable[Problem]: ...
 
-    def _problem_count(self, task: Task) -> int:
+    def _machine_count(self) -> int:
+        return 1
+
+    def _pass_count(self, task: Task) -> int:
+        """Return how many times a fit trains each machine."""
         return 1
 
     def _groups(self, task: Task, n_rows: int) -> Indices | None:

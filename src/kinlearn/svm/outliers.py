@@ -1,14 +1,14 @@
 """The one-class support vector machine."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from sklearn.base import OutlierMixin
 
-from kinlearn.arrays import Floats, Indices, Input
+from kinlearn.arrays import Data, Floats, Indices, Input
 from kinlearn.checks import check_number
 from kinlearn.kernels.names import KernelLike
-from kinlearn.solvers.dual import Problem
+from kinlearn.solvers.dual import Problem, Solution
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task
 
@@ -98,3 +98,9 @@ class OneClassSVM(OutlierMixin, KernelMachine):
             filled <= total, task.weights, np.maximum(total - (filled - task.weights), 0)
         )
         return [Problem(task.rows, task.targets, np.zeros(len(start)), task.weights, start)]
+
+    def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
+        super()._adopt(X, task, solutions)
+        # Rows on the boundary lie within the violation of it, on either side by chance. Taking them
+        # all in makes it true that at most a share `nu` of the rows are outliers.
+        self.intercept_ += min(self.kkt_violation_, self.tol) + 1e-13 * np.abs(self.intercept_)

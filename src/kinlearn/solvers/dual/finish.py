@@ -4,7 +4,8 @@ import numpy as np
 
 from kinlearn.arrays import Floats, Indices
 from kinlearn.solvers.dual.batch import Batch, Slopes
-from kinlearn.solvers.dual.gram import Gram
+from kinlearn.solvers.dual.gram import Gram, Values
+from kinlearn.solvers.dual.lists import RowLists
 from kinlearn.solvers.dual.problem import Solution
 
 
@@ -28,23 +29,32 @@ def refresh(batch: Batch, target: Floats, gram: Gram, negligible: float) -> None
     batch.error[places] = 0
 
 
-def solutions(batch: Batch, slopes: Slopes, steps: Indices) -> list[Solution]:
+def solutions(
+    batch: Batch, slopes: Slopes, steps: Indices, values: Values, tol: float
+) -> list[Solution]:
     """Return the solution of each problem in a refreshed batch."""
     support = (batch.coef != 0).nonzero()[0]
     used, coef = batch.rows.take(support), batch.coef[support]
     free = (slopes.rise == slopes.fall).nonzero()[0]
     free_rows, free_slopes = batch.rows.take(free), slopes.rise[free]
-    ends = zip(slopes.top.tolist(), slopes.bottom.tolist(), strict=True)
-    return [
-        Solution(
-            used.ids[used.span(p)],
-            coef[used.span(p)],
-            _intercept(free_slopes[free_rows.span(p)], top, bottom),
-            max(top - bottom, 0.0),
-            int(steps[p]),
-        )
-        for p, (top, bottom) in enumerate(ends)
-    ]
+    rounding, found = _rounding(used, coef, values), []
+    for p, (top, bottom) in enumerate(
+        zip(slopes.top.tolist(), slopes.bottom.tolist(), strict=True)
+    ):
+        ids, own = used.ids[used.span(p)], coef[used.span(p)]
+        intercept = _intercept(free_slopes[free_rows.span(p)], top, bottom)
+        # Where rounding alone exceeds `tol`, a small gap is luck and proves nothing.
+        violation = top - bottom + (rounding[p] if rounding[p] > tol else 0)
+        found.append(Solution(ids, own, intercept, max(violation, 0.0), int(steps[p])))
+    return found
+
+
+def _rounding(used: RowLists, coef: Floats, values: Values) -> list[float]:
+    """Return the size of one rounding of each problem's largest sum."""
+    sizes = np.sqrt(np.abs(values.diagonal[used.ids]))
+    largest = used.reduce(np.add, np.abs(coef) * sizes, 0.0) * used.reduce(np.maximum, sizes, 0.0)
+    rounding: list[float] = (largest * 2.0**-53).tolist()
+    return rounding
 
 
 def _intercept(free_slopes: Floats, top: float, bottom: float) -> float:

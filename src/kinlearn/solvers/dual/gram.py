@@ -24,7 +24,7 @@ _EXACT_ERROR = 2.0**-46
 # The variables in a working set, where values are recomputed and where they are cached, and the most
 # that the pair loop takes at once.
 _WORKING_SIZE, _CACHED_WORKING_SIZE, _LARGEST_BLOCK = 1024, 512, 4096
-_SMALLEST_BLOCK = 64
+_SMALLEST_BLOCK = 512
 
 # The share of a cache's budget that is left for the pair loop's own matrices.
 _BLOCK_SHARE = 0.25

@@ -68,7 +68,7 @@ def _solve_together(gram: Gram, problems: list[Problem], budget: Budget) -> list
             values = gram.exact
         goals = np.where(unsolved, _aim(values, budget.tol), np.inf)
     ledger.close(slopes.violation)
-    return finish.solutions(batch, slopes, ledger.steps)
+    return finish.solutions(batch, slopes, ledger.steps, values, budget.tol)
 
 
 def _first_aim(

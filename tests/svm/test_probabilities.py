@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from optimality import blobs
+from sklearn import svm
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.metrics import log_loss
+
+from kinlearn import SVC
+
+
+def test_two_rows():
+    model = SVC(probability=True).fit([[0], [1]], ["b", "a"])
+    assert model.classes_.tolist() == ["a", "b"]
+    assert model.predict_proba([[0], [1]]).argmax(axis=1).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(("classes", "scheme"), [(2, "ovo"), (4, "ovo"), (4, "ovr")])
+def test_probabilities_are_calibrated_and_change_nothing_else(classes, scheme):
+    X, y = blobs(1500, classes=classes)
+    X, y, queries, truth = X[:500], y[:500], X[500:], y[500:]
+    model = SVC(probability=True, multi_class=scheme, random_state=0).fit(X, y)
+    plain = SVC(multi_class=scheme).fit(X, y)
+    probabilities = model.predict_proba(queries)
+
+    assert_array_equal(model.decision_function(queries), plain.decision_function(queries))
+    assert_array_equal(probabilities.argmax(axis=1), plain.predict(queries))
+    assert_allclose(probabilities.sum(axis=1), 1)
+    assert_allclose(np.exp(model.predict_log_proba(queries)), probabilities)
+    assert not hasattr(plain, "predict_proba")
+    peer = CalibratedClassifierCV(svm.SVC(), ensemble=False).fit(X, y)
+    assert log_loss(truth, probabilities) < 1.1 * log_loss(truth, peer.predict_proba(queries))
+
+
+def test_memorised_noise_gives_no_confidence():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(300, 20)), rng.integers(0, 2, 300)
+    model = SVC(C=100, probability=True, random_state=0).fit(X, y)
+    assert model.score(X, y) == 1
+    assert model.predict_proba(X).max() < 0.7
