@@ -66,9 +66,9 @@ class AutoModel(BaseEstimator):
         order = sampling_order(targets.strata, rng)
         self.recommendation_ = recommend(rows.shape[0], rows.shape[1] if rows.ndim == 2 else 1)
         candidates, absent = self._entrants(self._setting(problem, rows[order[:300]], rng))
-        search = Search(problem, self._wrapper(self._scaling()), end, progress)
         seeded = {c.family for c in (candidates[:1] if self.families is None else candidates)}
-        climbs = search.run(candidates, stages, seeded)
+        search = Search(problem, self._wrapper(self._scaling()), seeded, end, progress)
+        climbs = search.run(candidates, stages)
         winner = _winner(climbs, search, absent, refit=self.refit)
         ranked = [winner, *(climb for climb in climbs if climb is not winner)]
         board = [standing_of(climb, search, winner) for climb in ranked]

@@ -48,6 +48,7 @@ class Climb:
     position: Position
     steps: list[Position]
     results: dict[Position, Result] = field(default_factory=dict)
+    resigned: bool = False
 
     @classmethod
     def from_start(cls, candidate: Candidate, n_rows: int) -> "Climb":
@@ -80,8 +81,12 @@ class Climb:
 
     def proposals(self) -> list[Position]:
         """Return the positions to score next."""
+        if self.resigned:
+            return []
         if not self.results:
             return [self.position]
+        if self.result.failure == OUT_OF_TIME.failure:
+            return []
         wanted = [tuple(np.add(self.position, step).tolist()) for step in self.steps]
         return [place for place in wanted if place not in self.results and self._holds(place)]
 

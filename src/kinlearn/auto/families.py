@@ -108,7 +108,7 @@ def _kernel_machines(family: str, setting: Setting) -> Iterator[Candidate]:
     penalties = _ladder("C", setting.C, [4.0**power for power in range(-4, 7)], start=5)
     for kernel in _kernel_ladders("kernel", setting, default="rbf"):
         ladders = (penalties, *_gamma_ladder(kernel.values[0], setting), kernel)
-        yield Candidate(family, estimator, ladders, growth=1.8 if family == "svm" else 1.0)
+        yield Candidate(family, estimator, ladders, growth=1.6 if family == "svm" else 1.0)
 
 
 def _neighbours(family: str, setting: Setting) -> Iterator[Candidate]:

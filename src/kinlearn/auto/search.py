@@ -38,11 +38,13 @@ class Stages:
 class Search:
     """Runs climbs in rounds of independent jobs, and leaves time to refit before `end`.
 
-    `scaled` is the wrapper that every estimator is put in.
+    `scaled` is the wrapper that every estimator is put in. The `seeded` families are tuned to the
+    end, and reach the final, whatever the others score.
     """
 
     problem: Problem
     scaled: BaseEstimator
+    seeded: Collection[str]
     end: float
     progress: Callable[[str], object] | None
 
@@ -50,20 +52,19 @@ class Search:
         self.jobs = Jobs(self.problem)
         self.start = time.time()
 
-    def run(
-        self, candidates: list[Candidate], stages: Stages, seeded: Collection[str]
-    ) -> list[Climb]:
-        """Return the best climb of each family, best first. Ties go to the earlier candidate.
-
-        The `seeded` families reach the final whatever their score.
-        """
+    def run(self, candidates: list[Candidate], stages: Stages) -> list[Climb]:
+        """Return the best climb of each family, best first. Ties go to the earlier candidate."""
         has_final = stages.final > stages.tuning
         climbs = self._tune(candidates, stages.tuning, share=0.6 if has_final else 1.0)
         best: dict[str, Climb] = {}
         for climb in _ranked(climbs):
             best.setdefault(climb.candidate.family, climb)
         ranked = list(best.values())
-        return self._final(ranked, stages.final, seeded) if has_final else ranked
+        if has_final:
+            ranked = self._final(ranked, stages.final)
+            # The leader climbs on, and so do any that the time limit had stopped.
+            self._climb(ranked, lambda: self._deadline(ranked))
+        return _ranked(ranked)
 
     def estimator(self, climb: Climb, position: Position) -> BaseEstimator:
         inner = clone(climb.candidate.estimator).set_params(**climb.params(position))
@@ -95,12 +96,14 @@ class Search:
         self._climb(followers, lambda: self._deadline(climbs, share))
         return climbs + followers
 
-    def _final(self, ranked: list[Climb], n_rows: int, seeded: Collection[str]) -> list[Climb]:
-        """Score the two best tuned climbs on more rows, and let the best climb on from there."""
+    def _final(self, ranked: list[Climb], n_rows: int) -> list[Climb]:
+        """Score the two best tuned climbs on more rows, and point the best upward."""
         standing = list(ranked)
         leaders = [climb for climb in ranked if climb.steps][:2]
         for place, climb in enumerate(ranked):
-            if not climb.result.failure and (climb in leaders or climb.candidate.family in seeded):
+            if not climb.result.failure and (
+                climb in leaders or climb.candidate.family in self.seeded
+            ):
                 final = Climb(climb.candidate, n_rows, climb.position, steps=[])
                 seconds = climb.result.seconds + climb.seconds_to_fit(n_rows)
                 if time.time() + len(self.problem.folds) * seconds < self._deadline(standing):
@@ -109,8 +112,7 @@ class Search:
         leader = _ranked(standing)[0]
         if leader.n_rows == n_rows:
             leader.steps = leader.upward_steps()
-            self._climb([leader], lambda: self._deadline(standing))
-        return _ranked(standing)
+        return standing
 
     def _climb(self, climbs: list[Climb], deadline: Callable[[], float]) -> None:
         n_folds = len(self.problem.folds)
@@ -118,25 +120,42 @@ class Search:
             wanted = [(climb, place) for climb in climbs for place in climb.proposals()]
             if not wanted:
                 return
-            trials = []
-            for climb, place in wanted:
-                estimator = self.estimator(climb, place)
-                trials += [Trial(estimator, fold, climb.n_rows, until) for fold in range(n_folds)]
+            before = [climb.merit for climb in climbs]
+            trials = [trial for job in wanted for trial in self._trials(*job, until)]
             outcomes = self.jobs.map(run_trial, trials)
             for climb, place in wanted:
-                climb.record(place, Result.of(list(islice(outcomes, n_folds))))
-                self._report(climb, place)
+                result = Result.of(list(islice(outcomes, n_folds)))
+                # What the deadline cut short may be tried again, should time be left.
+                if not result.failure or time.time() < until:
+                    climb.record(place, result)
+                    self._report(climb, place)
             # joblib ends a round only when it is asked for one result too many.
             next(outcomes, None)
+            self._retire_the_hopeless(climbs, before)
+
+    def _trials(self, climb: Climb, position: Position, until: float) -> list[Trial]:
+        """A slow outsider may take only a tenth of the time limit from the favourites."""
+        estimator, n_folds = self.estimator(climb, position), len(self.problem.folds)
+        outsider = climb.candidate.family not in self.seeded and not climb.results
+        seconds = (self.end - self.start) / (10 * n_folds) if outsider else math.inf
+        return [Trial(estimator, fold, climb.n_rows, until, seconds) for fold in range(n_folds)]
+
+    def _retire_the_hopeless(self, climbs: list[Climb], before: list[float]) -> None:
+        """End each climb that two more steps like its last would leave behind a rival."""
+        for climb, earlier in zip(climbs, before, strict=True):
+            family = climb.candidate.family
+            rivals = _of_family(climbs, family) if family in self.seeded else climbs
+            hope = climb.merit + 2 * (climb.merit - earlier)
+            climb.resigned |= hope < max(rival.merit for rival in rivals)
 
     def _deadline(self, climbs: list[Climb], share: float = 1.0) -> float:
         """Return when to stop, so that the best climb whose refit is affordable can have it."""
         if math.isinf(self.end):
             return math.inf
         total = self.end - self.start
-        needs = (1.5 * self.refit_seconds(c) + c.result.seconds for c in _ranked(climbs))
-        reserve = next((need for need in needs if need < 0.7 * total), 0.5 * total)
-        return self.start + share * (total - max(reserve, 0.1 * total))
+        affordable = (c for c in _ranked(climbs) if self.refit_seconds(c) < 0.7 * total)
+        needs = (1.3 * self.refit_seconds(climb) + climb.result.seconds for climb in affordable)
+        return self.start + share * (total - max(next(needs, 0.5 * total), 0.1 * total))
 
     def _report(self, climb: Climb, position: Position) -> None:
         if self.progress is not None and not climb.results[position].failure:

@@ -4,7 +4,7 @@ import math
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
@@ -37,6 +37,7 @@ class Trial:
     fold: int
     n_rows: int
     deadline: float
+    most_seconds: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,9 @@ OUT_OF_TIME = Outcome(failure="there was no time to score it")
 
 def run_trial(problem: Problem, trial: Trial) -> Outcome:
     """Fit and score. A refusal is an outcome, since other families may still suit the data."""
-    if time.time() > trial.deadline:
+    if (now := time.time()) > trial.deadline:
         return OUT_OF_TIME
+    trial = replace(trial, deadline=min(trial.deadline, now + trial.most_seconds))
     test = problem.folds[trial.fold].test[: problem.most_test_rows]
     try:
         start = time.perf_counter()

@@ -17,7 +17,8 @@ from kinlearn.arrays import Floats, Indices
 from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.losses import Expansion
 
-FACTOR_BYTES = 400e6
+# Factors this large take under a second, which keeps Ctrl-C prompt.
+FACTOR_BYTES = 200e6
 FLOPS_PER_NANOSECOND = 40
 MOST_ITERATIONS = 500
 
