@@ -18,7 +18,9 @@ _NEIGHBORS: dict[str, type] = {
 _KERNEL_MACHINES: dict[str, type] = {
     "one_class_svm": svm.OneClassSVM,
     "svc": svm.SVC,
+    "svc_cv": svm.SVCCV,
     "svr": svm.SVR,
+    "svr_cv": svm.SVRCV,
 }
 
 _KERNELS: dict[str, type] = {
