@@ -85,6 +85,16 @@ def test_ties_between_distinct_rows_take_bounded_memory(monkeypatch):
     assert peak < n * n
 
 
+@pytest.mark.parametrize(
+    "damage", [{"_y": y[:75] + 9}, {"_y": y[:9]}, {"_kept": np.arange(75) + 999}]
+)
+def test_arrays_that_do_not_fit_together_are_refused(damage):
+    model = KNeighborsClassifier(DataSplit(refit=False), random_state=0).fit(X, y)
+    vars(model).update(damage)
+    with pytest.raises(ValueError, match="damaged"):
+        model.neighbor_weights(X), model.predict(X)
+
+
 def test_a_failed_fit_leaves_no_model():
     model = KNeighborsRegressor().fit(X, y)
     with pytest.raises(ValueError, match="n_neighbors is 5, but n_samples = 3"):

@@ -13,7 +13,7 @@ from kinlearn import (
     MutualNeighborsClassifier,
     MutualNeighborsRegressor,
 )
-from kinlearn.neighbors import scoring
+from kinlearn.neighbors import selection
 from kinlearn.search import index
 
 RULES = [
@@ -122,12 +122,11 @@ def test_a_single_row_gets_one_neighbour():
 def test_large_data_is_scored_on_a_seeded_sample(monkeypatch):
     X, Y = problem("continuous", 100)
     Y = X[:, 0]
-    monkeypatch.setattr(scoring, "MEMORY", 20 * 32 * scoring.BYTES_PER_ENTRY)
+    monkeypatch.setattr(selection, "ROOM", 20 * 32)
     errors = MutualNeighborsRegressor(random_state=3).fit(X, Y).selection_errors_
-    seed = np.random.RandomState(3).randint(2**31)
     misses = [
         all_shares(np.delete(X, i, 0), X[[i]], 5, is_mutual=True) @ np.delete(Y, i) - Y[i]
-        for i in np.random.default_rng(seed).permutation(100)[:20]
+        for i in np.random.RandomState(3).permutation(100)[:20]
     ]
     assert_allclose(errors[4], np.mean(np.square(misses)))
 

@@ -94,6 +94,12 @@ def test_any_scale(scale, p, algorithm):
     assert_allclose(distances / scale, np.sort(exact)[:, :3])
 
 
+def test_a_huge_outlier_does_not_blur_the_other_rows():
+    assert_array_equal(nearest(np.vstack([X, [1e300] * 4]), QUERIES, 3), nearest(X, QUERIES, 3))
+    with pytest.raises(ValueError, match="underflow"):
+        nearest(np.vstack([X[:5], X * 1e300]), QUERIES, 3)
+
+
 def test_distances_beyond_float64_are_refused():
     with pytest.raises(ValueError, match="overflow"):
         nearest(X, QUERIES * 1e200, 1)
@@ -115,6 +121,19 @@ def test_distances_beyond_float64_are_refused():
 def test_a_kernel_that_gives_no_metric_is_refused(kernel):
     with pytest.raises(ValueError, match="gives no metric"):
         NearestNeighbors(metric=kernel).fit(X)
+
+
+def test_mutual_neighbours_on_strings():
+    texts = ["acgtacgt", "acgtacga", "ttttgggg", "ttttgggc", "acgtacgt", "é", ""]
+    queries, y = ["acgtacgg", "tttggg", "x"], np.arange(7.0)
+    kernel = kernels.Spectrum(3)
+
+    def distance(A, B):
+        squares = 2 - 2 * kernel(A, B)
+        return np.sqrt(squares * (squares > 1e-12))
+
+    predicted = MutualNeighborsRegressor(2, metric=kernel).fit(texts, y).predict(queries)
+    assert_allclose(predicted, all_shares(texts, queries, 2, distance, is_mutual=True) @ y)
 
 
 def test_a_function_may_compare_any_objects():

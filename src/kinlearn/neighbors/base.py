@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from kinlearn.arrays import Data, Floats, Indices, Input
 from kinlearn.checks import check_choice, check_integer
-from kinlearn.fitted import derived, forget_derived
+from kinlearn.fitted import derived, forget_derived, forget_fit
 from kinlearn.kernels import Kernel
 from kinlearn.kernels.inputs import read_rows
 from kinlearn.resources import thread_count
@@ -78,9 +78,7 @@ class NeighborsBase(BaseEstimator):
 
     def _read_training(self, X: Input) -> Data:
         """Forget any earlier fit, check the search's parameters, and return a copy of the rows."""
-        forget_derived(self)
-        for name in ("n_neighbors_", "selection_errors_"):
-            self.__dict__.pop(name, None)
+        forget_fit(self)
         check_choice("algorithm", self.algorithm, ALGORITHMS)
         rows_taken(self.metric)
         self.effective_metric_: str | Kernel = clone(self.metric, safe=False)
@@ -117,7 +115,11 @@ class NeighborsBase(BaseEstimator):
 
     def _as_given(self, indices: Indices) -> Indices:
         """Turn indices into the kept rows into indices into the rows given to `fit`."""
-        return indices if self._kept is None else self._kept[indices]
+        if self._kept is None:
+            return indices
+        given = self._kept[indices]
+        require_sound(((given >= 0) & (given < self.n_samples_fit_)).all())
+        return given
 
     def _nearest(self, X: Input, n_neighbors: int | None) -> tuple[Floats, Indices]:
         self._require_fitted()
@@ -142,6 +144,7 @@ class NeighborsBase(BaseEstimator):
 
     @derived
     def _built_index(self) -> NeighborIndex:
+        require_sound(self._rows.shape[0] <= self.n_samples_fit_)
         metric = make_metric(self.effective_metric_, self._order, self._rows)
         return NeighborIndex(self._rows, metric, self.algorithm, thread_count(self.n_jobs))
 
@@ -160,6 +163,12 @@ def check_tree_options(leaf_size: object, metric_params: dict[str, Any] | None) 
     check_integer("leaf_size", leaf_size, at_least=1)
     if metric_params:
         raise ValueError("metric_params must be None. Give p, or a kernel object as the metric.")
+
+
+def require_sound(holds: bool | np.bool_) -> None:
+    """Refuse state from an edited model file before it reaches SciPy, which trusts its indices."""
+    if not holds:
+        raise ValueError("This model is damaged: its arrays do not fit together.")
 
 
 def require_symmetric(distances: Floats) -> None:

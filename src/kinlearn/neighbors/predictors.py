@@ -1,5 +1,6 @@
 """Fitting and predicting, under either rule."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -13,7 +14,12 @@ from kinlearn.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.checks import check_choice, check_integer
 from kinlearn.fitted import derived
 from kinlearn.neighbors import selection
-from kinlearn.neighbors.base import NeighborsBase, check_neighbor_count, require_symmetric
+from kinlearn.neighbors.base import (
+    NeighborsBase,
+    check_neighbor_count,
+    require_sound,
+    require_symmetric,
+)
 from kinlearn.neighbors.links import check_room, link_rows
 from kinlearn.neighbors.rules import Rule
 from kinlearn.neighbors.selection import DataSplit
@@ -22,7 +28,7 @@ from kinlearn.resources import require_memory
 from kinlearn.search.neighborhoods import Neighborhoods
 
 
-class Predictor(NeighborsBase):
+class Predictor(NeighborsBase, ABC):
     """A subclass supplies its rule, and reads its targets."""
 
     n_neighbors: int | str | DataSplit
@@ -71,13 +77,13 @@ class Predictor(NeighborsBase):
         check_choice("weights", self.weights, ("uniform", "distance"))
         return Rule(self.weights)
 
+    @abstractmethod
     def _read_targets(self, y: Input) -> Labels:
         """Return a checked copy of `y`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def _as_matrix(self, targets: Labels) -> Data:
         """Return the matrix, a row for each target, whose mean over the voters is the estimate."""
-        raise NotImplementedError
 
     def _settle(self, rows: Data, targets: Labels, rule: Rule) -> int:
         """Keep the rows to predict from, and return k."""
@@ -132,6 +138,7 @@ class Predictor(NeighborsBase):
     @derived
     def _sums(self) -> Data:
         """The sum of the targets of each group of identical rows."""
+        require_sound(len(self._y) == self._built_index.n_rows)
         return self._built_index.groups.total(self._as_matrix(self._y))
 
 
@@ -202,4 +209,5 @@ class Classifier(ClassifierMixin, Predictor):
 
     def _as_matrix(self, targets: Indices) -> Data:
         n = len(targets)
+        require_sound(targets.min() >= 0 and targets.max() < len(self.classes_))
         return sparse.csr_array((np.ones(n), targets, np.arange(n + 1)), (n, len(self.classes_)))

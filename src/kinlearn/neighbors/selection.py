@@ -1,6 +1,7 @@
 """Choosing k, by leaving each row out or by splitting the rows in two."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -8,13 +9,17 @@ from sklearn.base import BaseEstimator
 from kinlearn.arrays import Data, Floats, Indices
 from kinlearn.checks import check_choice
 from kinlearn.neighbors.rules import Rule
-from kinlearn.neighbors.scoring import BYTES_PER_ENTRY, Scorer, Targets, origin_of, scorable
+from kinlearn.neighbors.scoring import Targets, Trial
 from kinlearn.resources import require_memory
 from kinlearn.search.groups import Groups
 from kinlearn.search.index import NeighborIndex
 from kinlearn.search.neighborhoods import strictly_closer
 
-FIRST_MOST, LAST_MOST = 32, 1024
+_FIRST_MOST, _LAST_MOST = 32, 1024
+
+# The entries of lists that fit in 512 MB.
+_BYTES_PER_ENTRY = 16
+ROOM = 512 * 2**20 // _BYTES_PER_ENTRY
 
 # A doubling that lowers the least error by a smaller share than this is the last.
 _LEAST_GAIN = 1e-3
@@ -66,46 +71,40 @@ def leave_one_out_errors(
     index: NeighborIndex, y: Data, rule: Rule, most: int | None, random: np.random.RandomState
 ) -> Floats:
     """Return, for k = 1, 2, ..., the mean squared error of predicting each row from the others."""
-    origin = origin_of(y)
-    targets = Targets.of(y, index.groups, origin)
-    seed = random.randint(2**31) if most is None and scorable(LAST_MOST) < index.n_rows else 0
+    targets = Targets.of(y, index.groups, y)
+    trial, n_groups = Trial(index, targets, rule, None, targets), len(index.groups)
+    if most is not None:
+        return _score_all(trial, min(most, index.n_rows - 1))
+    shuffled = cache(lambda: random.permutation(n_groups))
 
-    def errors(up_to: int) -> Floats:
-        only = None
-        if most is None and scorable(up_to) < len(index.groups):
-            only = np.random.default_rng(seed).permutation(len(index.groups))[: scorable(up_to)]
-        scorer = Scorer(index, targets, rule, up_to, frugal=most is None)
-        return scorer.mean_errors(None, targets, only)
+    def errors_up_to(k: int) -> Floats:
+        return trial.mean_errors(k, ROOM, shuffled()[: ROOM // k] if n_groups * k > ROOM else None)
 
-    return _widen(errors, most, index.n_rows - 1, len(index.groups))
+    return _widen(errors_up_to, index.n_rows - 1)
 
 
 def held_out_errors(
     index: NeighborIndex, y: Data, queries: Data, truth: Data, rule: Rule, most: int | None
 ) -> Floats:
     """Return, for k = 1, 2, ..., the mean squared error of predicting `truth` at `queries`."""
-    origin = origin_of(y)
-    targets = Targets.of(y, index.groups, origin)
-    truths = Targets.of(truth, Groups.singles(truth.shape[0]), origin)
-
-    def errors(up_to: int) -> Floats:
-        scorer = Scorer(index, targets, rule, up_to, frugal=most is None)
-        return scorer.mean_errors(queries, truths, None)
-
-    return _widen(errors, most, index.n_rows, len(index.groups))
-
-
-def _widen(errors_up_to: Callable[[int], Floats], most: int | None, cap: int, n: int) -> Floats:
-    """Score k up to `most`, or else double the range while the best k is in its upper half."""
-    if cap == 0:
-        return np.empty(0)
+    truths = Targets.of(truth, Groups.singles(truth.shape[0]), y)
+    trial = Trial(index, Targets.of(y, index.groups, y), rule, queries, truths)
     if most is not None:
-        most = min(most, cap)
-        require_memory(BYTES_PER_ENTRY * n * most, f"max_neighbors={most:,} on {n:,} rows")
-        return errors_up_to(most)
-    cap = min(cap, LAST_MOST)
-    errors = errors_up_to(min(FIRST_MOST, cap))
-    helped = True
+        return _score_all(trial, min(most, index.n_rows))
+    return _widen(lambda k: trial.mean_errors(k, ROOM), index.n_rows)
+
+
+def _score_all(trial: Trial, most: int) -> Floats:
+    n = len(trial.index.groups)
+    require_memory(_BYTES_PER_ENTRY * n * most, f"max_neighbors={most:,} on {n:,} rows")
+    # Room for the whole table of reverse ranks, whose entries are half the size of a list's.
+    return trial.mean_errors(most, max(ROOM, n * most // 2 + 1))
+
+
+def _widen(errors_up_to: Callable[[int], Floats], cap: int) -> Floats:
+    """Double the range of k while the best is in its upper half, and the last doubling helped."""
+    cap = min(cap, _LAST_MOST)
+    errors, helped = errors_up_to(min(_FIRST_MOST, cap)), True
     while helped and len(errors) < cap and 2 * best_k(errors) > len(errors):
         tried = len(errors)
         errors = errors_up_to(min(2 * tried, cap))

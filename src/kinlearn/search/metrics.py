@@ -77,7 +77,7 @@ class Minkowski(Metric):
         # Where powers could leave float64's range, rows are measured in a unit of their own size.
         # Dividing by a power of two changes no digit.
         exponent = _size_exponent(reference)
-        self.factor = 2.0**exponent if abs(exponent) * self.power > 200 else 1.0
+        self.factor = 2.0**exponent if self.power > 1 and abs(exponent) * p > 200 else 1.0
 
     def prepare(self, rows: Data) -> Data:
         rows = np.ascontiguousarray(as_dense(rows)) if self._dense else sparse.csr_array(rows)
@@ -90,13 +90,13 @@ class Minkowski(Metric):
         return measured_rows(rows, self.measure, dense=self._dense, p=self.p)
 
     def check_found(self, lists: Neighborhoods, queries: Data, rows: Data) -> None:
-        if self.measure != Measure.minkowski:
+        if self.power == 1 or (self.p == 2 and self.factor == 1):
             return
         doubtful = lists.keep_entries(lists.distances <= self.factor * 1e-290 ** (1 / self.p))
         if (queries[doubtful.spread(doubtful.queries)] != rows[doubtful.groups]).sum():
             raise ValueError(
-                f"With p={self.p:g}, the powers of small differences underflow float64. "
-                "Use a lower p, or metric='chebyshev'."
+                f"Differences between rows span so wide a range that their powers (p={self.p:g}) "
+                "underflow float64. Scale the features, or lower p."
             )
 
 
@@ -256,11 +256,19 @@ def _no_metric(kernel: Kernel) -> ValueError:
 def _size_exponent(rows: Data) -> int:
     """Return the power of two near which the rows' differences lie, judging by a sample."""
     if sparse.issparse(rows):
-        size = np.abs(rows.data).max(initial=0)
+        gaps = np.abs(rows.data[:: 1 + rows.nnz // 256])
     else:
-        halves = rows[:: 1 + len(rows) // 256] / 2
-        size = np.abs(halves - halves[0]).max() or np.abs(rows / 2 - halves[0]).max()
-    return max(-1020, min(math.frexp(size)[1] + 1, 1020))
+        gaps = _gaps(rows[:: 1 + len(rows) // 256])
+        gaps = gaps if gaps.any() else _gaps(rows)
+    # The median, so that an outlier cannot push every other difference out of range.
+    gaps = np.sort(gaps[gaps > 0])
+    return max(-1020, min(math.frexp(gaps[len(gaps) // 2])[1], 1020)) if len(gaps) else 0
+
+
+def _gaps(rows: Floats) -> Floats:
+    """Return half the largest difference between each row and the next, which cannot overflow."""
+    gaps: Floats = np.abs(np.diff(rows / 2, axis=0)).max(axis=1)
+    return gaps
 
 
 def _divide(rows: Data, divisors: Floats) -> Data:
