@@ -112,5 +112,7 @@ def _values(grid: list[dict[str, Any]], name: str) -> tuple[list[str], list[int]
         for point in grid
     ]
     ordered = sorted(set(used), key=lambda value: (isinstance(value, str), value))
-    labels = [value if isinstance(value, str) else f"{value:.3g}" for value in ordered]
+    labels = [
+        value if isinstance(value, str) else f"{float(f'{value:.3g}'):g}" for value in ordered
+    ]
     return labels, [ordered.index(value) for value in used]
