@@ -16,7 +16,7 @@ from kinlearn.io.table import Table
 FOLDS = 5
 
 # Up to this size a fifth of the rows is too few to score on, so every fifth is held out in turn.
-SMALL_TABLE = 4_000
+SMALL_TABLE = 2_000
 
 # So it is with this few groups, which differ too much for some to stand for the rest.
 FEW_GROUPS = 100
