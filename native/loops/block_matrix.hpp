@@ -1,3 +1,5 @@
+// The kernel matrix of one block. Most variables never move, so a row is computed when first
+// needed.
 #pragma once
 
 #include "loops/reducers.hpp"
@@ -5,8 +7,6 @@
 
 namespace kinlearn {
 
-// The kernel matrix of one block. Most variables never move, so a row is computed when first
-// needed.
 template <class T>
 class BlockMatrix {
  public:
@@ -18,9 +18,7 @@ class BlockMatrix {
         slots_(ids.size(), kAbsent) {}
 
   bool has(Index i) const { return slots_[i] != kAbsent; }
-  Index slot(Index i) const { return slots_[i]; }
   const T* operator[](Index i) const { return &values_[slots_[i] * stride_]; }
-  Matrix<const T> by_slot() const { return {values_.data(), used_, stride_}; }
 
   void compute(Indices wanted) {
     if (!panel_) panel_ = rows_.pack(ids_);

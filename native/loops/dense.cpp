@@ -46,7 +46,9 @@ class DensePanel final : public Panel<T> {
         stride_(strip_stride<T>(ids.size())),
         packed_(stride_ * features_),
         measure_(measure) {
-    for (Index c = 0; c < stride_; c += kWidth) pack(pointers<kWidth>(values, ids, c), column(c));
+    for (Index c = 0; c < stride_; c += kWidth) {
+      pack(pointers<kWidth>(values, ids, c), pointers<kWidth>(values, ids, c + kWidth), column(c));
+    }
   }
 
   void compare(const Rows<T>& rows, Indices ids, T* strip) override {
@@ -74,7 +76,7 @@ class DensePanel final : public Panel<T> {
   // The first feature of column `c`. Each further feature is one band's width later.
   T* column(Index c) const { return packed_.data() + c / kBand * kBand * features_ + c % kBand; }
 
-  void pack(const Pointers<kWidth>& rows, T* to) const {
+  void pack(const Pointers<kWidth>& rows, const Pointers<kWidth>& coming, T* to) const {
     if (features_ < kWidth) {
       for (Index k = 0; k < features_; ++k) {
         for (int i = 0; i < kWidth; ++i) to[k * kBand + i] = rows[i][k];
@@ -86,6 +88,8 @@ class DensePanel final : public Panel<T> {
       Vec<T> square[kWidth];
 #pragma GCC unroll 16
       for (int i = 0; i < kWidth; ++i) square[i] = load(rows[i] + k);
+#pragma GCC unroll 16
+      for (int i = 0; i < kWidth; ++i) __builtin_prefetch(coming[i] + k, 0, 2);
       transpose<T>(square);
 #pragma GCC unroll 16
       for (int i = 0; i < kWidth; ++i) store(to + (k + i) * kBand, square[i]);

@@ -4,9 +4,7 @@
 #include <cmath>
 
 #include "loops/block_matrix.hpp"
-#include "loops/engine.hpp"
 #include "loops/newton.hpp"
-#include "loops/weighted_sum.hpp"
 
 namespace kinlearn {
 namespace {
@@ -41,28 +39,29 @@ class Largest {
   Mask<T> firsts_{}, next_{};
 };
 
-// One block, with its scores in the precision of its kernel values. Coefficients stay in float64.
+// One block. Coefficients stay in float64, but slopes are kept in the precision of the kernel values:
+// each as its distance from a middle level at the start, plus the drift of its score since. The
+// slopes that matter are then small numbers, with all their digits.
 template <class T>
 class PairLoop {
  public:
-  PairLoop(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
-           const Variables& variables)
+  PairLoop(const Rows<T>& rows, std::span<const T> diagonal, Indices ids, const Variables& variables)
       : matrix(rows, ids),
         v_(variables),
         size_(ids.size()),
         stride_(strip_stride<T>(size_)),
         strip_rows_(rows.workload().cost < kCostOfStrips ? 1 : rows.workload().strip_rows),
-        score_(stride_),
-        rise_offset_(stride_),
-        fall_offset_(stride_),
+        level_(middle_level()),
+        drift_(stride_),
+        rise_(stride_),
+        fall_(stride_),
         diagonal_(stride_) {
-    const double level = middle_level();
     for (Index i = 0; i < stride_; ++i) {
-      const bool real = i < size_;
-      score_[i] = real ? v_.score[i] - level : 0;
-      diagonal_[i] = real ? diagonal[ids[i]] : 0;
-      rise_offset_[i] = real ? v_.rise_offset(i) : -kInfinity<T>;
-      fall_offset_[i] = real ? v_.fall_offset(i) : kInfinity<T>;
+      drift_[i] = 0;
+      diagonal_[i] = i < size_ ? diagonal[ids[i]] : 0;
+      rise_[i] = -kInfinity<T>;
+      fall_[i] = kInfinity<T>;
+      if (i < size_) set(i, v_.coef[i]);
     }
   }
 
@@ -98,7 +97,6 @@ class PairLoop {
     T violation;
   };
 
-  // Only differences between scores matter, and those near this level need the most digits.
   double middle_level() const {
     double top = -Variables::kBlocked, bottom = Variables::kBlocked;
     for (Index i = 0; i < size_; ++i) {
@@ -111,7 +109,7 @@ class PairLoop {
   Largest<T> highest_rise() const {
     Largest<T> rising;
     for (Index t = 0; t < stride_; t += kLanes<T>) {
-      rising.show(load(&score_[t]) + load(&rise_offset_[t]));
+      rising.show(load(&drift_[t]) + load(&rise_[t]));
     }
     return rising;
   }
@@ -123,7 +121,7 @@ class PairLoop {
     Largest<T> gains;
     Vec<T> widest{};
     for (Index t = 0; t < stride_; t += kLanes<T>) {
-      const Vec<T> gap = max(top - (load(&score_[t]) + load(&fall_offset_[t])), Vec<T>{});
+      const Vec<T> gap = max(top - (load(&drift_[t]) + load(&fall_[t])), Vec<T>{});
       const Vec<T> curvature =
           multiply_add(load(values + t), broadcast<T>(-2), own + load(&diagonal_[t]));
       gains.show(gap * gap / max(curvature, least));
@@ -141,7 +139,7 @@ class PairLoop {
   // Raises `i` and lowers `j` by the best step that their limits allow.
   double move(Index i, Index j) {
     const double a = v_.coef[i], b = v_.coef[j];
-    const double gap = double(score_[i] + rise_offset_[i]) - double(score_[j] + fall_offset_[j]);
+    const double gap = double(drift_[i] + rise_[i]) - double(drift_[j] + fall_[j]);
     const double curvature = double(diagonal_[i]) + diagonal_[j] - 2.0 * row(i)[j];
     const double ceiling = v_.ceiling(i), floor = v_.floor(j);
     const double step =
@@ -160,14 +158,14 @@ class PairLoop {
 
   void set(Index i, double coef) {
     v_.coef[i] = coef;
-    rise_offset_[i] = v_.rise_offset(i);
-    fall_offset_[i] = v_.fall_offset(i);
+    rise_[i] = v_.score[i] - level_ + v_.rise_offset(i);
+    fall_[i] = v_.score[i] - level_ + v_.fall_offset(i);
   }
 
   std::vector<Index> free_variables() const {
     std::vector<Index> free;
     for (Index i = 0; i < size_; ++i) {
-      if (rise_offset_[i] == fall_offset_[i]) free.push_back(i);
+      if (v_.rise_offset(i) == v_.fall_offset(i)) free.push_back(i);
     }
     return free;
   }
@@ -175,8 +173,7 @@ class PairLoop {
   // Its work grows as the cube of the free variables. Waiting until pair updates have cost more
   // than that bounds what it can lose where it does not help.
   bool newton_is_due(double free, double steps) const {
-    static const double nf = getenv("NF") ? atof(getenv("NF")) : 1;
-    return free > 2 && steps * (size_ + 128) * sizeof(T) > nf * free * free * (free + 100) + 1e5;
+    return free > 2 && steps * (size_ + 128) * sizeof(T) > free * free * (free + 100) + 1e5;
   }
 
   void move_together(Indices free) {
@@ -185,12 +182,11 @@ class PairLoop {
     for (Index i : free) {
       const T* const values = row(i);
       for (Index j : free) problem.kernel.push_back(values[j]);
-      problem.slope.push_back(score_[i] + rise_offset_[i]);
+      problem.slope.push_back(drift_[i] + rise_[i]);
       problem.least.push_back(v_.floor(i) - v_.coef[i]);
       problem.most.push_back(v_.ceiling(i) - v_.coef[i]);
     }
     const std::vector<double> change = newton_step(problem);
-    // These changes can be huge and cancel, so they are added up in float64.
     std::vector<double> total(size_);
     for (std::size_t k = 0; k < change.size(); ++k) {
       const Index i = free[k];
@@ -198,10 +194,9 @@ class PairLoop {
       set(i, change[k] <= problem.least[k]  ? floor
              : change[k] >= problem.most[k] ? ceiling
                                             : std::clamp(v_.coef[i] + change[k], floor, ceiling));
-      const T* const values = row(i);
-      for (Index t = 0; t < size_; ++t) total[t] += change[k] * values[t];
+      add_row(i, change[k], total);
     }
-    for (Index t = 0; t < size_; ++t) score_[t] -= total[t];
+    for (Index t = 0; t < size_; ++t) drift_[t] -= total[t];
   }
 
   Largest<T> update_scores(const T* raised, const T* lowered, double step) {
@@ -209,9 +204,9 @@ class PairLoop {
     Largest<T> rising;
     for (Index t = 0; t < stride_; t += kLanes<T>) {
       const Vec<T> score =
-          multiply_add(factor, load(lowered + t) - load(raised + t), load(&score_[t]));
-      store(&score_[t], score);
-      rising.show(score + load(&rise_offset_[t]));
+          multiply_add(factor, load(lowered + t) - load(raised + t), load(&drift_[t]));
+      store(&drift_[t], score);
+      rising.show(score + load(&rise_[t]));
     }
     return rising;
   }
@@ -225,9 +220,9 @@ class PairLoop {
   [[gnu::noinline]] void compute_rows_with(Index i) {
     wanted_.assign(1, i);
     if (strip_rows_ > 1) {
-      const bool rises = rise_offset_[i] > -kInfinity<T>;
+      const bool rises = rise_[i] > -kInfinity<T>;
       const auto urgency = [&](Index t) {
-        return rises ? score_[t] + rise_offset_[t] : -(score_[t] + fall_offset_[t]);
+        return rises ? drift_[t] + rise_[t] : -(drift_[t] + fall_[t]);
       };
       for (Index t = 0; t < size_; ++t) {
         if (t != i && !matrix.has(t) && urgency(t) > -kInfinity<T>) wanted_.push_back(t);
@@ -242,23 +237,23 @@ class PairLoop {
   // Applies the net change to the float64 scores, so that they carry one sum's rounding rather than
   // that of every step.
   void settle_scores(const std::vector<double>& start) {
-    std::vector<Index> slots;
-    std::vector<double> changes, total(stride_);
+    std::vector<double> total(size_);
     for (Index i = 0; i < size_; ++i) {
-      if (v_.coef[i] == start[i]) continue;
-      slots.push_back(matrix.slot(i));
-      changes.push_back(v_.coef[i] - start[i]);
-    }
-    for (Index first = 0; first < std::ssize(slots); first += kDenseStripRows) {
-      const auto some = slice(std::span<const double>(changes), first, kDenseStripRows);
-      add_weighted(matrix.by_slot(), some, [&](Index k) { return slots[first + k]; }, total.data());
+      if (v_.coef[i] != start[i]) add_row(i, v_.coef[i] - start[i], total);
     }
     for (Index i = 0; i < size_; ++i) v_.score[i] -= total[i];
   }
 
+  // In float64, since changes can be huge and cancel.
+  void add_row(Index i, double weight, std::vector<double>& total) {
+    const T* const values = row(i);
+    for (Index t = 0; t < size_; ++t) total[t] += weight * values[t];
+  }
+
   const Variables v_;
   const Index size_, stride_, strip_rows_;
-  const Buffer<T> score_, rise_offset_, fall_offset_, diagonal_;
+  const double level_;
+  const Buffer<T> drift_, rise_, fall_, diagonal_;
   std::vector<Index> wanted_;
 };
 

@@ -5,12 +5,11 @@
 #include <bit>
 #include <cstring>
 #include <limits>
-#include <memory>
-#include <new>
 #include <type_traits>
 #include <utility>
 
 #include "index.hpp"
+#include "loops/buffer.hpp"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -148,22 +147,5 @@ inline unsigned true_lanes(M mask) {
   return bits;
 #endif
 }
-
-// Uninitialised memory that starts on a cache line.
-template <class T>
-class Buffer {
- public:
-  explicit Buffer(Index size = 0) : data_(static_cast<T*>(operator new(size * sizeof(T), kLine))) {}
-
-  T* data() const { return data_.get(); }
-  T& operator[](Index i) const { return data_.get()[i]; }
-
- private:
-  static constexpr std::align_val_t kLine{64};
-  struct Free {
-    void operator()(T* data) const { operator delete(data, kLine); }
-  };
-  std::unique_ptr<T, Free> data_;
-};
 
 }  // namespace kinlearn

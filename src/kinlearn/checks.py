@@ -43,8 +43,10 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
 
 def check_weights(sample_weight: Input, n_rows: int) -> Floats:
     """Return one non-negative weight for each row; `None` stands for ones."""
-    if sample_weight is None or isinstance(sample_weight, Real):
-        sample_weight = np.full(n_rows, 1.0 if sample_weight is None else sample_weight)
+    if sample_weight is None:
+        return np.ones(n_rows)
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(n_rows, sample_weight)
     weights: Floats = check_array(
         sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
     )

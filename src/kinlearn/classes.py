@@ -30,9 +30,8 @@ def target_column(y: Input, n_rows: int) -> Labels:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     column: Labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
     if len(column) != n_rows:
-        raise ValueError(
-            f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(column)} targets."
-        )
+        counts = f"{n_rows} rows and {len(column)} targets"
+        raise ValueError(f"X and y have inconsistent numbers of samples: {counts}.")
     return column
 
 
@@ -93,4 +92,5 @@ def _class_weights(
         raise ValueError(f"class_weight must be a dict, 'balanced' or None, not {class_weight!r}.")
     totals = np.bincount(codes, weights)
     even = totals.sum() / np.count_nonzero(totals)
-    return np.divide(even, totals, out=np.zeros(len(totals)), where=totals > 0)
+    balanced: Floats = even / np.where(totals > 0, totals, np.inf)
+    return balanced

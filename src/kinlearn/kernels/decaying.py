@@ -79,7 +79,7 @@ class Decaying(Kernel):
 def direct_rows(
     X: NDArray[np.float32], measure: Measure, own: Floats
 ) -> tuple[_core.Rows32, Floats]:
-    """Return rows measured by direct differences, and `own` plus their share of that sum's error."""
+    """Return rows measured by direct differences, and `own` plus their share of its error."""
     # The error of gamma D is relative, and x exp(-x) is at most 1 / e.
     shared = (rough.feature_roundings(X.shape[1]) + 8) / math.e
     return _core.dense_rows(X, measure), own + shared / 2

@@ -1,6 +1,5 @@
 """The support vector classifier."""
 
-import math
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
@@ -12,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from kinlearn import calibration
 from kinlearn.arrays import Data, Floats, Indices, Input, Labels
-from kinlearn.checks import check_choice, check_number
+from kinlearn.checks import check_choice
 from kinlearn.classes import ClassWeight, encode_classes
 from kinlearn.kernels.layout import as_dense
 from kinlearn.kernels.names import KernelLike
@@ -20,7 +19,7 @@ from kinlearn.resources import require_memory, thread_count
 from kinlearn.solvers.dual import Budget, Problem, Solution
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.multiclass import OneVsAll, OneVsOne, Scheme, TwoClasses
-from kinlearn.svm.training import Task, Training
+from kinlearn.svm.training import Task, Training, check_penalty
 
 _CALIBRATION_FOLDS = 5
 
@@ -177,8 +176,7 @@ class SVC(ClassifierMixin, KernelMachine):
         return OneVsOne(len(self.classes_), self.break_ties)
 
     def _task(self, y: Input, weights: Floats) -> Task:
-        if self.C != math.inf:
-            check_number("C", self.C, above=0)
+        check_penalty(self.C)
         check_choice("multi_class", self.multi_class, ("ovo", "ovr"))
         check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
         check_choice("probability", self.probability, (True, False))

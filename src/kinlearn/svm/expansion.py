@@ -76,7 +76,7 @@ class Expansion:
     @cached_property
     def _rough(self) -> tuple[RoughEncoder, RoughRows] | None:
         sizes = np.abs(self._coef.data)
-        in_range = 1e-20 < sizes.min(initial=1) and sizes.max(initial=1) < 1e10
+        in_range = sizes.min(initial=1) > 1e-20 and sizes.max(initial=1) < 1e10
         encode = self._kernel.rough_encoder(self._vectors) if in_range else None
         return encode and (encode, encode(self._vectors))
 

@@ -136,7 +136,7 @@ class KernelMachine(BaseEstimator, ABC):
     def _trial(self, X: Data, task: Task, solutions: Sequence[Solution]) -> Self:
         """Return a copy that is the model of these solutions, and takes rows already checked."""
         trial = copy.copy(self)
-        vars(trial).pop("feature_names_in_", None)
+        trial.__dict__.pop("feature_names_in_", None)
         trial._adopt(X, task, solutions)
         return trial
 

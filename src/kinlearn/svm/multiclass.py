@@ -36,7 +36,8 @@ class Scheme(ABC):
         """Return the class that wins whatever the error, or -1."""
 
     def winners(self, values: Floats) -> Indices:
-        return self.scores(values).argmax(axis=1)
+        codes: Indices = self.scores(values).argmax(axis=1)
+        return codes
 
     def margins(self, values: Floats) -> Floats:
         """Return the scores that a scale turns into probabilities."""

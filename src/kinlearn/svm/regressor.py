@@ -1,6 +1,5 @@
 """The support vector regressor."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,7 +11,7 @@ from kinlearn.classes import numeric_target
 from kinlearn.kernels.names import KernelLike
 from kinlearn.solvers.dual import Problem
 from kinlearn.svm.machine import KernelMachine
-from kinlearn.svm.training import Task
+from kinlearn.svm.training import Task, check_penalty
 
 
 class SVR(RegressorMixin, KernelMachine):
@@ -79,8 +78,7 @@ class SVR(RegressorMixin, KernelMachine):
         return self._first_machine(X)
 
     def _task(self, y: Input, weights: Floats) -> Task:
-        if self.C != math.inf:
-            check_number("C", self.C, above=0)
+        check_penalty(self.C)
         check_number("epsilon", self.epsilon, at_least=0)
         return Task.of(numeric_target(y, len(weights)), weights)
 

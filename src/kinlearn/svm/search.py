@@ -183,8 +183,8 @@ def _tabulate(outcomes: dict[Point, Outcome]) -> dict[str, Any]:
 def _warn_if_short(outcomes: Sequence[Outcome], tol: float) -> None:
     if short := sum(outcome.violation > tol for outcome in outcomes):
         warnings.warn(
-            f"At {short} of {len(outcomes)} grid points a fold stopped short of tol, so those scores "
-            "are approximate. Scaling the features usually helps.",
+            f"At {short} of {len(outcomes)} grid points a fold stopped short of tol, so those "
+            "scores are approximate. Scaling the features usually helps.",
             ConvergenceWarning,
             stacklevel=3,
         )

@@ -36,6 +36,12 @@ class Task:
         return Task(self.rows[places], self.targets[places], self.weights[places])
 
 
+def check_penalty(C: float) -> None:
+    """Check C, which may be infinite for a hard margin."""
+    if not (isinstance(C, float) and math.isinf(C) and C > 0):
+        check_number("C", C, above=0)
+
+
 def make_budget(tol: float, max_iter: int, time_limit: float | None, shrinking: bool) -> Budget:
     """Check the parameters that end a fit, and start its clock."""
     check_choice("shrinking", shrinking, (True, False))
@@ -112,8 +118,9 @@ def warn_if_short(solutions: Sequence[Solution], budget: Budget) -> None:
     else:
         cause = "could make no more progress"
     warnings.warn(
-        f"The solver {cause}, with a violation of {worst.violation:.3g} against tol={budget.tol:g}. "
-        "The model is usable but not optimal. Scaling the features, or a smaller C, usually helps.",
+        f"The solver {cause}, with a violation of {worst.violation:.3g} against "
+        f"tol={budget.tol:g}. The model is usable but not optimal. "
+        "Scaling the features, or a smaller C, usually helps.",
         ConvergenceWarning,
         stacklevel=3,
     )

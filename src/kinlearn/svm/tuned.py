@@ -174,7 +174,7 @@ class SVRCV(RegressorMixin, GridSearch):
         return float(np.sqrt(variance)) or 1.0
 
     def _machine(self, unit: float) -> KernelMachine:
-        in_units = {
+        in_units: dict[str, Any] = {
             "tol": check_number("tol", self.tol, above=0) * unit,
             "epsilon": 0.1 * unit if self.epsilon is None else self.epsilon,
         }

@@ -31,6 +31,14 @@ class Slopes:
 
 
 @dataclass(frozen=True)
+class Moves:
+    """Each problem's pair updates, and Σ |change| error over its variables."""
+
+    steps: Indices
+    travel: Floats
+
+
+@dataclass(frozen=True)
 class Batch:
     """Variables, problem after problem. `score` is target - K c, to within `error`."""
 
@@ -65,7 +73,8 @@ class Batch:
 
     def free(self) -> Flags:
         """Tell which variables are at no bound, nor at the corner of |c|."""
-        return (self.lower < self.coef) & (self.coef < self.upper) & (self.coef != 0)
+        free: Flags = (self.lower < self.coef) & (self.coef < self.upper) & (self.coef != 0)
+        return free
 
     def part(self, places: Indices) -> "Batch":
         """Return a copy of some variables, to work on while the others are held."""
@@ -84,28 +93,30 @@ class Batch:
         self.score[places] = part.score
         self.error[places] = part.error
 
-    def update_pairs(self, values: Values, goals: Floats, most: Indices, eager: bool) -> Indices:
-        """Run the native pair loop on every problem, and return the steps that each took."""
+    def update_pairs(self, values: Values, goals: Floats, most: Indices, eager: bool) -> Moves:
+        """Run the native pair loop on every problem, for at most `most` steps."""
         before, steps = self.coef.copy(), most.copy()
+        threads = values.threads_for(self.rows.sizes * (most > 0))
         _core.update_pairs(
             values.rows, values.diagonal, self.rows.ids, self.rows.offsets, self.score, self.coef,
-            self.lower, self.upper, self.epsilon, goals, steps, eager, values.threads_for(self.rows.sizes * (most > 0)),
+            self.lower, self.upper, self.epsilon, goals, steps, eager, threads,
         )  # fmt: skip
-        self.error[:] += _sum_error(self.rows, self.coef - before, self.rows, values)
-        return steps
+        travel = _travel(self.rows, self.coef - before, values)
+        self.error[:] += values.error[self.rows.ids] * self.rows.spread(travel)
+        return Moves(steps, travel)
 
     def _follow(
         self, rows: RowLists, change: Floats, places: Indices | slice, own: RowLists, values: Values
     ) -> None:
         """Account, in the scores at `places`, for a change in the coefficients of `rows`."""
-        moved = np.flatnonzero(change != 0)
+        moved = (change != 0).nonzero()[0]
         if len(moved) and len(own.ids):
             sources, weights = rows.take(moved), change[moved]
             self.score[places] -= values.sums(sources, weights, own)
-            self.error[places] += _sum_error(sources, weights, own, values)
+            self.error[places] += values.error[own.ids] * own.spread(
+                _travel(sources, weights, values)
+            )
 
 
-def _sum_error(sources: RowLists, weights: Floats, targets: RowLists, values: Values) -> Floats:
-    travel = sources.reduce(np.add, np.abs(weights) * values.error[sources.ids], 0.0)
-    error: Floats = values.error[targets.ids] * targets.spread(travel)
-    return error
+def _travel(rows: RowLists, change: Floats, values: Values) -> Floats:
+    return rows.reduce(np.add, np.abs(change) * values.error[rows.ids], 0.0)

@@ -56,7 +56,7 @@ class Ledger:
         self._left = np.maximum(self._left - np.maximum(steps, least * (steps > 0)), 0)
 
     def report(self, violation: Floats, unsolved: Flags) -> None:
-        """Tell how far the violations have come, on a log scale, from their highest towards `tol`."""
+        """Tell how far the violations have come from their highest to `tol`, on a log scale."""
         if self.budget.advance is None:
             return
         digits = np.log(np.maximum(violation / self.budget.tol, 1.01))

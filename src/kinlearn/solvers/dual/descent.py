@@ -1,6 +1,6 @@
 """The outer loop. Shrinking and working sets are the same move: improve a part, and absorb it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,26 +13,31 @@ from kinlearn.solvers.dual.gram import Values
 # A batch shrinks once no more than this share of it could be in a violating pair.
 _SHRINK_TO = 0.7
 
-# A part is only a guess at what matters, so it is left once its violation has fallen this many times.
+# A part is only a guess at what matters, so it is left once its violation is this much smaller.
 _SHRUNK_GAIN = 100
 _WORKING_GAIN = 4
+_QUIET_WORKING_GAIN = 16  # where few variables are free, so that pair updates are few too
 
 # A round may take this many pair updates for each variable, and small ones take enough for about
 # this many score updates, so that Python's share of the time stays small.
 _STEPS_PER_VARIABLE = 4
 _LEAST_ROUND = 10**7
 
+# Roundings mostly cancel, so the error of a score is about this share of its bound.
+_LIKELY_ERROR = 1 / 2000
+
 
 @dataclass(frozen=True)
 class Descent:
     """Brings batches nearer to their optimum, with kernel values of one precision.
 
-    A problem of at most `whole_size` variables goes to the pair loop whole.
+    `noise` adds up the likely error in each problem's scores. Chasing a violation smaller than that
+    would never end.
     """
 
     values: Values
     ledger: Ledger
-    whole_size: int
+    noise: Floats
 
     def run(self, batch: Batch, goals: Floats) -> None:
         """Go on until each problem's violation is at most its goal, or it can go no further."""
@@ -40,7 +45,7 @@ class Descent:
         moving = np.ones(len(goals), bool)
         while True:
             slopes = batch.slopes()
-            violation = slopes.violation
+            violation, goals = slopes.violation, np.maximum(goals, self.noise)
             unsolved = (violation > goals) & moving & (self.ledger.left() > 0)
             if not unsolved.any():
                 return
@@ -51,8 +56,7 @@ class Descent:
                 self._work(batch, slopes, unsolved, goals, standing)
             else:
                 part = batch.part(active)
-                shrunk = replace(self, whole_size=self.values.largest_block)
-                shrunk.run(part, np.maximum(goals, violation / _SHRUNK_GAIN))
+                self.run(part, np.maximum(goals, violation / _SHRUNK_GAIN))
                 batch.absorb(part, active, self.values)
             moving &= self.ledger.steps > steps
 
@@ -72,19 +76,29 @@ class Descent:
 
         `standing` ranks the free variables of the last working set: 2 for a newcomer, else 1.
         """
-        whole = batch.rows.sizes <= self.whole_size
+        whole = self._fits_whole(batch)
         if whole.all():
             self._update_pairs(batch, unsolved, goals, eager=False)
             return
         places = self._choose(batch, slopes, unsolved, whole, standing).nonzero()[0]
         part = batch.part(places)
-        goals = np.where(whole, goals, np.maximum(goals, slopes.violation / _WORKING_GAIN))
         mostly_moved = bool(2 * np.count_nonzero(standing) > len(places))
+        gain = _WORKING_GAIN if mostly_moved else _QUIET_WORKING_GAIN
+        goals = np.where(whole, goals, np.maximum(goals, slopes.violation / gain))
         self._update_pairs(part, unsolved, goals, eager=mostly_moved)
         batch.absorb(part, places, self.values)
         ranks = (2 - (standing[places] > 0)) * part.free()
         standing[:] = 0
         standing[places] = ranks
+
+    def _fits_whole(self, batch: Batch) -> Flags:
+        """Tell which problems go to the pair loop whole."""
+        fits = batch.rows.sizes <= self.values.largest_block
+        if self.values.cached and fits.any():
+            # What the pair loop computes is lost. So costly rows, until they have moved and are in
+            # the cache, go to it a few at a time.
+            fits &= batch.rows.count(batch.coef == 0) <= self.values.working_size
+        return fits
 
     def _choose(
         self, batch: Batch, slopes: Slopes, unsolved: Flags, whole: Flags, standing: Floats
@@ -93,7 +107,7 @@ class Descent:
         offsets, quotas = batch.rows.offsets, self.values.working_size * (unsolved & ~whole)
         chosen = (unsolved & whole).repeat(batch.rows.sizes)
         _core.mark_extremes(offsets, standing, 1, np.zeros(len(quotas)), quotas // 2, chosen)
-        room = quotas - np.diff(chosen.nonzero()[0].searchsorted(offsets))
+        room = quotas - batch.rows.count(chosen)
         _core.mark_extremes(offsets, slopes.rise, 1, slopes.bottom, room // 2, chosen)
         _core.mark_extremes(offsets, slopes.fall, -1, slopes.top, room // 2, chosen)
         return chosen
@@ -105,4 +119,6 @@ class Descent:
         most = np.maximum(most, np.minimum(self.ledger.steps // 2, 32 * most))
         most = np.minimum(most, self.ledger.left()) * unsolved
         # The pair loop aims a little lower, since it measures the violation in its own precision.
-        self.ledger.charge(batch.update_pairs(self.values, 0.99 * goals, most, eager))
+        moves = batch.update_pairs(self.values, 0.99 * goals, most, eager)
+        self.ledger.charge(moves.steps)
+        self.noise[:] += moves.travel * (self.values.typical_error * _LIKELY_ERROR)

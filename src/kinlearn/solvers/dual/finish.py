@@ -58,6 +58,6 @@ def _rounding(used: RowLists, coef: Floats, values: Values) -> list[float]:
 
 
 def _intercept(free_slopes: Floats, top: float, bottom: float) -> float:
-    """Return the slope that the free variables share or, with none, the middle of what is allowed."""
+    """Return the free variables' common slope or, with none, the middle of what is allowed."""
     levels = free_slopes.tolist() or [end for end in (top, bottom) if abs(end) < np.inf] or [0.0]
     return float(sum(levels) / len(levels))

@@ -21,13 +21,14 @@ _WORTH_NARROWING = 1e7
 # A generous bound on the relative error of a float64 kernel value.
 _EXACT_ERROR = 2.0**-46
 
-# The variables in a working set, where values are recomputed and where they are cached, and the most
-# that the pair loop takes at once.
-_WORKING_SIZE, _CACHED_WORKING_SIZE, _LARGEST_BLOCK = 1024, 512, 4096
-_SMALLEST_BLOCK = 512
+# The variables in a working set, where values are recomputed and where they are cached.
+_WORKING_SIZE, _CACHED_WORKING_SIZE = 1024, 512
+
+# The most variables that the pair loop takes at once follows its memory, within these limits.
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 512, 4096
 
 # The share of a cache's budget that is left for the pair loop's own matrices.
-_BLOCK_SHARE = 0.25
+_BLOCK_SHARE = 0.125
 
 
 class Values:
@@ -45,13 +46,13 @@ class Values:
         self.rows = rows if cache is None else cache.rows
         self.diagonal = blocks.diagonal(rows, threads)
         self.error = np.sqrt(_EXACT_ERROR * np.abs(self.diagonal)) if error is None else error
+        self.typical_error = float(self.error.sum()) / len(rows)
 
         self._block_room = block_bytes / self.diagonal.itemsize
         self.largest_block = int(min(max(self._block_room**0.5, _SMALLEST_BLOCK), _LARGEST_BLOCK))
-        wanted = _WORKING_SIZE if cache is None else _CACHED_WORKING_SIZE
+        self.cached = cache is not None
+        wanted = _CACHED_WORKING_SIZE if self.cached else _WORKING_SIZE
         self.working_size = min(wanted, self.largest_block)
-        # What the pair loop computes is lost, so costly rows go through working sets to the cache.
-        self.largest_first_block = self.largest_block if cache is None else self.working_size
 
     def threads_for(self, sizes: Indices) -> int:
         """Return how many threads can each hold the matrix of one of these blocks."""
@@ -138,4 +139,6 @@ class Gram:
         return Ring(int(room)) if room >= 64 * self.size else None
 
     def _cache(self, rows: Rows) -> RowCache | None:
-        return self._ring and RowCache(rows, self._group_of, self._ring, self._threads)
+        if self._ring is None:
+            return None
+        return RowCache(rows, self._group_of, self._ring, self._threads)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kinlearn.arrays import Indices
+from kinlearn.arrays import Flags, Indices
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class RowLists:
     def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """Repeat one value for each list over that list's entries."""
         return values if len(values) == 1 else values.repeat(self.sizes)
+
+    def count(self, flags: Flags) -> Indices:
+        """Count each list's entries that are flagged."""
+        return np.diff(flags.nonzero()[0].searchsorted(self.offsets))
 
     def reduce(self, operation: np.ufunc, values: NDArray[Any], empty: float) -> NDArray[Any]:
         """Reduce one value for each entry to one for each list."""

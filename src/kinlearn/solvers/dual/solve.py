@@ -49,12 +49,13 @@ def _batches(gram: Gram, problems: Iterable[Problem]) -> Iterator[list[Problem]]
 
 def _solve_together(gram: Gram, problems: list[Problem], budget: Budget) -> list[Solution]:
     target = np.concatenate([problem.target for problem in problems])
-    values, goals = _first_aim(gram, problems, target, budget.tol)
+    values = _first_values(gram, problems, target)
     batch = Batch.starting(problems, values)
     ledger = Ledger(budget, batch.rows.sizes)
-    worst = np.inf
+    unsolved, worst = np.ones(len(problems), bool), np.inf
     for _ in range(_ATTEMPTS):
-        Descent(values, ledger, values.largest_first_block).run(batch, goals)
+        descent = Descent(values, ledger, np.zeros(len(problems)))
+        descent.run(batch, np.where(unsolved, _aim(values, budget.tol), np.inf))
         require_finite(batch.score)
         finish.refresh(batch, target, gram, negligible=1e-6 * budget.tol)
         slopes = batch.slopes()
@@ -66,22 +67,18 @@ def _solve_together(gram: Gram, problems: list[Problem], budget: Budget) -> list
         before, worst = worst, slopes.violation[unsolved].max()
         if not 4 * budget.tol < worst < before / 4:
             values = gram.exact
-        goals = np.where(unsolved, _aim(values, budget.tol), np.inf)
     ledger.close(slopes.violation)
     return finish.solutions(batch, slopes, ledger.steps, values, budget.tol)
 
 
-def _first_aim(
-    gram: Gram, problems: list[Problem], target: Floats, tol: float
-) -> tuple[Values, Floats]:
-    """Return the values to start with, and the violations that they can be trusted to reach."""
-    if (rough := gram.rough) is not None:
-        # Errors add up like a random walk, and each is some twenty times below its bound.
-        walks = [np.square((p.upper - p.lower) * rough.error[p.rows]).sum() for p in problems]
-        noise = np.sqrt(walks) * rough.error.mean() / 20
-        if noise.max() < _MOST_NOISE * (np.ptp(target) or 1):
-            return rough, np.maximum(_aim(rough, tol), noise / 4)
-    return gram.exact, np.full(len(problems), _aim(gram.exact, tol))
+def _first_values(gram: Gram, problems: list[Problem], target: Floats) -> Values:
+    """Return the float32 values, unless their errors could swamp some problem."""
+    if (rough := gram.rough) is None:
+        return gram.exact
+    # Errors add up like a random walk, and each is some twenty times below its bound.
+    walk = max(np.square((p.upper - p.lower) * rough.error[p.rows]).sum() for p in problems)
+    noise = np.sqrt(walk) * rough.typical_error / 20
+    return rough if noise < _MOST_NOISE * (np.ptp(target) or 1) else gram.exact
 
 
 def _aim(values: Values, tol: float) -> float:
