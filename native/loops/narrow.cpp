@@ -14,7 +14,8 @@ void narrow(Matrix<const double> rows, std::span<const double> centre, double sc
     Vec<double> squares{};
     Index k = 0;
     for (; k + lanes <= rows.columns; k += lanes) {
-      const auto value = __builtin_convertvector((load(rows[r] + k) - load(&centre[k])) * scale, Narrow);
+      const auto value =
+          __builtin_convertvector((load(rows[r] + k) - load(&centre[k])) * scale, Narrow);
       std::memcpy(out[r] + k, &value, sizeof value);
       const auto rounded = __builtin_convertvector(value, Vec<double>);
       squares += rounded * rounded;

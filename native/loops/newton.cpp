@@ -113,7 +113,8 @@ double gain(const FreeProblem& problem, const Vector& change) {
   const Index size = change.size();
   double total = 0;
   for (Index i = 0; i < size; ++i) {
-    total += change[i] * (problem.slope[i] - dot(&problem.kernel[i * size], change.data(), size) / 2);
+    total +=
+        change[i] * (problem.slope[i] - dot(&problem.kernel[i * size], change.data(), size) / 2);
   }
   return total;
 }
@@ -135,7 +136,9 @@ Vector newton_step(const FreeProblem& problem) {
   while (true) {
     Vector direction = factor.backward(remaining);
     keep_feasible(direction, moving);
-    const auto bound = [&](Index i) { return direction[i] > 0 ? problem.most[i] : problem.least[i]; };
+    const auto bound = [&](Index i) {
+      return direction[i] > 0 ? problem.most[i] : problem.least[i];
+    };
     const auto reach = [&](Index i) { return std::abs((bound(i) - change[i]) / direction[i]); };
     const Index first = *std::ranges::min_element(moving, {}, reach);
     const double length = min(reach(first), 1.0);

@@ -1,6 +1,6 @@
-// A Newton step on the free variables. Where the kernel matrix is nearly singular, as with a large C
-// or unscaled features, pair updates zigzag for millions of steps along a valley that this crosses
-// in one.
+// A Newton step on the free variables. Where the kernel matrix is nearly singular, as with a large
+// C or unscaled features, pair updates zigzag for millions of steps along a valley that this
+// crosses in one.
 #pragma once
 
 #include <vector>

@@ -39,13 +39,14 @@ class Largest {
   Mask<T> firsts_{}, next_{};
 };
 
-// One block. Coefficients stay in float64, but slopes are kept in the precision of the kernel values:
-// each as its distance from a middle level at the start, plus the drift of its score since. The
-// slopes that matter are then small numbers, with all their digits.
+// One block. Coefficients stay in float64, but slopes are kept in the precision of the kernel
+// values: each as its distance from a middle level at the start, plus the drift of its score since.
+// The slopes that matter are then small numbers, with all their digits.
 template <class T>
 class PairLoop {
  public:
-  PairLoop(const Rows<T>& rows, std::span<const T> diagonal, Indices ids, const Variables& variables)
+  PairLoop(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
+           const Variables& variables)
       : matrix(rows, ids),
         v_(variables),
         size_(ids.size()),
@@ -262,7 +263,7 @@ class PairLoop {
 template <class T>
 void update_pairs(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
                   const Variables& all, std::span<const double> goals, std::span<Index> steps,
- bool eager, int threads) {
+                  bool eager, int threads) {
   const Ragged<const Index> blocks{all.offsets, ids};
   double values = 0;
   for (Index b = 0; b < blocks.size(); ++b) values += std::pow(blocks[b].size(), 2);

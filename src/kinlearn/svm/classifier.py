@@ -146,7 +146,7 @@ class SVC(ClassifierMixin, KernelMachine):
         shape = (lambda values: values.T.copy()) if raw else scheme.scores
         return self._expansion.map(queries, shape, thread_count(self.n_jobs))
 
-    @available_if(gives_probabilities)
+    @available_if(gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Input) -> Floats:
         """Return a probability for each class in `classes_`. The predicted one has the largest."""
         queries, scheme = self._queries(X), self._scheme()
@@ -161,7 +161,7 @@ class SVC(ClassifierMixin, KernelMachine):
 
         return self._expansion.map(queries, probabilities, thread_count(self.n_jobs))
 
-    @available_if(gives_probabilities)
+    @available_if(gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Input) -> Floats:
         """Return the logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):

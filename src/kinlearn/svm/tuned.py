@@ -98,7 +98,7 @@ class SVCCV(ClassifierMixin, GridSearch):
         values: Floats = self._best().decision_function(X)
         return values
 
-    @available_if(gives_probabilities)
+    @available_if(gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Input) -> Floats:
         """Return the probabilities of `best_estimator_`."""
         probabilities: Floats = self._best().predict_proba(X)

@@ -73,8 +73,8 @@ class RowCache:
         wanted: dict[int, list[Indices]] = {}
         for p, counts in needs.items():
             for group in np.flatnonzero(counts).tolist():
-                # A row that may be lost before its next use must be mostly needed now.
-                if not self._ring.has_wrapped or 2 * counts[group] >= len(self._members[group]):
+                # A row that may be lost before its next use must be largely needed now.
+                if not self._ring.has_wrapped or 8 * counts[group] >= len(self._members[group]):
                     wanted.setdefault(group, []).append(sources.ids[sources.span(p)])
         for group, lists in wanted.items():
             self._store(group, np.concatenate(lists), len(self._values) // (2 * len(wanted)))

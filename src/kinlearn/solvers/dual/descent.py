@@ -93,18 +93,20 @@ class Descent:
 
     def _fits_whole(self, batch: Batch) -> Flags:
         """Tell which problems go to the pair loop whole."""
-        fits = batch.rows.sizes <= self.values.largest_block
+        sizes = batch.rows.sizes
+        fits = sizes <= self.values.largest_block
         if self.values.cached and fits.any():
             # What the pair loop computes is lost. So costly rows, until they have moved and are in
             # the cache, go to it a few at a time.
-            fits &= batch.rows.count(batch.coef == 0) <= self.values.working_size
+            fits &= batch.rows.count(batch.coef == 0) <= self.values.working_sizes(sizes)
         return fits
 
     def _choose(
         self, batch: Batch, slopes: Slopes, unsolved: Flags, whole: Flags, standing: Floats
     ) -> Flags:
         """Keep up to half of the last working set, and add the worst violators from each side."""
-        offsets, quotas = batch.rows.offsets, self.values.working_size * (unsolved & ~whole)
+        offsets = batch.rows.offsets
+        quotas = self.values.working_sizes(batch.rows.sizes) * (unsolved & ~whole)
         chosen = (unsolved & whole).repeat(batch.rows.sizes)
         _core.mark_extremes(offsets, standing, 1, np.zeros(len(quotas)), quotas // 2, chosen)
         room = quotas - batch.rows.count(chosen)

@@ -22,7 +22,8 @@ _WORTH_NARROWING = 1e7
 _EXACT_ERROR = 2.0**-46
 
 # The variables in a working set, where values are recomputed and where they are cached.
-_WORKING_SIZE, _CACHED_WORKING_SIZE = 1024, 512
+_WORKING_SIZE = 1024
+_CACHED_WORKING_SIZES = 256, 512
 
 # The most variables that the pair loop takes at once follows its memory, within these limits.
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 512, 4096
@@ -51,8 +52,13 @@ class Values:
         self._block_room = block_bytes / self.diagonal.itemsize
         self.largest_block = int(min(max(self._block_room**0.5, _SMALLEST_BLOCK), _LARGEST_BLOCK))
         self.cached = cache is not None
-        wanted = _CACHED_WORKING_SIZE if self.cached else _WORKING_SIZE
-        self.working_size = min(wanted, self.largest_block)
+
+    def working_sizes(self, sizes: Indices) -> Indices:
+        """Return the size of a working set for problems of these sizes."""
+        if self.cached:
+            # A working set's own values are computed twice, so it stays a small part of a row.
+            return np.clip(sizes // 16, *_CACHED_WORKING_SIZES)
+        return np.full(len(sizes), min(_WORKING_SIZE, self.largest_block))
 
     def threads_for(self, sizes: Indices) -> int:
         """Return how many threads can each hold the matrix of one of these blocks."""
