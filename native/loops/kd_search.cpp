@@ -113,7 +113,7 @@ Index search_some(const KdTree& tree, Matrix<const double> queries, Indices ids,
       if (i + 1 < std::ssize(ids)) __builtin_prefetch(queries[ids[i + 1]]);
       leaves += Walker(tree, measure, queries[ids[i]]).visit(0, list);
       list.move_to(found);
-      if (leaves - checked > 10'000) checked = leaves, checkpoint();
+      if (leaves - checked > 1000) checked = leaves, checkpoint();
     }
     return leaves;
   });

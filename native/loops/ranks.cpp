@@ -1,5 +1,6 @@
 #include "loops/ranks.hpp"
 
+#include <utility>
 #include <vector>
 
 #include "loops/neighborhoods.hpp"
@@ -8,80 +9,80 @@
 namespace kinlearn {
 namespace {
 
-// Running sums of one query's voters, over the few columns that its targets touch.
+// Running sums of one query's voters. There may be as many columns as rows, so those in which the
+// query's own target is 0 are never visited: their squares are kept as one total.
 class RunningSums {
  public:
   RunningSums(const Voters& voters, const Means& means, const HeldOut& held_out)
-      : voters_(voters), means_(means), held_out_(held_out), slots_(means.width, -1) {}
+      : voters_(voters), means_(means), held_out_(held_out), columns_(means.width) {}
 
   void score(Index list, std::span<double> errors) {
     if (voters_.ends[list] <= 1) return;
     const Index levels = std::min(std::ssize(errors), voters_.ends[list] - 1);
     const Index query = voters_.queries[list];
-    gather(list, levels);
-    double weight = 0;
+    chain_by_level(list, levels);
+    weight_ = stray_squares_ = 0;
+    for (Index column : held_out_.means.columns[query]) columns_[column].own = true;
     for (Index level = 0; level < levels; ++level) {
-      weight += weights_[level];
-      if (weight == 0) continue;
-      const double share = 1 / weight;
-      double squares = 0;
-      for (Index slot = 0; slot < std::ssize(columns_); ++slot) {
-        Column& column = columns_[slot];
-        column.sum += arrivals_[slot * levels + level];
-        const double miss = column.sum * share - column.truth;
-        squares += miss * miss;
+      for (Index link = heads_[level]; link >= 0; link = next_[link]) {
+        admit(voters_.rows.offsets[list] + link);
       }
-      errors[level] += held_out_.counts[query] * squares;
-      // A row's twins vote with their own mean, which lies opposite the row from the group's.
-      const double scatter = held_out_.scatters[query];
-      if (scatter > 0) errors[level] += scatter * (1 + share) * (1 + share);
+      if (weight_ > 0) errors[level] += error(query);
     }
-    for (const Column& column : columns_) slots_[column.id] = -1;
+    for (Index column : held_out_.means.columns[query]) columns_[column] = {};
+    for (Index row : voters_.rows[list]) {
+      for (Index column : means_.columns[row]) columns_[column] = {};
+    }
   }
 
  private:
   struct Column {
-    Index id;
-    double truth = 0, sum = 0;
+    double sum = 0;
+    bool own = false;
   };
 
-  // Sorts the voters' weights and targets by the level at which they arrive.
-  void gather(Index list, Index levels) {
-    columns_.clear();
-    arrivals_.clear();
-    weights_.assign(levels, 0);
-    const auto each_column = [&](const Means& means, Index row, auto use) {
-      for (Index i = means.columns.offsets[row]; i < means.columns.offsets[row + 1]; ++i) {
-        use(slot_of(means.columns.items[i], levels), means.values.items[i]);
-      }
-    };
-    each_column(held_out_.means, voters_.queries[list],
-                [&](Index slot, double y) { columns_[slot].truth = y; });
-    for (Index v = voters_.rows.offsets[list]; v < voters_.rows.offsets[list + 1]; ++v) {
-      if (voters_.ranks[v] < 1 || voters_.ranks[v] > levels) continue;
-      const Index level = voters_.ranks[v] - 1;
-      weights_[level] += voters_.weights[v];
-      each_column(means_, voters_.rows.items[v], [&](Index slot, double y) {
-        arrivals_[slot * levels + level] += voters_.weights[v] * y;
-      });
+  // Links the places in the list of the voters that join at each level.
+  void chain_by_level(Index list, Index levels) {
+    const Indices ranks = Ragged<const Index>{voters_.rows.offsets, voters_.ranks}[list];
+    heads_.assign(levels, -1);
+    next_.resize(ranks.size());
+    for (Index link = 0; link < std::ssize(ranks); ++link) {
+      if (ranks[link] < 1 || ranks[link] > levels) continue;
+      next_[link] = std::exchange(heads_[ranks[link] - 1], link);
     }
   }
 
-  Index slot_of(Index column, Index levels) {
-    if (slots_[column] < 0) {
-      slots_[column] = std::ssize(columns_);
-      columns_.push_back({column});
-      arrivals_.resize(columns_.size() * levels);
+  void admit(Index voter) {
+    const Index row = voters_.rows.items[voter];
+    const double* mean = means_.values[row].data();
+    weight_ += voters_.weights[voter];
+    for (Index id : means_.columns[row]) {
+      Column& column = columns_[id];
+      const double step = voters_.weights[voter] * *mean++;
+      stray_squares_ += !column.own * step * (2 * column.sum + step);
+      column.sum += step;
     }
-    return slots_[column];
+  }
+
+  double error(Index query) const {
+    const double share = 1 / weight_;
+    const double* truth = held_out_.means.values[query].data();
+    double squares = std::max(stray_squares_, 0.0) * share * share;
+    for (Index id : held_out_.means.columns[query]) {
+      const double miss = columns_[id].sum / weight_ - *truth++;
+      squares += miss * miss;
+    }
+    // A row's twins vote with their own mean, which lies opposite the row from the group's.
+    const double twins = held_out_.scatters[query] * (1 + share) * (1 + share);
+    return held_out_.counts[query] * squares + twins;
   }
 
   const Voters& voters_;
   const Means& means_;
   const HeldOut& held_out_;
-  std::vector<Index> slots_;
   std::vector<Column> columns_;
-  std::vector<double> weights_, arrivals_;
+  std::vector<Index> heads_, next_;
+  double weight_ = 0, stray_squares_ = 0;
 };
 
 // How many of the sorted `radii` are below `value`. The search has no branch to mispredict.

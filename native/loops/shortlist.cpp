@@ -8,6 +8,9 @@ namespace {
 
 constexpr Index kMostTracked = 160;
 
+// Insertion sorts buckets up to this size.
+constexpr Index kCrowd = 32;
+
 }  // namespace
 
 Shortlist::Shortlist(const Request& request)
@@ -45,22 +48,33 @@ void Shortlist::drop_beyond_bound() {
   size_ = kept - entries_.data();
 }
 
-// Puts exactly k entries in order of their keys.
-void Shortlist::place_by_rank() {
-  Entry unsorted[kMostTracked];
-  int next_place[kMostTracked];
-  std::copy_n(entries_.begin(), size_, unsorted);
-  std::iota(next_place, next_place + size_, 0);
-  for (const Entry& entry : std::span(unsorted, size_)) {
-    entries_[next_place[smallest_.count_below(entry.key)]++] = entry;
+// Deals the entries into buckets by key, so that few are left to be compared with each other.
+void Shortlist::sort() {
+  const std::span list(entries_.data(), size_);
+  const double per_key = 2 * size_ / bound_;
+  if (!(per_key < kInfinity<double>) || per_key == 0) return std::sort(list.begin(), list.end());
+  ends_.assign(2 * size_ + 2, 0);
+  const auto bucket = [=](const Entry& entry) { return Index(entry.key * per_key); };
+  for (const Entry& entry : list) ++ends_[bucket(entry) + 1];
+  const bool crowded = std::ranges::max(ends_) > kCrowd;
+  std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
+  unsorted_.assign(list.begin(), list.end());
+  for (const Entry& entry : unsorted_) list[ends_[bucket(entry)]++] = entry;
+  if (crowded) {
+    if (!std::is_sorted(list.begin(), list.end())) std::sort(list.begin(), list.end());
+    return;
+  }
+  for (Index i = 1; i < size_; ++i) {
+    for (Index j = i; j > 0 && list[j] < list[j - 1]; --j) std::swap(list[j], list[j - 1]);
   }
 }
 
 void Shortlist::move_to(Neighborhoods& found) {
   prune();
-  if (tracks_keys_ && size_ == request_.k) place_by_rank();
+  sort();
   const std::span list(entries_.data(), size_);
   for (Entry& entry : list) entry.key = request_.gauge.distance(entry.key);
+  // Two keys may give one distance, and then the rows decide.
   if (!std::is_sorted(list.begin(), list.end())) std::sort(list.begin(), list.end());
 
   Index size = 0, rows = 0;

@@ -40,12 +40,6 @@ class SmallestKeys {
     return updated[kWidth - 1];
   }
 
-  Index count_below(double key) const {
-    Index count = -spare_;
-    for (const Vec<double>& keys : keys_) count += std::popcount(true_lanes(keys < key));
-    return count;
-  }
-
  private:
   static constexpr Index kWidth = kLanes<double>;
   Index spare_;
@@ -86,13 +80,14 @@ class Shortlist {
   void make_room();
   void prune();
   void drop_beyond_bound();
-  void place_by_rank();
+  void sort();
 
   const Request& request_;
   const double tie_;        // a little generous; `move_to` applies the exact rule
   const bool tracks_keys_;  // if not, k is large, and the bound tightens only when pruning
   SmallestKeys smallest_;
-  std::vector<Entry> entries_;
+  std::vector<Entry> entries_, unsorted_;
+  std::vector<Index> ends_;  // of the buckets, while sorting
   Index size_ = 0;
   double bound_ = kInfinity<double>;
 };

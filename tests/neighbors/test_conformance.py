@@ -134,7 +134,8 @@ def test_bad_parameters_are_named(parameters, message):
         ([[np.nan], [1]], [0, 1], "X contains NaN"),
         ([[np.inf], [1]], [0, 1], "X contains infinity"),
         ([[0], [1]], [0, np.nan], "y contains NaN"),
-        ([[0], [1]], [0, 1e200], "y is so large"),
+        ([[0], [1]], [0, 1e200], "cannot hold its squares"),
+        ([[0], [1]], [0, 1e-200], "cannot hold its squares"),
         (np.empty((0, 2)), [], "0 sample"),
         ([[0], [1]], [0], "X has 2 rows and y has 1"),
     ],
@@ -155,6 +156,11 @@ def test_bad_data_is_named(rows, targets, message):
 def test_bad_precomputed_distances_are_named(distances, message):
     with pytest.raises(ValueError, match=message):
         MutualNeighborsRegressor(metric="precomputed").fit(distances, [0, 1])
+
+
+def test_a_missing_label_is_named():
+    with pytest.raises(ValueError, match="missing"):
+        KNeighborsClassifier(1).fit([[0], [1]], ["a", None])
 
 
 def test_a_row_is_not_counted_among_its_own_neighbours():

@@ -115,6 +115,13 @@ def test_a_constant_or_offset_target_does_not_confuse_the_choice():
     assert_allclose(far.selection_errors_, near.selection_errors_, rtol=1e-12)
 
 
+def test_errors_of_exactly_zero_stay_tied():
+    X = np.random.default_rng(0).random((120, 2)) + np.repeat([[0], [10], [20]], 40, axis=0)
+    model = MutualNeighborsClassifier(weights="distance").fit(X, np.arange(120) // 40)
+    assert not model.selection_errors_.any()
+    assert model.n_neighbors_ == 1
+
+
 def test_a_single_row_gets_one_neighbour():
     assert MutualNeighborsRegressor().fit([[1.0]], [3.0]).predict([[5.0]]) == 3
 

@@ -166,8 +166,8 @@ class Regressor(RegressorMixin, Predictor):
         targets: Floats = check_array(
             y, ensure_2d=False, dtype=np.float64, order="C", copy=True, input_name="y"
         )
-        if np.abs(targets).max() > 1e140:
-            raise ValueError("y is so large that its squares overflow float64. Scale it.")
+        if (size := np.abs(targets).max()) and not 1e-130 < size < 1e140:
+            raise ValueError(f"y reaches {size:.0e}: float64 cannot hold its squares. Scale it.")
         return targets
 
     def _as_matrix(self, targets: Floats) -> Floats:
@@ -203,8 +203,11 @@ class Classifier(ClassifierMixin, Predictor):
     def _read_targets(self, y: Input) -> Indices:
         labels = column_or_1d(y, warn=True)
         assert_all_finite(labels, input_name="y")
+        try:
+            self.classes_, codes = np.unique(labels, return_inverse=True)
+        except TypeError:
+            raise ValueError("y mixes labels of different types, or has missing ones.") from None
         check_classification_targets(labels)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
         return codes
 
     def _as_matrix(self, targets: Indices) -> Data:
