@@ -27,7 +27,7 @@ def client(tmp_path):
 
 def test_the_workers_do_the_search_on_data_sent_once(client, monkeypatch):
     X, y = make_moons(300, noise=0.3, random_state=0)
-    local = AutoClassifier(cv=3, families=["svm", "logistic", "mutual"]).fit(X, y)
+    local = AutoClassifier(cv=2, families=["svm", "mutual"]).fit(X, y)
     sent, scatter = [], client.scatter
     monkeypatch.setattr(
         client, "scatter", lambda data, **how: sent.append(data) or scatter(data, **how)

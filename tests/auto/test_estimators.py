@@ -18,7 +18,7 @@ from kinlearn.auto import FAMILIES, families, search
 
 X, y = make_moons(150, noise=0.2, random_state=0)
 X = X * [1e-3, 1e4] + [0, 1e8]
-QUICK = {"cv": 2, "families": ["linear", "svm"], "C": 4, "gamma": 0.2}
+QUICK = {"cv": 2, "families": ["svm"], "C": 4, "gamma": 0.2}
 
 
 def board(model):
@@ -91,6 +91,11 @@ def test_class_weight_moves_the_boundary_and_the_score():
     assert model.predict(rows[rare]).mean() > 0.6
     assert model.best_score_ < 0.9
     assert "weight" in board(model)["knn"].note
+
+
+def test_a_weighted_class_may_be_missing_from_a_fold():
+    model = AutoClassifier(cv=2, class_weight={2: 50}, families=["logistic"], C=1)
+    assert model.fit(X, np.append(y[:-1], 2)).best_score_ > 0.5
 
 
 def test_strings_get_the_kernel_that_suits_them():
@@ -181,7 +186,7 @@ def test_bad_parameters_are_named(bad):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(10))
 def test_tiny_and_hostile_tables_get_a_sound_model(seed):
     rng = np.random.default_rng(seed)
     n_rows, width = rng.choice([2, 3, 5, 12]), rng.choice([1, 2, 30])

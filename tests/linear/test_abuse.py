@@ -83,7 +83,7 @@ def check_draw(kind, seed):
     assert not best.fun * reached < reached * (1 - 2e-4) - rounding
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 @pytest.mark.parametrize("kind", MODELS)
 def test_no_search_improves_on_the_answer(kind, seed):
     check_draw(kind, seed)

@@ -24,6 +24,7 @@ from kinlearn.auto.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.auto.search import Search, Stages
 from kinlearn.auto.trials import OUT_OF_TIME, Problem, fit_by
 from kinlearn.checks import check_choice, check_integer, check_number
+from kinlearn.classes import ClassWeight
 from kinlearn.kernels.names import as_kernel
 from kinlearn.resources import thread_count
 
@@ -35,6 +36,7 @@ class Targets:
     y: Labels
     strata: Indices
     weights: Floats | None = None
+    class_weight: ClassWeight = None
 
 
 class AutoModel(BaseEstimator):
@@ -65,11 +67,11 @@ class AutoModel(BaseEstimator):
         problem, stages = self._problem(rows, targets, groups, limit, rng)
         order = sampling_order(targets.strata, rng)
         self.recommendation_ = recommend(rows.shape[0], rows.shape[1] if rows.ndim == 2 else 1)
-        candidates, absent = self._entrants(self._setting(problem, rows[order[:300]], rng))
+        candidates, absent = self._entrants(self._setting(problem, targets, order, rng))
         seeded = {c.family for c in (candidates[:1] if self.families is None else candidates)}
-        search = Search(problem, self._wrapper(self._scaling()), seeded, end, progress)
+        search = Search(problem, self._wrapper(self._scaling()), seeded, end, self.refit, progress)
         climbs = search.run(candidates, stages)
-        winner = _winner(climbs, search, absent, refit=self.refit)
+        winner = _winner(climbs, search, absent)
         ranked = [winner, *(climb for climb in climbs if climb is not winner)]
         board = [standing_of(climb, search, winner) for climb in ranked]
         model = self._finish(clone(board[0].estimator), search, winner)
@@ -138,8 +140,10 @@ class AutoModel(BaseEstimator):
         scorer = check_scoring(self, self.scoring or ("accuracy" if is_classifier(self) else "r2"))
         return Problem(rows, targets.y, folds, stages.scored, scorer, targets.weights), stages
 
-    def _setting(self, problem: Problem, sample: Data, rng: np.random.RandomState) -> Setting:
-        scaling = self._scaling()
+    def _setting(
+        self, problem: Problem, targets: Targets, order: Indices, rng: np.random.RandomState
+    ) -> Setting:
+        sample, scaling = problem.X[order[:300]], self._scaling()
         if scaling is not None and sample.ndim == 2:
             sample = apply_scaling(sample, *learn_scaling(sample, scaling), scaling)
         return Setting(
@@ -152,7 +156,7 @@ class AutoModel(BaseEstimator):
             gamma=self.gamma,
             n_neighbors=self.n_neighbors,
             multi_class=getattr(self, "multi_class", "ovo"),
-            class_weight=getattr(self, "class_weight", None),
+            class_weight=targets.class_weight,
             n_jobs=self.n_jobs,
             seed=rng.randint(2**31 - 1),
         )
@@ -181,10 +185,10 @@ class AutoModel(BaseEstimator):
         return tags
 
 
-def _winner(climbs: list[Climb], search: Search, absent: list[Standing], *, refit: bool) -> Climb:
+def _winner(climbs: list[Climb], search: Search, absent: list[Standing]) -> Climb:
     """Return the best climb that there is time to refit; failing that, the best or the first."""
     scored = [climb for climb in climbs if not climb.result.failure]
-    time_left = search.end - time.time() if refit else math.inf
+    time_left = max(0.0, search.end - time.time())
     affordable = [climb for climb in scored if search.refit_seconds(climb) <= time_left]
     untried = [climb for climb in climbs if climb.result.failure == OUT_OF_TIME.failure]
     for choices in (affordable, scored, untried):

@@ -1,6 +1,6 @@
 """Estimators that choose and tune their own model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -114,11 +114,14 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     def _read_targets(self, y: Input, n_rows: int) -> Targets:
         check_choice("multi_class", self.multi_class, ("ovo", "ovr"))
         labels = encode_classes(y, np.ones(n_rows), self.class_weight)
-        weighted = self.class_weight is not None and self.scoring is None
-        self.classes_ = labels.classes
-        return Targets(
-            labels.classes[labels.codes], labels.codes, labels.weights if weighted else None
-        )
+        self.classes_, by_class = labels.classes, self.class_weight
+        if isinstance(by_class, Mapping):
+            # Weights that name only some classes are refused in a fold that lacks one of those.
+            by_class = dict(
+                zip(labels.classes.tolist(), labels.class_weights.tolist(), strict=True)
+            )
+        weights = labels.weights if by_class is not None and self.scoring is None else None
+        return Targets(labels.classes[labels.codes], labels.codes, weights, by_class)
 
     def _wrapper(self, scaling: Scaling) -> BaseEstimator:
         return ScaledClassifier(None, scaling)

@@ -46,6 +46,7 @@ class Search:
     scaled: BaseEstimator
     seeded: Collection[str]
     end: float
+    refit: bool
     progress: Callable[[str], object] | None
 
     def __post_init__(self) -> None:
@@ -71,7 +72,7 @@ class Search:
         return clone(self.scaled).set_params(estimator=clone(inner))
 
     def refit_seconds(self, climb: Climb) -> float:
-        return climb.seconds_to_fit(self.problem.X.shape[0])
+        return climb.seconds_to_fit(self.problem.X.shape[0]) if self.refit else 0.0
 
     def sharpness(self, climb: Climb) -> float:
         """Calibrate a classifier's probabilities, on enough folds to hold out 1,000 rows."""
@@ -101,9 +102,8 @@ class Search:
         standing = list(ranked)
         leaders = [climb for climb in ranked if climb.steps][:2]
         for place, climb in enumerate(ranked):
-            if not climb.result.failure and (
-                climb in leaders or climb.candidate.family in self.seeded
-            ):
+            qualified = climb in leaders or climb.candidate.family in self.seeded
+            if qualified and not climb.result.failure:
                 final = Climb(climb.candidate, n_rows, climb.position, steps=[])
                 seconds = climb.result.seconds + climb.seconds_to_fit(n_rows)
                 if time.time() + len(self.problem.folds) * seconds < self._deadline(standing):
@@ -153,7 +153,8 @@ class Search:
         if math.isinf(self.end):
             return math.inf
         total = self.end - self.start
-        affordable = (c for c in _ranked(climbs) if self.refit_seconds(c) < 0.7 * total)
+        scored = (climb for climb in _ranked(climbs) if not climb.result.failure)
+        affordable = (climb for climb in scored if self.refit_seconds(climb) < 0.7 * total)
         needs = (1.3 * self.refit_seconds(climb) + climb.result.seconds for climb in affordable)
         return self.start + share * (total - max(next(needs, 0.5 * total), 0.1 * total))
 
