@@ -146,6 +146,15 @@ def test_past_the_row_limit_landmarks_stand_in_for_the_exact_machine(rings, monk
     assert board(model)["landmarks"].score > 0.85
 
 
+def test_an_outsider_does_not_win_by_having_had_more_rows(rings, monkeypatch):
+    def slow_final(climb, n_rows):
+        return 900.0 * (n_rows == 200 and climb.candidate.family == "svm")
+
+    monkeypatch.setattr(search.Climb, "seconds_to_fit", slow_final)
+    model = AutoClassifier(1000, cv=2, families=["svm", "logistic"]).fit(*rings)
+    assert [standing.n_rows for standing in model.leaderboard_] == [60, 60]
+
+
 def test_a_family_too_slow_to_refit_is_passed_over(rings, monkeypatch):
     seconds = {"svm": 1e4, "logistic": 0.1}
     monkeypatch.setattr(

@@ -77,7 +77,8 @@ class Climb:
         return {ladder.parameter: ladder.values[rung] for ladder, rung in rungs}
 
     def seconds_to_fit(self, n_rows: int) -> float:
-        return float(self.result.fit_seconds * (n_rows / self.n_rows) ** self.candidate.growth)
+        ratio = (n_rows + self.candidate.overhead) / (self.n_rows + self.candidate.overhead)
+        return float(self.result.fit_seconds * ratio**self.candidate.growth)
 
     def proposals(self) -> list[Position]:
         """Return the positions to score next."""

@@ -28,12 +28,13 @@ class Ladder:
 
 @dataclass(frozen=True)
 class Candidate:
-    """An estimator to tune. Its fitting time is taken to go as rows ** `growth`."""
+    """An estimator to tune. Its fitting time is taken to go as (rows + overhead) ** growth."""
 
     family: str
     estimator: BaseEstimator
     ladders: tuple[Ladder, ...] = ()
     growth: float = 1.0
+    overhead: int = 0
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,11 @@ def _kernel_machines(family: str, setting: Setting) -> Iterator[Candidate]:
     penalties = _ladder("C", setting.C, [4.0**power for power in range(-4, 7)], start=5)
     for kernel in _kernel_ladders("kernel", setting, default="rbf"):
         ladders = (penalties, *_gamma_ladder(kernel.values[0], setting), kernel)
-        yield Candidate(family, estimator, ladders, growth=1.6 if family == "svm" else 1.0)
+        if family == "svm":
+            yield Candidate(family, estimator, ladders, growth=1.6)
+        else:
+            # Factorising the landmarks' matrices costs as much as several rows for each.
+            yield Candidate(family, estimator, ladders, overhead=6 * estimator.landmarks)
 
 
 def _neighbours(family: str, setting: Setting) -> Iterator[Candidate]:

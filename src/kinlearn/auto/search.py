@@ -108,7 +108,11 @@ class Search:
                 seconds = climb.result.seconds + climb.seconds_to_fit(n_rows)
                 if time.time() + len(self.problem.folds) * seconds < self._deadline(standing):
                     self._climb([final], lambda: self._deadline(standing))
-                standing[place] = climb if final.result.failure else final
+                if not final.result.failure:
+                    standing[place] = final
+                elif self._affordable(climb):
+                    # Those behind it would overtake it only by having had more rows.
+                    break
         leader = _ranked(standing)[0]
         if leader.n_rows == n_rows:
             leader.steps = leader.upward_steps()
@@ -153,10 +157,13 @@ class Search:
         if math.isinf(self.end):
             return math.inf
         total = self.end - self.start
-        scored = (climb for climb in _ranked(climbs) if not climb.result.failure)
-        affordable = (climb for climb in scored if self.refit_seconds(climb) < 0.7 * total)
+        affordable = filter(self._affordable, _ranked(climbs))
         needs = (1.3 * self.refit_seconds(climb) + climb.result.seconds for climb in affordable)
         return self.start + share * (total - max(next(needs, 0.5 * total), 0.1 * total))
+
+    def _affordable(self, climb: Climb) -> bool:
+        most = 0.7 * (self.end - self.start)
+        return not climb.result.failure and self.refit_seconds(climb) < most
 
     def _report(self, climb: Climb, position: Position) -> None:
         if self.progress is not None and not climb.results[position].failure:

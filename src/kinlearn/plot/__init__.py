@@ -1,4 +1,4 @@
-"""Pictures of fitted models. They need the `plot` extra: `pip install kinlearn[plot]`.
+"""Pictures of fitted models. They need Matplotlib, which is the `plot` extra.
 
 Each function draws on the Matplotlib axes that it is given, or on new ones, and returns them.
 """
@@ -9,6 +9,6 @@ try:
 except ModuleNotFoundError as error:
     if error.name != "matplotlib":
         raise
-    raise ImportError("kinlearn.plot needs Matplotlib: pip install 'kinlearn[plot]'") from error
+    raise ImportError("kinlearn.plot needs Matplotlib: pip install matplotlib") from error
 
 __all__ = ["decision_boundary", "error_against_k", "hubness_histogram", "score_map"]
