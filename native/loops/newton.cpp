@@ -40,7 +40,7 @@ class Factor {
     const Matrix<const double> k{problem.kernel.data(), size_ + 1, size_ + 1};
     double scale = 0;
     for (Index i = 0; i <= size_; ++i) scale = std::max(scale, std::abs(k[i][i]));
-    const double ridge = 8 * problem.precision * std::sqrt(size_) * scale;
+    const double ridge = 2 * problem.precision * std::sqrt(size_) * scale;
     const double* const last = k[size_];
     for (Index i = 0; i < size_ && definite_; ++i) {
       double* const own = row(i);

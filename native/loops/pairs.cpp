@@ -14,6 +14,9 @@ constexpr double kCostOfStrips = 64;
 
 constexpr Index kStepsBetweenChecks = 256;
 
+// Overshooting damps the zigzag of a long run. A short one takes exact steps, and may end exactly.
+constexpr double kStretch = 1.35;
+
 // The largest of the values shown to it, a vector at a time, and its place. The first of equals
 // wins.
 template <class T>
@@ -74,7 +77,7 @@ class PairLoop {
       const Index i = rising.place();
       const Partner partner = best_partner(i, rising.value());
       if (!(partner.violation > goal)) break;
-      const double step = move(i, partner.place);
+      const double step = move(i, partner.place, steps < kStepsBetweenChecks ? 1 : kStretch);
       if (step == 0) break;
       rising = update_scores(row(i), row(partner.place), step);
       if (++steps % kStepsBetweenChecks != 0) continue;
@@ -137,14 +140,14 @@ class PairLoop {
            std::numeric_limits<T>::min();
   }
 
-  // Raises `i` and lowers `j` by the best step that their limits allow.
-  double move(Index i, Index j) {
+  // Raises `i` and lowers `j` by a multiple of the best step, as far as their limits allow.
+  double move(Index i, Index j, double stretch) {
     const double a = v_.coef[i], b = v_.coef[j];
     const double gap = double(drift_[i] + rise_[i]) - double(drift_[j] + fall_[j]);
     const double curvature = double(diagonal_[i]) + diagonal_[j] - 2.0 * row(i)[j];
     const double ceiling = v_.ceiling(i), floor = v_.floor(j);
-    const double step =
-        std::min({gap / std::max<double>(curvature, least_curvature(i)), ceiling - a, b - floor});
+    const double step = std::min(
+        {stretch * gap / std::max<double>(curvature, least_curvature(i)), ceiling - a, b - floor});
     // A remainder that only rounding left would count as a free variable, and shift the intercept.
     const auto reaches = [=](double from, double to) {
       return std::abs(to - from) <= step + 1e-15 * (std::abs(from) + step);
@@ -171,10 +174,11 @@ class PairLoop {
     return free;
   }
 
-  // Its work grows as the cube of the free variables. Waiting until pair updates have cost more
-  // than that bounds what it can lose where it does not help.
+  // Its work grows as the cube of the free variables. Waiting until pair updates have cost about as
+  // much bounds what it can lose where it does not help.
   bool newton_is_due(double free, double steps) const {
-    return free > 2 && steps * (size_ + 128) * sizeof(T) > free * free * (free + 100) + 1e5;
+    const double spent = steps * (size_ + 128) * sizeof(T);
+    return free > 2 && spent > free * free * (free + 100) / 3 + 1e5;
   }
 
   void move_together(Indices free) {

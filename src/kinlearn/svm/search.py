@@ -141,7 +141,10 @@ class _Score:
     scorer: Any
     weighted: bool
 
-    def __call__(self, model: KernelMachine, X: Data, y: Labels, weights: Floats) -> float:
+    def __call__(self, model: Any, X: Data, y: Labels, weights: Floats) -> float:
+        if self.scorer is None and is_classifier(model):
+            # `accuracy_score` would take longer to check its input than the model takes to predict.
+            return float(np.average(model.predict(X) == y, weights=weights))
         scorer = type(model).score if self.scorer is None else self.scorer
         return float(scorer(model, X, y, **({"sample_weight": weights} if self.weighted else {})))
 

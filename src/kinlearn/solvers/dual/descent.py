@@ -82,10 +82,10 @@ class Descent:
             return
         places = self._choose(batch, slopes, unsolved, whole, standing).nonzero()[0]
         part = batch.part(places)
-        mostly_moved = bool(2 * np.count_nonzero(standing) > len(places))
-        gain = _WORKING_GAIN if mostly_moved else _QUIET_WORKING_GAIN
+        busy = bool(5 * np.count_nonzero(standing) > len(places))
+        gain = _WORKING_GAIN if busy else _QUIET_WORKING_GAIN
         goals = np.where(whole, goals, np.maximum(goals, slopes.violation / gain))
-        self._update_pairs(part, unsolved, goals, eager=mostly_moved)
+        self._update_pairs(part, unsolved, goals, eager=busy)
         batch.absorb(part, places, self.values)
         ranks = (2 - (standing[places] > 0)) * part.free()
         standing[:] = 0

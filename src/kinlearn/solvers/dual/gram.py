@@ -25,8 +25,9 @@ _EXACT_ERROR = 2.0**-46
 _WORKING_SIZE = 1024
 _CACHED_WORKING_SIZES = 256, 512
 
-# The most variables that the pair loop takes at once follows its memory, within these limits.
-_SMALLEST_BLOCK, _LARGEST_BLOCK = 512, 4096
+# The most variables that the pair loop takes at once follows its memory, within these limits. A
+# block of cached values is only copied, so it may be larger.
+_SMALLEST_BLOCK, _LARGEST_BLOCK, _LARGEST_CACHED_BLOCK = 512, 2048, 4096
 
 # The share of a cache's budget that is left for the pair loop's own matrices.
 _BLOCK_SHARE = 0.125
@@ -50,8 +51,9 @@ class Values:
         self.typical_error = float(self.error.sum()) / len(rows)
 
         self._block_room = block_bytes / self.diagonal.itemsize
-        self.largest_block = int(min(max(self._block_room**0.5, _SMALLEST_BLOCK), _LARGEST_BLOCK))
         self.cached = cache is not None
+        largest = _LARGEST_CACHED_BLOCK if self.cached else _LARGEST_BLOCK
+        self.largest_block = int(min(max(self._block_room**0.5, _SMALLEST_BLOCK), largest))
 
     def working_sizes(self, sizes: Indices) -> Indices:
         """Return the size of a working set for problems of these sizes."""
