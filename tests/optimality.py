@@ -8,11 +8,11 @@ from scipy import sparse
 from kinlearn import SVC, SVR
 
 
-def gap(K, coef, target, lower, upper, epsilon=0.0):
+def gap(fitted, coef, target, lower, upper, epsilon=0.0):
     """Check that `coef` is feasible, and return the gap of its most violating pair."""
     assert (lower <= coef).all()
     assert (coef <= upper).all()
-    score = target - K @ coef
+    score = target - fitted
     rise = np.where(coef >= 0, score - epsilon, score + epsilon)[coef < upper]
     fall = np.where(coef > 0, score - epsilon, score + epsilon)[coef > lower]
     return max(rise.max(initial=-np.inf) - fall.min(initial=np.inf), 0.0)
@@ -31,9 +31,9 @@ def violation(model, K, y=None, weights=None):
         )
     if isinstance(model, SVR):
         assert abs(dual.sum()) <= 1e-9 * np.abs(dual).sum()
-        return gap(K, dual[0], y, -model.C * weights, model.C * weights, model.epsilon)
+        return gap(K @ dual[0], dual[0], y, -model.C * weights, model.C * weights, model.epsilon)
     assert np.isclose(dual.sum(), model.nu * weights.sum())
-    return gap(K, dual[0], 0.0, 0.0, weights)
+    return gap(K @ dual[0], dual[0], 0.0, 0.0, weights)
 
 
 def _machines(model, dual, codes):
@@ -53,7 +53,9 @@ def _machines(model, dual, codes):
 
 def _separation_gap(K, coef, signs, bounds):
     assert abs(coef.sum()) <= 1e-9 * np.abs(coef).sum()
-    return gap(K, coef, signs, np.where(signs < 0, -bounds, 0), np.where(signs > 0, bounds, 0))
+    return gap(
+        K @ coef, coef, signs, np.where(signs < 0, -bounds, 0), np.where(signs > 0, bounds, 0)
+    )
 
 
 def blobs(rows, width=4, classes=2, seed=0):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from formulas import FORMULAS
 from numpy.testing import assert_allclose, assert_array_equal
-from optimality import blobs, violation
+from optimality import blobs, gap, violation
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
@@ -20,9 +20,9 @@ def gaussian(model, X):
 
 
 def assert_optimal(model, K, y, weights=None):
-    gap = violation(model, K, y, weights)
-    assert gap <= model.tol
-    assert model.kkt_violation_ == pytest.approx(gap, abs=1e-8)
+    recomputed = violation(model, K, y, weights)
+    assert recomputed <= model.tol
+    assert model.kkt_violation_ == pytest.approx(recomputed, abs=1e-8)
 
 
 @every_machine
@@ -117,3 +117,17 @@ def test_nu_bounds_the_outliers_and_the_support(nu):
     X, _ = blobs(300)
     model = OneClassSVM(nu=nu, gamma=2).fit(X)
     assert (model.predict(X) < 0).mean() <= nu <= len(model.support_) / 300
+
+
+@pytest.mark.parametrize("rare", [3, 3000])
+def test_with_a_head_start(rare):
+    X, _ = blobs(9000, width=2)
+    y = X[:, 0] > np.sort(X[:, 0])[-rare - 1]
+    model = SVC().fit(X, y)
+    coef, signs = np.zeros(9000), 2.0 * y - 1
+    coef[model.support_] = model.dual_coef_[0]
+    fitted = np.exp(-model.kernel_.gamma * cdist(X, model.support_vectors_, "sqeuclidean"))
+    assert (
+        gap(fitted @ model.dual_coef_[0], coef, signs, np.minimum(signs, 0), np.maximum(signs, 0))
+        <= model.tol
+    )

@@ -11,6 +11,7 @@ from kinlearn.solvers.dual.batch import Batch
 from kinlearn.solvers.dual.budget import Budget, Ledger
 from kinlearn.solvers.dual.descent import Descent
 from kinlearn.solvers.dual.gram import Gram, Values
+from kinlearn.solvers.dual.head_start import head_start
 from kinlearn.solvers.dual.problem import Problem, Solution
 
 _BATCH_VARIABLES = 2**17
@@ -55,7 +56,10 @@ def _solve_together(gram: Gram, problems: list[Problem], budget: Budget) -> list
     unsolved, worst = np.ones(len(problems), bool), np.inf
     for _ in range(_ATTEMPTS):
         descent = Descent(values, ledger, np.zeros(len(problems)))
-        descent.run(batch, np.where(unsolved, _aim(values, budget.tol), np.inf))
+        goals = np.where(unsolved, _aim(values, budget.tol), np.inf)
+        if budget.shrinking:
+            head_start(descent, batch, goals)
+        descent.run(batch, goals)
         require_finite(batch.score)
         finish.refresh(batch, target, gram, negligible=1e-6 * budget.tol)
         slopes = batch.slopes()
