@@ -206,5 +206,8 @@ def _affordable_rows(winner: Climb, search: Search) -> int:
         return n_rows
     if winner.result.failure:
         return min(n_rows, 2 * winner.n_rows)
-    share = min(1.0, time_left / search.refit_seconds(winner)) ** (1 / winner.candidate.growth)
-    return n_rows if n_rows <= 2 * winner.n_rows else max(winner.n_rows, int(share * n_rows))
+    seconds = search.refit_seconds(winner)
+    if seconds <= time_left or n_rows <= 2 * winner.n_rows:
+        return n_rows
+    share = (time_left / seconds) ** (1 / winner.candidate.growth)
+    return max(winner.n_rows, int(share * n_rows))
