@@ -46,4 +46,4 @@ def _likely_to_move(batch: Batch, intercepts: Floats) -> Indices:
     chosen = batch.coef != 0
     quotas = (_KEPT_PER_VIOLATOR * batch.rows.count(urge > 0)).astype(np.int64)
     _core.mark_extremes(batch.rows.offsets, urge, 1, np.full(len(quotas), -np.inf), quotas, chosen)
-    return chosen.nonzero()[0]
+    return np.flatnonzero(chosen)
