@@ -28,7 +28,7 @@ def test_every_family_is_ranked_and_the_page_holds_only_text(kin, fruit):
     assert "&lt;script&gt;" in page
     assert "&lt;img src=x&gt;{{ 7 * 7 }}" in page
     assert "<script" not in page
-    assert re.findall(r'<img src="?([^,]*)', page) == ["data:image/png;base64"] * 2
+    assert re.findall(r'<img src="?([^,]*)', page) == ["data:image/png;base64"] * 3
     assert "http:" not in page.replace("https:", "http:")
 
 

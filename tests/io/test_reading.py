@@ -145,6 +145,27 @@ def test_one_column_keeps_its_gaps_and_its_commas(read):
     assert table.cells.tolist() == [["Hi, you"], ["Ok, bye"]]
 
 
+def test_a_list_of_texts_may_have_a_name_but_a_table_keeps_its_columns(read):
+    expected = Expectation(("text", "label"), lone_text=True)
+    assert read("Text\nHi, you\n", expected=expected).cells.tolist() == [["Hi, you"]]
+    assert read("id,text\n1,Hi\n", "a.txt", expected).cells.tolist() == [["1", "Hi"]]
+
+
+def test_a_word_above_a_few_labels_is_a_header_where_none_is_expected(read):
+    rows = "".join(f"ham\tsee you at {n} then\n" for n in range(20))
+    assert read("label\ttext\n" + rows, "a.tsv", Expectation(header=False)).header
+
+
+def test_skipped_lines_are_not_parsed_but_are_counted(read):
+    table = read('"Survey" of; 2024\n' + CLEAN, skip_rows=1)
+    assert_clean(table)
+    assert table.lines[0] == 3
+
+
+def test_a_row_of_empty_cells_can_be_kept(read):
+    assert read("a,b\n1,2\n,\n\n3,4\n", all_rows=True).lines.tolist() == [2, 3, 5]
+
+
 def test_the_first_accent_may_come_late(read):
     text = "a,b\n" + f"{'x' * 5000},1\n" * 250 + "Zoë,2\n"
     assert read(text.encode("cp1252")).cells[-1, 0] == "Zoë"

@@ -103,7 +103,7 @@ reading_options = _gathered(
     ReadingOptions,
     click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
     click.option("--skip-rows", type=click.IntRange(min=0), metavar="N", help="Lines of title."),
-    click.option("--all-rows", is_flag=True, help="Keep rows that look like units or totals."),
+    click.option("--all-rows", is_flag=True, help="Keep rows of units, totals or empty cells."),
     click.option("--delimiter", type=_delimiter, metavar="MARK", help="A character, tab or space."),
     click.option("--quotes/--no-quotes", default=None, help="Whether quote marks enclose fields."),
     click.option("--decimal", type=_decimal, metavar="[point|comma]", help="The decimal mark."),

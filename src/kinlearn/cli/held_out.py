@@ -3,7 +3,7 @@
 import difflib
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -46,8 +46,10 @@ class Score:
 
 
 def figure(value: float) -> str:
-    """Return a score as text, to four places or, in units far from 1, to five digits."""
-    return f"{value:.4f}" if 1e-4 <= abs(value) < 10 or value == 0 else f"{value:,.5g}"
+    """Return a score as text, to four places unless its unit is far from 1."""
+    if abs(value) >= 100:
+        return f"{value:,.1f}" if abs(value) < 1e12 else f"{value:.4e}"
+    return f"{value:.2e}" if 0 < abs(value) < 1e-4 else f"{value:.4f}"
 
 
 def score(study: Study, folds: Sequence[Answers]) -> Score:
@@ -92,6 +94,8 @@ def baseline(study: Study) -> tuple[str, Score]:
         trivial = score(study, folds)
     except (ValueError, AttributeError) as error:
         raise ValueError(f"--scoring {study.scoring} does not suit this target: {error}") from None
+    if study.scoring == "r2":
+        trivial = replace(trivial, value=round(trivial.value, 4) + 0)  # It is 0 but for noise.
     return "always the commonest class" if study.classifying else "always the mean", trivial
 
 

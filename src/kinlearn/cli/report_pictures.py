@@ -12,12 +12,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from kinlearn import neighbors
+from kinlearn import neighbors, svm
 from kinlearn.arrays import Data, Labels
 from kinlearn.auto.scaling import apply_scaling, learn_scaling
 from kinlearn.cli.fitting import TrainingSet
 from kinlearn.kernels import Spectrum
-from kinlearn.plot import error_against_k, hubness_histogram
+from kinlearn.plot import error_against_k, hubness_histogram, score_map
 
 _MOST_ROWS = 1_000
 _HUBNESS_K = 10
@@ -49,7 +49,7 @@ def draw_pictures(everything: TrainingSet) -> list[Picture]:
     if everything.features.needs_scaling:
         X = apply_scaling(X, *learn_scaling(X, "standard"), "standard")
     sample, pictures = _Sample(X, everything.y[rows], study.classifying), []
-    for draw in (_error_against_k, _hubness):
+    for draw in (_score_map, _error_against_k, _hubness):
         # A table can be too small for a picture, and still have a ranking.
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):
             pictures.append(_picture(draw, sample))
@@ -61,6 +61,14 @@ def _picture(draw: Callable[[_Sample, Axes], str], sample: _Sample) -> Picture:
     caption = f"{draw(sample, figure.subplots())} From {len(sample.y):,} rows."
     figure.savefig(png, format="png", dpi=160, metadata={"Software": None})
     return Picture(caption, base64.b64encode(png.getvalue()).decode())
+
+
+def _score_map(sample: _Sample, axes: Axes) -> str:
+    kind = svm.SVCCV if sample.classifying else svm.SVRCV
+    search = kind(kernel="spectrum" if sample.X.ndim == 1 else "rbf")
+    score_map(search.fit(sample.X, sample.y), axes)
+    axes.tick_params(axis="x", labelrotation=45)
+    return "How an SVM's score follows its parameters. The ring marks the best."
 
 
 def _error_against_k(sample: _Sample, axes: Axes) -> str:

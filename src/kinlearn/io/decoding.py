@@ -1,6 +1,8 @@
 """Opening a file as text."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import charset_normalizer
@@ -26,13 +28,25 @@ def find_encoding(path: Path, notes: Notes) -> str:
     return match.encoding
 
 
-def text_lines(path: Path, encoding: str) -> Iterator[str]:
-    """Yield the lines, each ending in a plain newline, without a byte-order mark."""
-    try:
-        with path.open(encoding=encoding) as file:
-            yield file.readline().removeprefix("\ufeff")
-            yield from file
-    except UnicodeError:
-        raise ValueError(f"{path} is not text in {encoding}. {_ADVICE}") from None
-    except LookupError:
-        raise ValueError(f"There is no text encoding called {encoding!r}.") from None
+@dataclass(frozen=True)
+class TextFile:
+    """Lines that can be read many times. Those skipped come as blanks, so that numbering holds."""
+
+    path: Path
+    encoding: str
+    skip: int = 0
+
+    def __iter__(self) -> Iterator[str]:
+        try:
+            with self.path.open(encoding=self.encoding) as file:
+                lines = chain([file.readline().removeprefix("\ufeff")], file)
+                yield from ("\n" for _ in islice(lines, self.skip))
+                yield from lines
+        except UnicodeError:
+            raise ValueError(f"{self.path} is not text in {self.encoding}. {_ADVICE}") from None
+        except LookupError:
+            raise ValueError(f"There is no text encoding called {self.encoding!r}.") from None
+
+    def head(self, n: int) -> list[str]:
+        """Return the first lines that are not blank."""
+        return list(islice(filter(str.strip, self), n))

@@ -3,14 +3,13 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from pathlib import Path
 
 import clevercsv
 
-from kinlearn.io.decoding import text_lines
+from kinlearn.io.decoding import TextFile
 from kinlearn.io.notes import Notes, quoted
 from kinlearn.io.options import Expectation, ReadingOptions
+from kinlearn.io.spelling import Spellings
 from kinlearn.io.table import Record
 
 _SAMPLE_LINES = 200
@@ -18,33 +17,38 @@ _SAMPLE_CHARACTERS = 100_000
 
 
 def find_delimiter(
-    path: Path, encoding: str, options: ReadingOptions, expected: Expectation, notes: Notes
+    file: TextFile, options: ReadingOptions, expected: Expectation, notes: Notes
 ) -> str:
     """Return the character between fields."""
     if options.delimiter:
         return options.delimiter
-    if expected.lone_text and path.suffix.lower() != ".csv":
-        delimiter = "\t"
-    else:
-        lines = (line for line in text_lines(path, encoding) if line.strip())
-        sample = "".join(islice(lines, _SAMPLE_LINES))[:_SAMPLE_CHARACTERS]
-        # CleverCSV, unlike other sniffers, is not misled by titles, ragged rows or decimal commas.
-        dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=list(",;\t|"))
-        delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
+    head = file.head(_SAMPLE_LINES)
+    if expected.lone_text and head:
+        is_named = Spellings(expected.names).place(head[0].strip()) >= 0
+        is_bare = (
+            not expected.names or options.header is False
+        ) and file.path.suffix.lower() != ".csv"
+        if is_named or is_bare:
+            notes.say("Only tabs divide fields, as in a list of texts (--delimiter overrides).")
+            return "\t"
+    # CleverCSV, unlike other sniffers, is not misled by titles, ragged rows or decimal commas.
+    sample = "".join(head)[:_SAMPLE_CHARACTERS].replace("\0", "")
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|"))
+    delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
     if delimiter != ",":
         notes.say(f"Fields are divided by {quoted(delimiter)} (--delimiter overrides).")
     return delimiter
 
 
 def read_records(
-    path: Path, encoding: str, delimiter: str, quotes: bool | None, notes: Notes
+    file: TextFile, delimiter: str, quotes: bool | None, notes: Notes
 ) -> Iterator[Record]:
     """Yield the rows of a delimited file."""
     if quotes is None:
-        quotes = delimiter != "\t" or _quotes_are_sound(text_lines(path, encoding))
+        quotes = delimiter != "\t" or _quotes_are_sound(file)
         if not quotes:
             notes.say("Quote marks do not pair up, so they are plain text (--quotes overrides).")
-    return _split(text_lines(path, encoding), delimiter, quotes, notes)
+    return _split(file, delimiter, quotes, notes)
 
 
 def _quotes_are_sound(lines: Iterable[str]) -> bool:

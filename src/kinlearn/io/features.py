@@ -10,6 +10,7 @@ from scipy import sparse
 from kinlearn.arrays import Data, Floats, Indices, Labels
 from kinlearn.auto.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.io.encoders import (
+    TEXT_LANDMARKS,
     CategoryEncoder,
     DateEncoder,
     NumberEncoder,
@@ -18,6 +19,7 @@ from kinlearn.io.encoders import (
 )
 from kinlearn.io.notes import Notes
 from kinlearn.io.table import Table
+from kinlearn.resources import require_memory
 
 _Encoder: TypeAlias = NumberEncoder | DateEncoder | CategoryEncoder
 _ENCODERS: dict[str, type[_Encoder]] = {
@@ -68,6 +70,9 @@ class Columns:
         return not self.texts
 
     def encode(self, table: Table, notes: Notes) -> Floats:
+        width = sum(len(e.values) if isinstance(e, CategoryEncoder) else 1 for e in self.encoders)
+        width += TEXT_LANDMARKS * len(self.texts)
+        require_memory(16 * len(table) * width, f"{len(table):,} rows of {width:,} encoded columns")
         blocks = [encoder.encode(table.column(encoder.name), notes) for encoder in self.encoders]
         if self.centre is not None and self.spread is not None:
             blocks = [apply_scaling(np.hstack(blocks), self.centre, self.spread, self.scaling)]

@@ -50,7 +50,8 @@ def find_body(
     pad: bool = False,
 ) -> Body:
     """Find the table among the records. With `pad`, a short row merely ends in gaps."""
-    rest = _without_empty_rows((r for r in records if r[0] > (options.skip_rows or 0)), notes)
+    records = (record for record in records if record[0] > (options.skip_rows or 0))
+    rest = _without_empty_rows(records, options.all_rows, notes)
     head = list(islice(rest, _HEAD_ROWS))
     if not head:
         raise ValueError("The file is empty." if not options.skip_rows else "No row is left.")
@@ -152,7 +153,11 @@ def _first_row(rows: list[list[str]], expected: Expectation, *, may_skip: bool) 
 
 def _is_header(rows: list[list[str]], expected: Expectation) -> bool:
     likeness = _compare(rows[0], rows[1:])
-    return not likeness.is_data if likeness.like or likeness.unlike else expected.header
+    if likeness.like or likeness.unlike:
+        return not likeness.is_data
+    # Nothing in the row recurs, which is telling only above a column of a few labels.
+    columns = zip(*rows, strict=False)
+    return expected.header or any(top and len(set(rest)) < len(rest) / 10 for top, *rest in columns)
 
 
 def _holds_units(row: list[str], below: list[list[str]]) -> bool:
@@ -160,11 +165,14 @@ def _holds_units(row: list[str], below: list[list[str]]) -> bool:
     return not likeness.like and likeness.unlike > sum(map(bool, row[:_COLUMNS_COMPARED])) / 2
 
 
-def _without_empty_rows(records: Iterable[Record], notes: Notes) -> Iterator[Record]:
+def _without_empty_rows(
+    records: Iterable[Record], all_rows: bool, notes: Notes
+) -> Iterator[Record]:
     widest = 0
     for line, fields in records:
         # In a table of one column, an empty field is a gap in a row that is there.
-        if any(map(str.strip, fields)) or widest == len(fields) == 1:
+        is_row = len(fields) == widest > 0 and (widest == 1 or all_rows)
+        if is_row or any(map(str.strip, fields)):
             widest = max(widest, len(fields))
             yield line, fields
         else:

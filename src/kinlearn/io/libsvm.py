@@ -31,7 +31,7 @@ def read_chunks(lines: Iterable[str], options: ReadingOptions) -> Iterator[Table
     n_pairs = 0
     for line, text in enumerate(lines, start=1):
         content = text.partition("#")[0].strip()
-        if not content or line <= (options.skip_rows or 0):
+        if not content:
             continue
         first = content.split(maxsplit=1)[0]
         label = "" if ":" in first else first

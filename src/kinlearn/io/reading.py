@@ -11,7 +11,7 @@ import scipy.sparse
 from kinlearn.arrays import Input
 from kinlearn.io import delimited, libsvm
 from kinlearn.io.dates import day_first_shown
-from kinlearn.io.decoding import find_encoding, text_lines
+from kinlearn.io.decoding import TextFile, find_encoding
 from kinlearn.io.layout import Body, find_body
 from kinlearn.io.notes import Notes
 from kinlearn.io.numbers import decimal_shown
@@ -84,14 +84,14 @@ def _chunks(
         body = find_body(records, options, expected, notes, pad=True)
         return _in_chunks(body, replace(options, decimal=options.decimal or "."), notes)
 
-    encoding = options.encoding or find_encoding(path, notes)
-    if kind is None and libsvm.is_libsvm(islice(text_lines(path, encoding), 20)):
+    file = TextFile(path, options.encoding or find_encoding(path, notes), options.skip_rows or 0)
+    if kind is None and libsvm.is_libsvm(file.head(20)):
         notes.say("The file is in LIBSVM format (--format overrides).")
         kind = "libsvm"
     if kind == "libsvm":
-        return libsvm.read_chunks(text_lines(path, encoding), options)
-    delimiter = delimited.find_delimiter(path, encoding, options, expected, notes)
-    records = delimited.read_records(path, encoding, delimiter, options.quotes, notes)
+        return libsvm.read_chunks(file, options)
+    delimiter = delimited.find_delimiter(file, options, expected, notes)
+    records = delimited.read_records(file, delimiter, options.quotes, notes)
     body = find_body(records, options, expected, notes)
     return _in_chunks(body, options, notes, delimiter)
 
