@@ -141,3 +141,17 @@ def test_a_function_may_compare_any_objects():
     distances, indices = nearest([{1, 2}, {2, 3, 4}, {1}], [{1, 2, 5}], 3, metric=overlap)
     assert indices.tolist() == [[0, 2, 1]]
     assert_allclose(distances**2, [[1, 2, 4]])
+
+
+@pytest.mark.parametrize("direct", [kernels.Linear(), kernels.Intersection()])
+def test_an_offset_does_not_drown_a_sum_of_kernels(direct):
+    rows, queries = np.round(64 * X) / 64, np.round(64 * QUERIES) / 64
+    metric = 2 * (kernels.Gaussian(1) + 0.5 * direct)
+    far = nearest(rows + 2.0**44, queries + 2.0**44, 3, metric=metric)
+    assert_allclose(far, nearest(rows, queries, 3, metric=metric))
+
+
+@pytest.mark.parametrize("rows", [X + 1e9, X * 1e-12, sparse.csr_array(X + 1e9)])
+def test_a_kernel_that_float64_leaves_blind_is_refused(rows):
+    with pytest.raises(ValueError, match="cannot tell these rows apart"):
+        nearest(rows, None, 3, metric=kernels.Polynomial(2, 1.0, 1.0))

@@ -16,7 +16,7 @@ from kinlearn.kernels.inputs import read_rows
 from kinlearn.resources import thread_count
 from kinlearn.search.index import NeighborIndex
 from kinlearn.search.methods import ALGORITHMS
-from kinlearn.search.metrics import check_order, make_metric, rows_taken
+from kinlearn.search.names import check_order, make_metric, rows_taken
 
 
 class NeighborsBase(BaseEstimator):
