@@ -1,5 +1,7 @@
 """The errors of every k against really holding rows out."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from definitions import KINDS, all_shares, draw_rows, leave_one_out_error
@@ -136,6 +138,39 @@ def test_large_data_is_scored_on_a_seeded_sample(monkeypatch):
         for i in np.random.RandomState(3).permutation(100)[:20]
     ]
     assert_allclose(errors[4], np.mean(np.square(misses)))
+
+
+def test_without_a_seed_the_sample_is_the_same_each_time(monkeypatch):
+    X, Y = problem("continuous", 100)
+    monkeypatch.setattr(selection, "ROOM", 20 * 32)
+    first, again = (MutualNeighborsRegressor().fit(X, Y).selection_errors_ for _ in range(2))
+    assert_array_equal(first, again)
+
+
+def test_data_split_scores_a_sample_of_a_large_second_half(monkeypatch):
+    X, _ = problem("continuous", 100)
+    monkeypatch.setattr(selection, "ROOM", 20 * 32)
+    model = MutualNeighborsRegressor(DataSplit(shuffle=False), random_state=3).fit(X, X[:, 0])
+    tried = len(model.selection_errors_)
+    asked = X[50 + np.random.RandomState(3).permutation(50)[: 20 * 32 // tried]]
+    misses = all_shares(X[:50], asked, 5, is_mutual=True) @ X[:50, 0] - asked[:, 0]
+    assert_allclose(model.selection_errors_[4], np.mean(misses**2))
+
+
+@pytest.mark.parametrize("n_neighbors", ["auto", DataSplit()])
+def test_choosing_k_keeps_to_its_room(monkeypatch, n_neighbors):
+    random = np.random.default_rng(0)
+    X = random.random((4000, 1))
+    y = X[:, 0] + random.normal(size=4000)
+    monkeypatch.setattr(selection, "ROOM", 2**17)
+    monkeypatch.setattr(index, "BATCH_ENTRIES", 2**14)
+    tracemalloc.start()
+    model = MutualNeighborsRegressor(n_neighbors, random_state=0).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(model.selection_errors_) >= 128
+    # The lists themselves belong to the core, and are not traced.
+    assert peak < 24 * selection.ROOM
 
 
 @pytest.mark.parametrize("n_neighbors", ["auto", DataSplit(shuffle=False)])

@@ -73,7 +73,7 @@ class MutualNeighborsRegressor(Regressor, _Mutual):
     max_neighbors : int, optional
         The largest k tried. By default it starts at 32 and doubles, up to 1,024, while the best k
         is in the upper half and the last doubling lowered the error by 0.1%. Where rows x k would
-        then pass 512 MB, "auto" scores a sample of the rows.
+        then pass 512 MB, a sample of the rows is scored.
     on_empty : {"knn", "zero", "nan"}, default="knn"
         The answer for a query with no mutual neighbour: the plain k nearest, 0 as in the paper, or
         NaN. While k is chosen, "nan" is scored as "knn".
@@ -83,7 +83,8 @@ class MutualNeighborsRegressor(Regressor, _Mutual):
     p, algorithm, n_jobs
         These and `metric` are as for `NearestNeighbors`.
     random_state : int or RandomState, optional
-        Seeds the shuffle of `DataSplit`, and the sample that "auto" scores on large data.
+        Seeds the shuffle of `DataSplit`, and the sample scored on large data, which by default is
+        the same each time.
 
     Attributes
     ----------

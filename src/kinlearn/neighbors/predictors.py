@@ -13,7 +13,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from kinlearn.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.checks import check_choice, check_integer
 from kinlearn.fitted import derived
-from kinlearn.neighbors import selection
 from kinlearn.neighbors.base import (
     NeighborsBase,
     check_neighbor_count,
@@ -22,7 +21,8 @@ from kinlearn.neighbors.base import (
 )
 from kinlearn.neighbors.links import check_room, link_rows
 from kinlearn.neighbors.rules import Rule
-from kinlearn.neighbors.selection import DataSplit
+from kinlearn.neighbors.scoring import Trial
+from kinlearn.neighbors.selection import DataSplit, best_k, errors_by_k
 from kinlearn.neighbors.votes import Poll, count_votes
 from kinlearn.resources import require_memory
 from kinlearn.search.neighborhoods import Neighborhoods
@@ -93,25 +93,22 @@ class Predictor(NeighborsBase, ABC):
         random = check_random_state(self.random_state)
         if isinstance(how, DataSplit):
             learning, held_out = how.split(len(targets), random)
-            index, matrix = self._keep(rows, learning), self._as_matrix(targets)
+            index, y = self._keep(rows, learning), self._as_matrix(targets)
             queries = self._against_kept(rows[held_out])
-            self.selection_errors_ = selection.held_out_errors(
-                index, matrix[learning], queries, matrix[held_out], rule, most
-            )
-            if how.refit:
-                self._keep(rows)
-        elif isinstance(how, str):
-            if how != "auto":
-                raise ValueError(
-                    f"n_neighbors must be a number, 'auto' or DataSplit(), not {how!r}."
-                )
-            self.selection_errors_ = selection.leave_one_out_errors(
-                self._keep(rows), self._as_matrix(targets), rule, most, random
-            )
-        else:
+            trial = Trial.holding_out(index, y[learning], rule, queries, y[held_out])
+        elif not isinstance(how, str):
             self._keep(rows)
             return check_neighbor_count(how, len(targets))
-        return selection.best_k(self.selection_errors_)
+        elif how == "auto":
+            trial = Trial.leaving_out(self._keep(rows), self._as_matrix(targets), rule)
+        else:
+            raise ValueError(f"n_neighbors must be a number, 'auto' or DataSplit(), not {how!r}.")
+        # Nobody asked for chance, so a sample must not make two fits differ.
+        sampler = np.random.RandomState(0) if self.random_state is None else random
+        self.selection_errors_ = errors_by_k(trial, most, sampler)
+        if isinstance(how, DataSplit) and how.refit:
+            self._keep(rows)
+        return best_k(self.selection_errors_)
 
     def _ballots(self, queries: Data) -> Iterator[tuple[Neighborhoods, Floats]]:
         """Yield batches of voters, with the weight of one row of each group."""

@@ -20,15 +20,13 @@ def forward_ranks(lists: Neighborhoods, counts: Indices) -> Indices:
 class ReverseRanks:
     """Finds each query's rank for its neighbours. A rank above `most` is only known to be so.
 
-    They are read from a table of each training group's distances to its nearest other rows. If
-    that would take more memory than `room` entries of lists do, it is made slab by slab, and many
-    lists wait to share each slab.
+    They are read from a table of each training group's distances to its nearest other rows. It is
+    made `slab_size` groups at a time, and about `room` entries of lists wait to share each slab.
     """
 
-    def __init__(self, index: NeighborIndex, most: int, room: int) -> None:
-        self._index, self._room = index, room
+    def __init__(self, index: NeighborIndex, most: int, room: int, slab_size: int) -> None:
+        self._index, self._room, self._slab_size = index, room, slab_size
         self._depth = min(most + 1, index.n_rows)
-        self._slab_size = max(1, 2 * room // most)
         self._slabs: dict[int, Floats] = {}
 
     def of(
@@ -37,7 +35,7 @@ class ReverseRanks:
         """Yield each batch with its ranks. `own` says that the queries are the training groups."""
         n_groups = len(self._index.groups)
         # The margin is for ties. Lists that have still more of them are not kept all at once.
-        waiting = min(3 * n_groups * self._depth, 3 * self._room // 2)
+        waiting = min(3 * n_groups * self._depth, 5 * self._room // 4)
         for chunk in _gather(batches, waiting):
             if own and sum(len(lists.queries) for lists in chunk) == n_groups:
                 self._slab_size = n_groups
@@ -45,7 +43,9 @@ class ReverseRanks:
             ranks = [np.empty_like(lists.groups) for lists in chunk]
             for first in range(0, n_groups, self._slab_size):
                 self._look_up(chunk, range(first, min(first + self._slab_size, n_groups)), ranks)
-            yield from zip(chunk, ranks, strict=True)
+            # Emptied as it goes, or two chunks would be held while the next is gathered.
+            while chunk:
+                yield chunk.pop(0), ranks.pop(0)
 
     def _look_up(self, chunk: list[Neighborhoods], slab: range, ranks: list[Indices]) -> None:
         index, first = self._index, slab.start

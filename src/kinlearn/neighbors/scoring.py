@@ -58,8 +58,28 @@ class Trial:
     queries: Data | None
     truths: Targets
 
-    def mean_errors(self, most: int, room: int, only: Indices | None = None) -> Floats:
-        """Score k = 1 to `most` on all queries, or `only` some, keeping about `room` entries."""
+    @classmethod
+    def leaving_out(cls, index: NeighborIndex, y: Data, rule: Rule) -> "Trial":
+        """Predict each training row from the others."""
+        targets = Targets.of(y, index.groups, y)
+        return cls(index, targets, rule, None, targets)
+
+    @classmethod
+    def holding_out(
+        cls, index: NeighborIndex, y: Data, rule: Rule, queries: Data, truth: Data
+    ) -> "Trial":
+        """Predict `truth` at `queries`."""
+        truths = Targets.of(truth, Groups.singles(truth.shape[0]), y)
+        return cls(index, Targets.of(y, index.groups, y), rule, queries, truths)
+
+    @property
+    def largest_k(self) -> int:
+        return self.index.n_rows - (self.queries is None)
+
+    def mean_errors(
+        self, most: int, room: int, slab_size: int, only: Indices | None = None
+    ) -> Floats:
+        """Score k = 1 to `most` on all queries, or `only` some, within `ReverseRanks`' bounds."""
         if most == 0:
             return np.empty(0)
         counts = self.truths.counts if only is None else self.truths.counts[only]
@@ -67,7 +87,7 @@ class Trial:
         batches = self.index.neighborhoods(self.queries, most + leaving_out, only=only)
         ranked: Iterator[tuple[Neighborhoods, Indices | None]]
         if self.rule.mutual:
-            ranked = ReverseRanks(self.index, most, room).of(batches, own=leaving_out)
+            ranked = ReverseRanks(self.index, most, room, slab_size).of(batches, own=leaving_out)
         else:
             ranked = ((lists, None) for lists in batches)
         errors = np.zeros(most)

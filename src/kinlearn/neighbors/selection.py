@@ -6,20 +6,16 @@ from functools import cache
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from kinlearn.arrays import Data, Floats, Indices
+from kinlearn.arrays import Floats, Indices
 from kinlearn.checks import check_choice
-from kinlearn.neighbors.rules import Rule
-from kinlearn.neighbors.scoring import Targets, Trial
+from kinlearn.neighbors.scoring import Trial
 from kinlearn.resources import require_memory
-from kinlearn.search.groups import Groups
-from kinlearn.search.index import NeighborIndex
 from kinlearn.search.neighborhoods import strictly_closer
 
 _FIRST_MOST, _LAST_MOST = 32, 1024
 
-# The entries of lists that fit in 512 MB.
-_BYTES_PER_ENTRY = 16
-ROOM = 512 * 2**20 // _BYTES_PER_ENTRY
+# The neighbours that fit in 512 MB. Each has an index, a distance, a rank and a radius.
+ROOM = 512 * 2**20 // 32
 
 # A doubling that lowers the least error by a smaller share than this is the last.
 _LEAST_GAIN = 1e-3
@@ -67,38 +63,21 @@ def best_k(errors: Floats) -> int:
     return 1 + int(np.argmin(strictly_closer(errors.min(), errors)))
 
 
-def leave_one_out_errors(
-    index: NeighborIndex, y: Data, rule: Rule, most: int | None, random: np.random.RandomState
-) -> Floats:
-    """Return, for k = 1, 2, ..., the mean squared error of predicting each row from the others."""
-    targets = Targets.of(y, index.groups, y)
-    trial, n_groups = Trial(index, targets, rule, None, targets), len(index.groups)
+def errors_by_k(trial: Trial, most: int | None, random: np.random.RandomState) -> Floats:
+    """Return the mean squared error of k = 1, 2, ..., up to `most` or as far as seems useful."""
+    n_groups, n_queries = len(trial.index.groups), len(trial.truths.counts)
     if most is not None:
-        return _score_all(trial, min(most, index.n_rows - 1))
-    shuffled = cache(lambda: random.permutation(n_groups))
+        most = min(most, trial.largest_k)
+        require_memory(16 * n_groups * most, f"max_neighbors={most:,} on {n_groups:,} rows")
+        return trial.mean_errors(most, ROOM, n_groups)
+    shuffled = cache(lambda: random.permutation(n_queries))
 
     def errors_up_to(k: int) -> Floats:
-        return trial.mean_errors(k, ROOM, shuffled()[: ROOM // k] if n_groups * k > ROOM else None)
+        fitting = ROOM // max(k, 1)
+        sample = shuffled()[:fitting] if n_queries > fitting else None
+        return trial.mean_errors(k, ROOM, fitting, sample)
 
-    return _widen(errors_up_to, index.n_rows - 1)
-
-
-def held_out_errors(
-    index: NeighborIndex, y: Data, queries: Data, truth: Data, rule: Rule, most: int | None
-) -> Floats:
-    """Return, for k = 1, 2, ..., the mean squared error of predicting `truth` at `queries`."""
-    truths = Targets.of(truth, Groups.singles(truth.shape[0]), y)
-    trial = Trial(index, Targets.of(y, index.groups, y), rule, queries, truths)
-    if most is not None:
-        return _score_all(trial, min(most, index.n_rows))
-    return _widen(lambda k: trial.mean_errors(k, ROOM), index.n_rows)
-
-
-def _score_all(trial: Trial, most: int) -> Floats:
-    n = len(trial.index.groups)
-    require_memory(_BYTES_PER_ENTRY * n * most, f"max_neighbors={most:,} on {n:,} rows")
-    # Room for the whole table of reverse ranks, whose entries are half the size of a list's.
-    return trial.mean_errors(most, max(ROOM, n * most // 2 + 1))
+    return _widen(errors_up_to, trial.largest_k)
 
 
 def _widen(errors_up_to: Callable[[int], Floats], cap: int) -> Floats:
