@@ -43,6 +43,6 @@ def test_a_regression_report_needs_no_matplotlib(kin, fruit_csv, monkeypatch):
 
 @pytest.mark.parametrize("values", [[0.81, 0.86], [-3e9, 2], [1, 1], [0, 0], [float("nan")]])
 def test_an_axis_has_a_few_ticks_around_its_values(values):
-    ticks = report.Axis.around(values).ticks
-    assert 2 <= len(ticks) <= 8
-    assert not any(value < ticks[0] - 1e-9 or value > ticks[-1] + 1e-9 for value in values)
+    axis = report.Axis.around(values)
+    assert 2 <= len(axis.ticks) <= 6
+    assert not any(value < axis.low or value > axis.high for value in values)

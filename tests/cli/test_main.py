@@ -17,6 +17,7 @@ import kinlearn
         ("train ragged.csv --target a", "Line 3 has 1 field"),
         ("train one.csv --target b", "only one class, 'x'"),
         ("train tiny.csv --target b", "too few different rows"),
+        ("train lopsided.csv --target b", "Only one class has rows enough"),
         ("train fruit.csv", "Give the column to predict with --target"),
         ("train fruit.csv --target knid", "no column 'knid'. The nearest names are 'kind'"),
         ("train fruit.csv --target kind --drop colour", "no column 'colour'"),
@@ -52,6 +53,7 @@ def test_a_mistake_gets_one_clear_line(kin, fruit_csv, kind_model, command, mess
         "ragged.csv": "a,b\n1,x\n2\n3,y\n",
         "one.csv": "a,b\n1,x\n2,x\n",
         "tiny.csv": "a,b\n1,x\n1,x\n2,y\n",
+        "lopsided.csv": "a,b\n1,x\n2,x\n3,x\n4,x\n5,y\n",
         "narrow.csv": "Width\n4\n",
         "sparse": "1:4 2:1\n",
     }

@@ -22,23 +22,29 @@ _MOST_POINTS = 1_500
 
 @dataclass(frozen=True)
 class Axis:
-    """A range of values that starts and ends on a round number."""
+    """A range of values, with a margin at each end."""
 
-    ticks: list[float]
+    low: float
+    high: float
 
     @classmethod
     def around(cls, values: Sequence[float] | Floats) -> Self:
         finite = [value for value in values if math.isfinite(value)] or [0]
         low, high = min(finite), max(finite)
-        rough = max(high - low, 1e-9 * abs(high), 1e-300) / 5
+        margin = max(high - low, 1e-6 * abs(high)) / 30 or 1
+        return cls(low - margin, high + margin)
+
+    @property
+    def ticks(self) -> list[float]:
+        """A few round numbers within the range."""
+        rough = (self.high - self.low) / 5
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)
-        first = math.floor(low / step)
-        return cls([n * step for n in range(first, max(first + 1, math.ceil(high / step)) + 1)])
+        return [n * step for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
 
     def percent(self, value: float) -> float:
         """Return how far along the axis a value lies."""
-        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        share = (value - self.low) / (self.high - self.low)
         return round(100 * float(np.clip(np.nan_to_num(share), 0, 1)), 2)
 
 

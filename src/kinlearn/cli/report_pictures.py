@@ -19,6 +19,7 @@ from kinlearn.cli.fitting import TrainingSet
 from kinlearn.kernels import Spectrum
 from kinlearn.plot import error_against_k, hubness_histogram, score_map
 
+_FEWEST_ROWS = 30
 _MOST_ROWS = 1_000
 _HUBNESS_K = 10
 
@@ -45,12 +46,16 @@ def draw_pictures(everything: TrainingSet) -> list[Picture]:
     study = everything.study
     one_of_each = np.unique(study.groups, return_index=True)[1]
     rows = np.random.default_rng(study.choices.seed).permutation(one_of_each)[:_MOST_ROWS]
-    X = everything.X[rows]
+    if len(rows) < _FEWEST_ROWS:
+        return []
+    X, y = everything.X[rows], everything.y[rows]
+    if not study.classifying:
+        y = y / (y.std() or 1)  # As in tuning, so that C means the same here as in the ranking.
     if everything.features.needs_scaling:
         X = apply_scaling(X, *learn_scaling(X, "standard"), "standard")
-    sample, pictures = _Sample(X, everything.y[rows], study.classifying), []
+    sample, pictures = _Sample(X, y, study.classifying), []
     for draw in (_score_map, _error_against_k, _hubness):
-        # A table can be too small for a picture, and still have a ranking.
+        # A sample can lack the classes that a picture needs; the ranking stands without it.
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):
             pictures.append(_picture(draw, sample))
     return pictures

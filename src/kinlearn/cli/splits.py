@@ -74,5 +74,7 @@ def held_out_folds(strata: Indices, groups: Indices, seed: int) -> list[Fold]:
         raise ValueError(
             "There are too few different rows to hold some out and learn from the rest."
         )
+    if strata.any() and np.ptp(np.concatenate([strata[fold.test] for fold in folds])) == 0:
+        raise ValueError("Only one class has rows enough to hold some out and learn from the rest.")
     in_turn = len(strata) <= SMALL_TABLE or groups.max() < FEW_GROUPS
     return folds if in_turn else folds[:1]

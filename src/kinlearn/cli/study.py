@@ -58,7 +58,7 @@ def read_study(path: Path, choices: Choices, reading: ReadingOptions, notes: Not
     expected = Expectation((choices.target,) if choices.target else ())
     table = read_table(path, reading, expected, notes)
     width = len(table.names) if table.sparse is None else len(np.unique(table.sparse.indices))
-    notes.say(f"Read {counted(len(table), 'row')} and {counted(width, 'column')} from {path}.")
+    notes.say(f"Read {counted(len(table), 'row')} and {counted(width, 'column')} from {path.name}.")
 
     name = _target_name(table, choices)
     if not choices.match_case:
