@@ -61,6 +61,7 @@ def test_a_class_with_no_weight_stays_and_is_never_predicted(scheme):
     without = SVC(kernel="linear", multi_class=scheme).fit(X[y > 0], y[y > 0])
     assert model.classes_.tolist() == [0, 1, 2, 3]
     assert_array_equal(model.predict(X * 5), without.predict(X * 5))
+    assert not model.predict_proba(X)[:, 0].any()
     assert_array_equal(model.predict_proba(X * 5).argmax(axis=1), without.predict(X * 5))
 
 
@@ -130,6 +131,8 @@ ROWS, LABELS = [[0.0], [1.0], [2.0]], [0, 1, 1]
         (SVC(gamma="wide"), ROWS, LABELS, "gamma must"),
         (SVC(kernel="gauss"), ROWS, LABELS, "kernel must"),
         (SVC(kernel="precomputed"), ROWS, LABELS, "square"),
+        (SVC(kernel="precomputed"), np.tri(3), LABELS, "symmetric"),
+        (SVC(kernel="linear", C=np.inf), [[0], [1], [2]], [0, 1, 0], "finite C"),
         (SVC(kernel="spectrum"), ROWS, LABELS, "takes strings"),
         (SVC(tol=0), ROWS, LABELS, "tol must"),
         (SVC(degree=-1), ROWS, LABELS, "degree must"),

@@ -149,3 +149,19 @@ def test_scikit_learn_conventions(estimator, check):
     if "sample_weight_equivalence" in repr(check):
         estimator = clone(estimator).set_params(tol=1e-12)
     check(estimator)
+
+
+def test_a_function_gets_rows_of_the_type_given():
+    X, y = blobs(60)
+    K, ids = rbf_kernel(X), np.arange(60)
+    expected = SVC(kernel="precomputed").fit(K, y).decision_function(K)
+    by_index = SVC(kernel=lambda a, b: K[np.ix_(a, b)]).fit(ids, y)
+    assert_allclose(by_index.decision_function(ids), expected)
+    rows = sparse.csr_matrix(X)
+    starred = SVC(kernel=lambda A, B: A * B.T).fit(rows, y)
+    assert_array_equal(starred.predict(rows), SVC(kernel="linear").fit(X, y).predict(X))
+
+
+def test_parameters_can_be_copied_from_scikit_learn():
+    model = SVC(**svm.SVC().get_params()).fit(*blobs(30))
+    assert not hasattr(model, "predict_proba")

@@ -1,5 +1,7 @@
 """Every way through the solver ends at the optimum, as float64 measures it."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from formulas import FORMULAS
@@ -131,3 +133,19 @@ def test_with_a_head_start(rare):
         gap(fitted @ model.dual_coef_[0], coef, signs, np.minimum(signs, 0), np.maximum(signs, 0))
         <= model.tol
     )
+
+
+def test_a_far_row_is_an_outlier_however_small_the_offset():
+    X, _ = blobs(500, width=5)
+    assert OneClassSVM(gamma=10, nu=0.001).fit(X).predict([[1e3] * 5]) == -1
+
+
+def test_a_linear_machine_keeps_wide_queries_sparse():
+    X = sparse.random_array((200, 50_000), density=0.003, rng=0, format="csr")
+    model = SVC(kernel="linear").fit(X, np.arange(200) % 2)
+    tracemalloc.start()
+    values = model.decision_function(X)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 8 * 200 * 50_000 / 10
+    assert_allclose(values, (X @ model.coef_.T).toarray()[:, 0] + model.intercept_)

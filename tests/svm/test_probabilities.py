@@ -38,3 +38,14 @@ def test_memorised_noise_gives_no_confidence():
     model = SVC(C=100, probability=True, random_state=0).fit(X, y)
     assert model.score(X, y) == 1
     assert model.predict_proba(X).max() < 0.7
+
+
+def test_one_stray_label_does_not_spoil_the_scale():
+    X, y = blobs(1000, width=10)
+    stray = np.r_[2, y[1:500]]
+    losses = [
+        log_loss(y[500:], model.predict_proba(X[500:]), labels=model.classes_)
+        for labels in (y[:500], stray)
+        for model in [SVC(C=100, gamma=0.3, probability=True, random_state=0).fit(X[:500], labels)]
+    ]
+    assert losses[1] < 1.15 * losses[0]

@@ -29,8 +29,9 @@ def test_max_iter_leaves_a_feasible_model(kind):
 def test_time_limit_leaves_a_usable_model():
     X, y = blobs(3000, classes=3)
     X[:, :3] += 3 * np.eye(3)[y]
-    with pytest.warns(ConvergenceWarning, match="time_limit"):
+    with pytest.warns(ConvergenceWarning, match="time_limit") as caught:
         model = SVC(time_limit=1e-9, cache_size=1, probability=True).fit(X, y)
+    assert any("too confident" in str(warning.message) for warning in caught)
     assert model.score(X, y) > 0.6
     assert model.predict_proba(X).shape == (3000, 3)
 

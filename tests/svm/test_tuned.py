@@ -26,6 +26,7 @@ def assert_same_search(ours, theirs):
         (2, {}, {}),
         (3, {"scoring": "f1_macro"}, {"class_weight": "balanced"}),
         (3, {"cv": ShuffleSplit(2, random_state=0)}, {"multi_class": "ovr"}),
+        (2, {"cv": [(np.arange(200) ** 2 % 149, np.arange(150))]}, {}),
         (2, {"scoring": "neg_log_loss", "cv": 2}, {"probability": True, "random_state": 0}),
     ],
 )
@@ -91,7 +92,10 @@ def test_folds_shrink_to_fit():
     assert SVCCV().fit([[0], [9]], [0, 1]).predict([[1], [8]]).tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("params", [{"Cs": []}, {"Cs": [-1]}, {"gammas": 3}, {"cv": 1}])
+@pytest.mark.parametrize(
+    "params",
+    [{"Cs": []}, {"Cs": [-1]}, {"gammas": 3}, {"cv": 1}, {"cv": []}, {"scoring": "neg_log_loss"}],
+)
 def test_a_bad_grid_is_named(params):
     with pytest.raises(ValueError, match=next(iter(params))):
         SVCCV(**params).fit(*blobs(30))

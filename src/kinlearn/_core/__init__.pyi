@@ -1,5 +1,5 @@
-from kinlearn._core.ranks import *  # noqa: F403
 from kinlearn._core.pairs import *  # noqa: F403
+from kinlearn._core.ranks import *  # noqa: F403
 from kinlearn._core.reducers import *  # noqa: F403
 from kinlearn._core.rows import *  # noqa: F403
 from kinlearn._core.search import *  # noqa: F403

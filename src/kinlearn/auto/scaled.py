@@ -3,7 +3,6 @@
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.metaestimators import available_if
@@ -15,17 +14,13 @@ from kinlearn.auto.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.checks import check_choice
 from kinlearn.classes import numeric_target
 from kinlearn.fitted import forget_fit
-from kinlearn.kernels.inputs import check_rows, read_rows
+from kinlearn.kernels.inputs import holds_strings, read_rows
 
 
 def read_training(estimator: BaseEstimator, X: Input) -> Data:
     """Start a fit on numbers or on strings, the latter perhaps as a table's only column."""
     forget_fit(estimator)
-    one_column = getattr(X, "ndim", 1) == 2 and X.shape[1] == 1 and X.shape[0] > 0
-    if one_column and not sparse.issparse(X) and isinstance(np.asarray(X).flat[0], str):
-        return read_rows(estimator, X, "strings", reset=True)
-    rows = read_rows(estimator, X, "anything", reset=True)
-    return check_rows(rows, "strings") if rows.ndim == 1 else rows
+    return read_rows(estimator, X, "strings" if holds_strings(X) else "vectors", reset=True)
 
 
 def read_queries(estimator: BaseEstimator, X: Input) -> Data:

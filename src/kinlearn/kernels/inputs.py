@@ -19,8 +19,8 @@ def check_rows(X: Input, takes: Takes) -> Data:
     """Return `X` as `Data`, copying it only where its form must change."""
     if takes == "strings":
         return _strings(X)
-    if takes == "anything" and _holds_objects(X):
-        return np.fromiter(X, dtype=object, count=len(X))
+    if takes == "anything":
+        return _as_given(X)
     rows = X if _is_plain(X) else _vectors(X)
     if takes == "histograms" and rows.min() < 0:
         raise ValueError(
@@ -51,6 +51,13 @@ def read_rows(estimator: BaseEstimator, X: Input, takes: Takes, *, reset: bool) 
     return rows
 
 
+def holds_strings(X: Input) -> bool:
+    """Tell whether `X` is a flat collection, or a single column, that starts with a string."""
+    one_column = getattr(X, "ndim", 1) == 2 and X.shape[1] == 1 and not sparse.issparse(X)
+    texts = np.asarray(X)[:, 0] if one_column else X
+    return _holds_objects(texts) and isinstance(next(iter(texts)), str)
+
+
 def _is_plain(X: Input) -> bool:
     """Tell whether `X` needs nothing done, since `check_array` would dominate small jobs."""
     return (
@@ -65,7 +72,7 @@ def _is_plain(X: Input) -> bool:
 
 
 def _vectors(X: Input) -> Data:
-    if _holds_objects(X) and isinstance(next(iter(X)), str):
+    if holds_strings(X):
         raise ValueError("X holds strings. Use a string kernel, such as Spectrum().")
     rows = check_array(X, accept_sparse="csr", dtype=np.float64, order="C", input_name="X")
     if not sparse.issparse(rows):
@@ -74,6 +81,17 @@ def _vectors(X: Input) -> Data:
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
+    return rows
+
+
+def _as_given(X: Input) -> Data:
+    """Return rows that can be picked by index, but keep their type for the user's function."""
+    if sparse.issparse(X):
+        rows = X.tocsr()
+    else:
+        rows = np.fromiter(X, dtype=object, count=len(X)) if _holds_objects(X) else np.asarray(X)
+    if rows.ndim == 0 or rows.shape[0] == 0:
+        raise ValueError("X has no rows: at least one is required.")
     return rows
 
 

@@ -11,6 +11,9 @@ from kinlearn.kernels.blocks import Encoder
 _NARROW = 128
 _WELL_FILLED = 0.1
 
+# Queries are made dense at least this many at a time, so fewer reference rows count as this many.
+LEAST_CHUNK = 256
+
 # On the dense path, a dot product skips the zeros of rows at least this wide and at most this full.
 _SKIP_FROM_WIDTH = 32
 _SKIP_UP_TO_FILL = 0.25
@@ -21,7 +24,9 @@ def runs_dense(reference: Data) -> bool:
     if not sparse.issparse(reference):
         return True
     n_rows, width = reference.shape
-    return bool(width <= _NARROW or reference.nnz >= _WELL_FILLED * n_rows * width)
+    return bool(
+        width <= _NARROW or reference.nnz >= _WELL_FILLED * max(n_rows, LEAST_CHUNK) * width
+    )
 
 
 def skips_zeros(reference: Data) -> bool:

@@ -62,3 +62,12 @@ class Precomputed(Kernel):
 
     def encoder(self, reference: Data) -> Encoder:
         return lambda X: _core.matrix_rows(np.ascontiguousarray(X), symmetric=X is reference)
+
+    def check_training(self, X: Floats) -> None:
+        """Check that the matrix is square and, in a sample of its rows, symmetric."""
+        if X.shape[0] != X.shape[1]:
+            raise ValueError(f"A precomputed kernel matrix must be square, not of shape {X.shape}.")
+        step = 1 + len(X) // 32
+        rows, columns = X[::step], X[:, ::step].T
+        if np.abs(rows - columns).max() > 1e-4 * np.abs(rows).max():
+            raise ValueError("A precomputed kernel matrix must be symmetric. Try (K + K.T) / 2.")

@@ -1,12 +1,13 @@
 """The support vector classifier."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import StratifiedKFold
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
 from kinlearn import calibration
@@ -23,10 +24,13 @@ from kinlearn.svm.training import Task, Training, check_penalty
 
 _CALIBRATION_FOLDS = 5
 
+# The second is what `get_params` gives for scikit-learn's own SVC.
+_OFF = (False, "deprecated")
+
 
 def gives_probabilities(model: BaseEstimator) -> bool:
     """Tell `available_if` whether there is a `predict_proba`."""
-    if not model.probability:
+    if model.probability in _OFF:
         raise AttributeError("predict_proba is not available when probability=False")
     return True
 
@@ -156,7 +160,7 @@ class SVC(ClassifierMixin, KernelMachine):
             )
 
         def probabilities(values: Floats) -> Floats:
-            margins, winners = scheme.margins(values), scheme.winners(values)
+            margins, winners = self._margins(values), scheme.winners(values)
             return calibration.probabilities(margins, self.probability_scale_, winners)
 
         return self._expansion.map(queries, probabilities, thread_count(self.n_jobs))
@@ -175,11 +179,17 @@ class SVC(ClassifierMixin, KernelMachine):
             return OneVsAll(len(self.classes_))
         return OneVsOne(len(self.classes_), self.break_ties)
 
+    def _margins(self, values: Floats) -> Floats:
+        margins = self._scheme().margins(values)
+        if margins.ndim == 2 and self.n_support_.any():
+            margins[:, self.n_support_ == 0] = -np.inf  # These classes had no weight.
+        return margins
+
     def _task(self, y: Input, weights: Floats) -> Task:
         check_penalty(self.C)
         check_choice("multi_class", self.multi_class, ("ovo", "ovr"))
         check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
-        check_choice("probability", self.probability, (True, False))
+        check_choice("probability", self.probability, (True, *_OFF))
         check_choice("break_ties", self.break_ties, (True, False))
         labels = encode_classes(y, weights, self.class_weight, balance_counts=True)
         self.classes_, self.class_weight_ = labels.classes, labels.class_weights
@@ -196,7 +206,11 @@ class SVC(ClassifierMixin, KernelMachine):
         return self._scheme().n_machines
 
     def _pass_count(self, task: Task) -> int:
-        return 1 + _fold_count(task) if self.probability else 1
+        return (
+            1 + len(_calibration_splits(task, check_random_state(0)))
+            if self.probability not in _OFF
+            else 1
+        )
 
     def _groups(self, task: Task, n_rows: int) -> Indices | None:
         return _by_row(task, n_rows) if isinstance(self._scheme(), OneVsOne) else None
@@ -204,15 +218,21 @@ class SVC(ClassifierMixin, KernelMachine):
     def _learn_more(
         self, training: Training, task: Task, solutions: Sequence[Solution], budget: Budget
     ) -> Sequence[Solution]:
-        if not self.probability:
+        if self.probability in _OFF:
             return ()
-        folds = _fold_count(task)
-        if folds == 0 or budget.out_of_time():
+        splits = _calibration_splits(task, check_random_state(self.random_state))
+        if splits and budget.out_of_time():
+            warnings.warn(
+                "The time_limit left no time for held-out folds, so the probabilities are scaled "
+                "on the training rows, and will be too confident.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+            splits = []
+        if not splits:
             margins = self._trial_margins(training.X, task, solutions, task.rows)
             self.probability_scale_ = calibration.fit_scale(margins, task.targets, task.weights)
             return ()
-        splitter = StratifiedKFold(folds, shuffle=True, random_state=self.random_state)
-        splits = [(task.take(a), task.take(b)) for a, b in splitter.split(task.rows, task.targets)]
         solved = training.solve(chain(*(self._problems(seen) for seen, _ in splits)), budget)
         each = len(solutions)
         margins = np.concatenate(
@@ -231,7 +251,7 @@ class SVC(ClassifierMixin, KernelMachine):
     ) -> Floats:
         trial = self._trial(X, task, solutions)
         queries, threads = trial._queries(X[rows]), thread_count(self.n_jobs)
-        return trial._expansion.map(queries, self._scheme().margins, threads)
+        return trial._expansion.map(queries, trial._margins, threads)
 
     def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
         super()._adopt(X, task, self._scheme().finished(task, solutions))
@@ -263,8 +283,14 @@ def _by_row(task: Task, n_rows: int) -> Indices:
     return codes
 
 
-def _fold_count(task: Task) -> int:
-    """Return how many folds leave every class in every training part, or 0 if none can."""
-    counts = np.bincount(task.targets)
-    fewest = int(counts[counts > 0].min())
-    return min(_CALIBRATION_FOLDS, fewest) if fewest > 1 else 0
+def _calibration_splits(task: Task, rng: np.random.RandomState) -> list[tuple[Task, Task]]:
+    """Deal the rows into folds, class by class. A class's only row is never held out."""
+    spare = np.bincount(task.targets)[task.targets] > 1
+    if len(np.unique(task.targets[spare])) < 2:
+        return []
+    order = np.lexsort((rng.random(len(spare)), task.targets))
+    order = order[spare[order]]
+    folds = np.full(len(spare), -1)
+    folds[order] = np.arange(len(order)) % _CALIBRATION_FOLDS
+    held = (folds == fold for fold in range(folds.max() + 1))
+    return [(task.take(np.flatnonzero(~out)), task.take(np.flatnonzero(out))) for out in held]

@@ -12,7 +12,7 @@ from kinlearn import _core
 from kinlearn.arrays import Data, Floats, Indices
 from kinlearn.kernels import Kernel
 from kinlearn.kernels.blocks import Rows, require_finite
-from kinlearn.kernels.layout import runs_dense
+from kinlearn.kernels.layout import LEAST_CHUNK, runs_dense
 from kinlearn.kernels.rough import RoughEncoder, RoughRows
 
 # Queries are taken in chunks of about this many numbers, going in or coming out.
@@ -93,7 +93,7 @@ class Expansion:
     def _by_chunks(self, X: Data, function: Callable[[Data], NDArray[Any]]) -> NDArray[Any]:
         stays_sparse = sparse.issparse(X) and not runs_dense(self._vectors)
         width = 1 if X.ndim == 1 or stays_sparse else X.shape[1]
-        step = max(256, _CHUNK_NUMBERS // max(width, len(self._intercepts)))
+        step = max(LEAST_CHUNK, _CHUNK_NUMBERS // max(width, len(self._intercepts)))
         if X.shape[0] <= step:
             return function(X)
         return np.concatenate([function(X[top : top + step]) for top in range(0, X.shape[0], step)])

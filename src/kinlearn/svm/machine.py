@@ -21,7 +21,13 @@ from kinlearn.kernels.names import KernelLike, as_kernel, describe_input
 from kinlearn.resources import thread_count
 from kinlearn.solvers.dual import Budget, Problem, Solution
 from kinlearn.svm.expansion import Expansion
-from kinlearn.svm.training import Task, Training, make_budget, warn_if_short, watched
+from kinlearn.svm.training import (
+    Task,
+    Training,
+    make_budget,
+    report_shortfall,
+    watched,
+)
 
 
 class KernelMachine(BaseEstimator, ABC):
@@ -59,8 +65,8 @@ class KernelMachine(BaseEstimator, ABC):
         ) as budget:
             solutions = training.solve(self._problems(task), budget)
             extra = self._learn_more(training, task, solutions, budget)
+        report_shortfall([*solutions, *extra], budget, hard_margin=vars(self).get("C") == np.inf)
         self._adopt(rows, task, solutions)
-        warn_if_short([*solutions, *extra], budget)
         return self
 
     @property
@@ -115,8 +121,8 @@ class KernelMachine(BaseEstimator, ABC):
         return make_budget(self.tol, self.max_iter, self.time_limit, self.shrinking)
 
     def _training(self, X: Data, task: Task) -> Training:
-        if isinstance(self.kernel_, Precomputed) and X.shape[0] != X.shape[1]:
-            raise ValueError(f"A precomputed kernel matrix must be square, not of shape {X.shape}.")
+        if isinstance(self.kernel_, Precomputed):
+            self.kernel_.check_training(X)
         groups, threads = self._groups(task, X.shape[0]), thread_count(self.n_jobs)
         return Training(self._working_kernel(), X, groups, self.cache_size, threads, self._balanced)
 
@@ -126,7 +132,8 @@ class KernelMachine(BaseEstimator, ABC):
         support, dual_coef = self._arrange(task, solutions)
         vectors = np.empty((0, 0)) if isinstance(self.kernel_, Precomputed) else X[support]
         form = sparse.csr_matrix if sparse.issparse(X) else np.asarray
-        self.support_, self.support_vectors_ = support, form(vectors)
+        self.support_ = support
+        self.support_vectors_ = vectors if self.kernel_.takes == "anything" else form(vectors)
         self.intercept_ = np.array([solution.intercept for solution in solutions])
         self.kkt_violation_ = max(solution.violation for solution in solutions)
         self.fit_status_ = int(self.kkt_violation_ > self.tol)
@@ -159,7 +166,8 @@ class KernelMachine(BaseEstimator, ABC):
             vectors, coef = np.empty((len(self.support_), 0)), self._coefficients()
         else:
             vectors, coef = self.support_vectors_, self._coefficients()
-        vectors = sparse.csr_array(vectors) if sparse.issparse(vectors) else vectors
+        if sparse.issparse(vectors) and self.kernel_.takes != "anything":
+            vectors = sparse.csr_array(vectors)
         return Expansion(self._working_kernel(), vectors, coef, self.intercept_)
 
     def _queries(self, X: Input) -> Data:

@@ -101,6 +101,7 @@ class OneClassSVM(OutlierMixin, KernelMachine):
 
     def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
         super()._adopt(X, task, solutions)
-        # Rows on the boundary lie within the violation of it, on either side by chance. Taking them
-        # all in makes it true that at most a share `nu` of the rows are outliers.
-        self.intercept_ += min(self.kkt_violation_, self.tol) + 1e-13 * np.abs(self.intercept_)
+        # Rows on the boundary lie within the violation of it, on either side by chance, and are all
+        # taken in. The boundary moves by a small share at most, or it might take in everything.
+        size = abs(self.intercept_[0])
+        self.intercept_ += min(self.kkt_violation_, self.tol, size / 100) + 1e-13 * size

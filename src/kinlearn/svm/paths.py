@@ -83,8 +83,10 @@ def follow(study: Study, path: Path) -> list[Outcome]:
 
 
 def _fold_task(model: KernelMachine, study: Study, train: Indices) -> Task:
+    """Return a fold's task on the study's rows. A row that it repeats counts by its weight."""
     task = model._task(study.y[train], study.weights[train])
-    return replace(task, rows=train[task.rows])
+    rows, firsts, copies = np.unique(train[task.rows], return_index=True, return_inverse=True)
+    return Task(rows, task.targets[firsts], np.bincount(copies, task.weights).astype(np.float64))
 
 
 def _warmed(problem: Problem, earlier: Solution, growth: float) -> Problem:

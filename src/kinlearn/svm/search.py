@@ -56,19 +56,24 @@ class GridSearch(BaseEstimator, ABC):
         unit = self._unit(targets, weights)
         model = self._machine(unit)
         clone(model)._task(targets, weights)
+        if _names_probabilities(self.scoring) and not hasattr(model, "predict_proba"):
+            raise ValueError(f"scoring={self.scoring!r} needs probabilities: set probability=True.")
 
         folds = make_splits(
             self.cv, rows, targets, weights, groups, classifying=is_classifier(self)
         )
         score = _Score(_scorer(self.scoring), weighted=sample_weight is not None)
-        study = Study(
-            model, rows, targets, weights, folds, score, _may_need_probabilities(self.scoring)
-        )
+        calibrate = callable(self.scoring) or _names_probabilities(self.scoring)
+        study = Study(model, rows, targets, weights, folds, score, calibrate)
         Cs = penalty_axis(self.Cs, kernel, rows, weights, unit)
         outcomes = self._search(study, kernel, Cs, gamma_axis(self.gammas, kernel, rows, weights))
         _warn_if_short(list(outcomes.values()), model.tol)
 
         self.cv_results_, self.n_splits_ = _tabulate(outcomes), len(folds)
+        if np.isnan(self.cv_results_["mean_test_score"]).all():
+            raise ValueError(
+                f"Every score is NaN. With n_samples={len(targets)}, the folds may be too small."
+            )
         self.best_index_ = int(self.cv_results_["rank_test_score"].argmin())
         self.best_params_ = self.cv_results_["params"][self.best_index_]
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
@@ -155,10 +160,9 @@ def _scorer(scoring: Any) -> Any:
     return get_scorer(scoring)
 
 
-def _may_need_probabilities(scoring: Any) -> bool:
-    return callable(scoring) or any(
-        word in str(scoring) for word in ("log_loss", "brier", "auc_ov")
-    )
+def _names_probabilities(scoring: Any) -> bool:
+    words = "log_loss", "brier", "auc_ov"
+    return isinstance(scoring, str) and any(word in scoring for word in words)
 
 
 def _ranks(means: Sequence[float] | Floats) -> Labels:

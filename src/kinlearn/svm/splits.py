@@ -23,6 +23,8 @@ def make_splits(
     if cv is None or isinstance(cv, Integral):
         count = check_integer("cv", 5 if cv is None else cv, at_least=2)
         splits = _counted_splits(count, y, groups, classifying)
+        if not splits and groups is None:
+            splits = [(ids, ids)]
     else:
         splits = list(check_cv(cv).split(X, y, groups))
     folds = [(ids[train], ids[test][weights[test] > 0]) for train, test in splits]
@@ -32,7 +34,12 @@ def make_splits(
         for train, test in folds
         if len(test) and len(np.unique(y[train][weights[train] > 0])) >= needed
     ]
-    return usable or [(ids, ids[weights > 0])]
+    if not usable:
+        raise ValueError(
+            "cv gives no fold with rows to score and, for a classifier, two classes to learn from. "
+            "Check cv and groups."
+        )
+    return usable
 
 
 def _counted_splits(

@@ -45,7 +45,8 @@ def check_penalty(C: float) -> None:
 def make_budget(tol: float, max_iter: int, time_limit: float | None, shrinking: bool) -> Budget:
     """Check the parameters that end a fit, and start its clock."""
     check_choice("shrinking", shrinking, (True, False))
-    limit = math.inf if time_limit is None else check_number("time_limit", time_limit, above=0)
+    unlimited = time_limit is None or time_limit == math.inf
+    limit = math.inf if unlimited else check_number("time_limit", time_limit, above=0)
     return Budget(
         check_number("tol", tol, above=0),
         None if check_integer("max_iter", max_iter, at_least=-1) == -1 else int(max_iter),
@@ -106,8 +107,8 @@ class Training:
         return replace(solution, intercept=solution.intercept - float(shift))
 
 
-def warn_if_short(solutions: Sequence[Solution], budget: Budget) -> None:
-    """Raise a ConvergenceWarning that says why, if any problem is not solved to `tol`."""
+def report_shortfall(solutions: Sequence[Solution], budget: Budget, *, hard_margin: bool) -> None:
+    """Warn, saying why, if any problem is not solved to `tol`. Refuse one that has no solution."""
     worst = max(solutions, key=lambda solution: solution.violation)
     if worst.violation <= budget.tol:
         return
@@ -115,6 +116,10 @@ def warn_if_short(solutions: Sequence[Solution], budget: Budget) -> None:
         cause = f"reached max_iter={budget.max_iter}"
     elif budget.out_of_time():
         cause = "reached its time_limit"
+    elif hard_margin:
+        raise ValueError(
+            "With C=inf a machine must fit every row, and none was found. Use a finite C."
+        )
     else:
         cause = "could make no more progress"
     warnings.warn(

@@ -25,6 +25,10 @@ _EXACT_ERROR = 2.0**-46
 _WORKING_SIZE = 1024
 _CACHED_WORKING_SIZES = 256, 512
 
+# For very costly values it is smaller still, so that the clock is looked at every so many
+# multiply-adds.
+_VERY_COSTLY, _ROUND_COST, _LEAST_WORKING_SIZE = 10_000, 1e10, 16
+
 # The most variables that the pair loop takes at once follows its memory, within these limits. A
 # block of cached values is only copied, so it may be larger.
 _SMALLEST_BLOCK, _LARGEST_BLOCK, _LARGEST_CACHED_BLOCK = 512, 2048, 4096
@@ -59,7 +63,11 @@ class Values:
         """Return the size of a working set for problems of these sizes."""
         if self.cached:
             # A working set's own values are computed twice, so it stays a small part of a row.
-            return np.clip(sizes // 16, *_CACHED_WORKING_SIZES)
+            wanted = np.clip(sizes // 16, *_CACHED_WORKING_SIZES)
+            if self.rows.cost < _VERY_COSTLY:
+                return wanted
+            affordable = _ROUND_COST / (self.rows.cost * (sizes + 1))
+            return np.clip(affordable.astype(np.int64), _LEAST_WORKING_SIZE, wanted)
         return np.full(len(sizes), min(_WORKING_SIZE, self.largest_block))
 
     def threads_for(self, sizes: Indices) -> int:
