@@ -99,6 +99,8 @@ def _holds_objects(X: Input) -> bool:
     """Tell whether `X` is a flat collection of things that are not rows of numbers."""
     if not (isinstance(X, Sequence) or getattr(X, "ndim", None) == 1) or sparse.issparse(X):
         return False
+    if getattr(getattr(X, "dtype", None), "kind", "O") in "biufc":
+        return False
     try:
         np.asarray(X, dtype=np.float64)
     except (TypeError, ValueError):
