@@ -1,10 +1,12 @@
 """What every neighbour estimator does: keep training rows, and list the nearest of them."""
 
+from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
@@ -13,15 +15,17 @@ from kinlearn.checks import check_choice, check_integer
 from kinlearn.fitted import derived, forget_derived, forget_fit
 from kinlearn.kernels import Kernel
 from kinlearn.kernels.inputs import read_rows
+from kinlearn.kernels.names import describe_input
 from kinlearn.resources import thread_count
 from kinlearn.search.index import NeighborIndex
 from kinlearn.search.methods import ALGORITHMS
-from kinlearn.search.names import check_order, make_metric, rows_taken
+from kinlearn.search.names import effective_metric, make_metric, rows_taken
 
 
 class NeighborsBase(BaseEstimator):
     """A subclass's `fit` calls `_read_training`, then `_keep`, and sets `n_neighbors_` last."""
 
+    n_neighbors: Any
     metric: str | Kernel
     p: float
     algorithm: str
@@ -68,21 +72,18 @@ class NeighborsBase(BaseEstimator):
         return hasattr(self, "n_neighbors_")
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        takes = self.metric.takes if isinstance(self.metric, Kernel) else None
-        tags.input_tags.pairwise = isinstance(self.metric, str) and self.metric == "precomputed"
-        tags.input_tags.positive_only = tags.input_tags.pairwise or takes == "histograms"
-        tags.input_tags.sparse = not tags.input_tags.pairwise and takes != "strings"
-        tags.input_tags.string = takes == "strings"
+        tags = describe_input(super().__sklearn_tags__(), self.metric)
+        if tags.input_tags.pairwise:
+            tags.input_tags.positive_only, tags.input_tags.sparse = True, False
         return tags
 
     def _read_training(self, X: Input) -> Data:
         """Forget any earlier fit, check the search's parameters, and return a copy of the rows."""
         forget_fit(self)
         check_choice("algorithm", self.algorithm, ALGORITHMS)
-        rows_taken(self.metric)
-        self.effective_metric_: str | Kernel = clone(self.metric, safe=False)
-        self._order = check_order(self.p)
+        self.effective_metric_, self.effective_metric_params_ = effective_metric(
+            self.metric, self._asked_order()
+        )
         rows = self._read(X, reset=True).copy()
         self.n_samples_fit_: int = rows.shape[0]
         if self._precomputed:
@@ -90,6 +91,9 @@ class NeighborsBase(BaseEstimator):
                 raise ValueError(f"Precomputed distances must be square, not {rows.shape}.")
             np.fill_diagonal(rows, 0)
         return rows
+
+    def _asked_order(self) -> object:
+        return self.p
 
     def _keep(self, rows: Data, kept: Indices | None = None) -> NeighborIndex:
         """Predict from these rows from now on, or only from those `kept`, which are in order."""
@@ -103,6 +107,8 @@ class NeighborsBase(BaseEstimator):
         return self._against_kept(self._read(X, reset=False))
 
     def _read(self, X: Input, *, reset: bool) -> Data:
+        if X is None:
+            raise ValueError(f"{type(self).__name__} needs rows here, but X is None.")
         if self._precomputed and sparse.issparse(X):
             raise ValueError("Precomputed distances must be dense: sparse input has gaps.")
         rows = read_rows(self, X, rows_taken(self.effective_metric_), reset=reset)
@@ -123,7 +129,7 @@ class NeighborsBase(BaseEstimator):
 
     def _nearest(self, X: Input, n_neighbors: int | None) -> tuple[Floats, Indices]:
         self._require_fitted()
-        k = self.n_neighbors_ if n_neighbors is None else n_neighbors
+        k = self._k if n_neighbors is None else n_neighbors
         k = check_neighbor_count(k, self._rows.shape[0], itself=X is not None)
         distances, indices = self._index.nearest(None if X is None else self._read_queries(X), k)
         return distances, self._as_given(indices)
@@ -131,6 +137,10 @@ class NeighborsBase(BaseEstimator):
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    @property
+    def _k(self) -> int:
+        return self.n_neighbors_
 
     @property
     def _precomputed(self) -> bool:
@@ -145,8 +155,31 @@ class NeighborsBase(BaseEstimator):
     @derived
     def _built_index(self) -> NeighborIndex:
         require_sound(self._rows.shape[0] <= self.n_samples_fit_)
-        metric = make_metric(self.effective_metric_, self._order, self._rows)
+        metric = make_metric(self.effective_metric_, self.effective_metric_params_, self._rows)
         return NeighborIndex(self._rows, metric, self.algorithm, thread_count(self.n_jobs))
+
+
+class PlainBase(NeighborsBase):
+    """The estimators that stand in for scikit-learn's, and so honour its further habits."""
+
+    leaf_size: int
+    metric_params: dict[str, Any] | None
+
+    def _asked_order(self) -> object:
+        check_integer("leaf_size", self.leaf_size, at_least=1)
+        given = {} if self.metric_params is None else self.metric_params
+        if not isinstance(given, Mapping) or any(
+            name != "p" and value is not None for name, value in given.items()
+        ):
+            raise ValueError(f"metric_params can only give p, not {given!r:.80}.")
+        return given.get("p", self.p)
+
+    @property
+    def _k(self) -> int:
+        """Nothing fitted depends on k, so a new number takes effect without a new fit."""
+        if not isinstance(self.n_neighbors, Integral):
+            return self.n_neighbors_
+        return check_integer("n_neighbors", self.n_neighbors, at_least=1)
 
 
 def check_neighbor_count(k: object, n_rows: int, *, itself: bool = True) -> int:
@@ -156,13 +189,6 @@ def check_neighbor_count(k: object, n_rows: int, *, itself: bool = True) -> int:
         besides = "" if itself else ", and a row is not its own neighbour"
         raise ValueError(f"n_neighbors is {k:,}, but n_samples = {n_rows:,}{besides}.")
     return k
-
-
-def check_tree_options(leaf_size: object, metric_params: dict[str, Any] | None) -> None:
-    """Check the two parameters that exist only so that scikit-learn's calls work unchanged."""
-    check_integer("leaf_size", leaf_size, at_least=1)
-    if metric_params:
-        raise ValueError("metric_params must be None. Give p, or a kernel object as the metric.")
 
 
 def require_sound(holds: bool | np.bool_) -> None:

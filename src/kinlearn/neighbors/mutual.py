@@ -9,7 +9,7 @@ from kinlearn.checks import check_choice
 from kinlearn.kernels import Kernel
 from kinlearn.neighbors.links import check_room
 from kinlearn.neighbors.predictors import Classifier, Predictor, Regressor
-from kinlearn.neighbors.rules import Rule, are_mutual
+from kinlearn.neighbors.rules import Rule, Weights, are_mutual
 from kinlearn.neighbors.selection import DataSplit
 
 
@@ -22,7 +22,7 @@ class _Mutual(Predictor):
         *,
         max_neighbors: int | None = None,
         on_empty: str = "knn",
-        weights: str = "uniform",
+        weights: Weights = "uniform",
         metric: str | Kernel = "euclidean",
         p: float = 2,
         algorithm: str = "auto",
@@ -77,8 +77,10 @@ class MutualNeighborsRegressor(Regressor, _Mutual):
     on_empty : {"knn", "zero", "nan"}, default="knn"
         The answer for a query with no mutual neighbour: the plain k nearest, 0 as in the paper, or
         NaN. While k is chosen, "nan" is scored as "knn".
-    weights : {"uniform", "distance"}, default="uniform"
-        "distance" weighs by 1 / distance, and neighbours at distance 0 share all the weight.
+    weights : {"uniform", "distance"} or function, default="uniform"
+        "distance" weighs by 1 / distance, and neighbours at distance 0 share all the weight. A
+        function turns a matrix of distances, a row for each query, into one of weights. Identical
+        training rows share a column. It needs a number as `n_neighbors`.
     metric : str or Kernel, default="euclidean"
     p, algorithm, n_jobs
         These and `metric` are as for `NearestNeighbors`.

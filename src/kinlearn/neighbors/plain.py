@@ -3,19 +3,19 @@
 from typing import Any
 
 from kinlearn.kernels import Kernel
-from kinlearn.neighbors.base import check_tree_options
+from kinlearn.neighbors.base import PlainBase
 from kinlearn.neighbors.predictors import Classifier, Predictor, Regressor
-from kinlearn.neighbors.rules import Rule
+from kinlearn.neighbors.rules import Weights
 from kinlearn.neighbors.selection import DataSplit
 
 
-class _Plain(Predictor):
+class _Plain(PlainBase, Predictor):
     def __init__(
         self,
         n_neighbors: int | str | DataSplit = 5,
         *,
         max_neighbors: int | None = None,
-        weights: str = "uniform",
+        weights: Weights = "uniform",
         algorithm: str = "auto",
         leaf_size: int = 30,
         p: float = 2,
@@ -34,10 +34,6 @@ class _Plain(Predictor):
         self.metric_params = metric_params
         self.n_jobs = n_jobs
         self.random_state = random_state
-
-    def _rule(self) -> Rule:
-        check_tree_options(self.leaf_size, self.metric_params)
-        return super()._rule()
 
 
 class KNeighborsRegressor(Regressor, _Plain):

@@ -20,7 +20,7 @@ from kinlearn.neighbors.base import (
     require_symmetric,
 )
 from kinlearn.neighbors.links import check_room, link_rows
-from kinlearn.neighbors.rules import Rule
+from kinlearn.neighbors.rules import Rule, Weights
 from kinlearn.neighbors.scoring import Trial
 from kinlearn.neighbors.selection import DataSplit, best_k, errors_by_k
 from kinlearn.neighbors.votes import Poll, count_votes
@@ -33,7 +33,7 @@ class Predictor(NeighborsBase, ABC):
 
     n_neighbors: int | str | DataSplit
     max_neighbors: int | None
-    weights: str
+    weights: Weights
     random_state: Any
 
     def fit(self, X: Input, y: Input) -> Self:
@@ -66,7 +66,7 @@ class Predictor(NeighborsBase, ABC):
             where no training row was used.
         """
         queries = self._read_queries(X)
-        check_room(queries.shape[0], self.n_neighbors_)
+        check_room(queries.shape[0], self._k)
 
         def shares(voters: Neighborhoods, weights: Floats) -> tuple[Neighborhoods, Floats]:
             return voters, weights / voters.spread(self._total_weights(voters, weights))
@@ -74,7 +74,8 @@ class Predictor(NeighborsBase, ABC):
         return self._link(queries, (shares(*ballot) for ballot in self._ballots(queries)))
 
     def _rule(self) -> Rule:
-        check_choice("weights", self.weights, ("uniform", "distance"))
+        if not callable(self.weights):
+            check_choice("weights", self.weights, ("uniform", "distance", None))
         return Rule(self.weights)
 
     @abstractmethod
@@ -90,6 +91,8 @@ class Predictor(NeighborsBase, ABC):
         how, most = self.n_neighbors, self.max_neighbors
         if most is not None:
             most = check_integer("max_neighbors", most, at_least=1)
+        if callable(rule.weights) and isinstance(how, str | DataSplit):
+            raise ValueError("With a function as weights, n_neighbors must be a number.")
         random = check_random_state(self.random_state)
         if isinstance(how, DataSplit):
             learning, held_out = how.split(len(targets), random)
@@ -113,7 +116,7 @@ class Predictor(NeighborsBase, ABC):
     def _ballots(self, queries: Data) -> Iterator[tuple[Neighborhoods, Floats]]:
         """Yield batches of voters, with the weight of one row of each group."""
         rule, index = self._rule(), self._index
-        for lists in index.neighborhoods(queries, self.n_neighbors_):
+        for lists in index.neighborhoods(queries, check_neighbor_count(self._k, index.n_rows)):
             voters = rule.voters(lists, self._group_radii)
             yield voters, rule.weigh(voters, index.metric)
 

@@ -76,6 +76,19 @@ class NeighborIndex:
             distances, indices = distances[others].reshape(-1, k), indices[others].reshape(-1, k)
         return self.metric.report(distances), indices
 
+    def within(self, queries: Data, radius: float) -> Iterator[Neighborhoods]:
+        """Yield, in batches, the groups at a reported distance of at most `radius`."""
+        k, waiting = 16, None
+        while waiting is None or len(waiting):
+            unfinished = []
+            for lists in self.neighborhoods(queries, k, ties=False, only=waiting):
+                done = (self.metric.report(lists.reaches) > radius) | (k >= self.n_rows)
+                unfinished.append(lists.queries[~done])
+                if done.any():
+                    lists = lists.keep_lists(done)
+                    yield lists.keep_entries(self.metric.report(lists.distances) <= radius)
+            k, waiting = 4 * k, np.concatenate(unfinished)
+
     def radii(self, k: int) -> Floats:
         """Return each group's distance to its k-th nearest other row, or infinity."""
         radii = np.full(len(self.groups), np.inf)

@@ -2,6 +2,9 @@
 
 import math
 from numbers import Real
+from typing import Any
+
+from sklearn.base import clone
 
 from kinlearn.arrays import Data
 from kinlearn.checks import check_number
@@ -35,18 +38,25 @@ def rows_taken(metric: object) -> Takes:
     return "matrix" if metric == "precomputed" else "vectors"
 
 
-def check_order(p: object) -> float:
-    """Return the order of a Minkowski distance, which may be infinite."""
+def effective_metric(metric: str | Kernel, p: object) -> tuple[str | Kernel, dict[str, Any]]:
+    """Return a checked copy of `metric` and its parameters, named as scikit-learn names them."""
+    rows_taken(metric)
+    if metric != "minkowski":
+        return clone(metric, safe=False), {}
     infinite = isinstance(p, Real) and float(p) == math.inf
-    return math.inf if infinite else check_number("p", p, at_least=1)
+    order = math.inf if infinite else check_number("p", p, at_least=1)
+    name = next((name for name in _ORDERS if _ORDERS[name] == order), None)
+    return (name, {}) if name else (metric, {"p": order})
 
 
-def make_metric(metric: str | Kernel, p: float, reference: Data) -> Metric:
-    """Set up a checked `metric` argument for these training rows."""
+def make_metric(metric: str | Kernel, parameters: dict[str, Any], reference: Data) -> Metric:
+    """Set up what `effective_metric` returned for these training rows."""
     if isinstance(metric, Kernel):
         return kernel_metric(metric, reference)
     if metric == "precomputed":
         return Precomputed()
     if metric == "cosine":
         return Cosine(reference)
-    return Minkowski(reference, _ORDERS.get(metric, p))
+    return Minkowski(
+        reference, _ORDERS.get(metric) or check_number("p", parameters.get("p"), at_least=1)
+    )
