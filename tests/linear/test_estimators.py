@@ -129,8 +129,34 @@ def test_an_unfinished_fit_warns(limit, value):
 
 
 @pytest.mark.parametrize(
+    ("kind", "script"),
+    [
+        (LinearSVC, svm.LinearSVC(dual=False, random_state=3).get_params()),
+        (LogisticRegression, {"penalty": "l2", "solver": "saga", "n_jobs": -1, "random_state": 3}),
+    ],
+)
+def test_scikit_learn_settings_that_leave_the_model_alone_are_accepted(kind, script):
+    assert_array_equal(kind(**script).fit(*problem()).coef_, kind().fit(*problem()).coef_)
+
+
+@pytest.mark.parametrize("other", [{"penalty": "l1"}, {"penalty": None}, {"l1_ratio": 0.5}])
+def test_another_penalty_is_refused(other):
+    with pytest.raises(ValueError, match="only penalty is 'l2'"):
+        LogisticRegression(**other).fit(*problem())
+
+
+@pytest.mark.parametrize(
     "bad",
-    [{"C": 0}, {"C": 1e300}, {"loss": "log"}, {"tol": -1}, {"max_iter": 0}, {"time_limit": 0}],
+    [
+        {"C": 0},
+        {"C": 1e300},
+        {"loss": "log"},
+        {"tol": -1},
+        {"max_iter": 0},
+        {"time_limit": 0},
+        {"n_jobs": 0},
+        {"multi_class": "crammer_singer"},
+    ],
 )
 def test_bad_parameters_are_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):

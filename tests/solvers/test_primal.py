@@ -7,7 +7,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from kinlearn.solvers import primal
-from kinlearn.solvers.primal import Design, Stopping, design, direction, solve_linear
+from kinlearn.solvers.primal import Design, Stopping, blas, design, direction, solve_linear
 from kinlearn.solvers.primal.blas import blas_threads_for
 
 STOPPING = Stopping(tol=1e-9, max_iter=300)
@@ -28,7 +28,8 @@ def problem(kind, n_rows, width):
 
 
 def solve(rows, loss, stopping=STOPPING):
-    fit = solve_linear(Design(rows), [loss], 1, stopping)
+    with blas_threads_for(rows.size):
+        fit = solve_linear(Design(rows), [loss], 1, stopping)
     assert fit.converged
     return np.column_stack([fit.coef, fit.intercept])
 
@@ -77,10 +78,17 @@ def test_float32_rows(kind):
     )
 
 
-def test_overlapping_fits_leave_the_blas_threads_as_they_were():
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+def threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
+
+def test_a_large_problem_keeps_to_n_jobs(monkeypatch):
+    monkeypatch.setattr(blas, "thread_count", lambda n_jobs: n_jobs or 2)
+    with threadpool_limits(2, "blas"), blas_threads_for(10**9, n_jobs=1):
+        assert threads() <= {1}
+
+
+def test_overlapping_fits_leave_the_blas_threads_as_they_were():
     with threadpool_limits(2, "blas"):
         before, first, second = threads(), blas_threads_for(10), blas_threads_for(10)
         first.__enter__()

@@ -87,6 +87,13 @@ def test_rows_without_weight_are_no_landmarks():
     assert_array_equal(chosen, X[y == 1])
 
 
+def test_a_rare_class_gets_landmarks():
+    rows, rare = np.random.default_rng(0).normal(size=(5000, 4)), np.arange(5000) < 6
+    rows[rare] = 6 + 0.2 * rows[rare]
+    model = LandmarkSVC(landmarks=40, gamma=0.5, random_state=0).fit(rows, rare)
+    assert_array_equal(model.predict(rows), rare)
+
+
 def test_a_kernel_of_zeros_gives_the_commonest_class():
     model = LandmarkSVC(Linear()).fit(np.zeros((3, 2)), ["a", "b", "b"])
     assert_array_equal(model.predict([[1, 1]]), ["b"])

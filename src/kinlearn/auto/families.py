@@ -90,9 +90,9 @@ def candidates(family: str, setting: Setting) -> Iterator[Candidate]:
 def _linear(family: str, setting: Setting) -> Iterator[Candidate]:
     if setting.classifying:
         kind = linear.LinearSVC if family == "linear" else linear.LogisticRegression
-        estimator = kind(class_weight=setting.class_weight)
+        estimator = kind(class_weight=setting.class_weight, n_jobs=setting.n_jobs)
     else:
-        estimator = linear.RidgeRegression()
+        estimator = linear.RidgeRegression(n_jobs=setting.n_jobs)
     ladder = _ladder("C", setting.C, [10.0**power for power in range(-5, 5)], start=5)
     yield Candidate(family, estimator, (ladder,))
 

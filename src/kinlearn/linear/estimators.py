@@ -15,6 +15,7 @@ from kinlearn.fitted import forget_fit
 from kinlearn.kernels.inputs import read_rows
 from kinlearn.linear.training import HINGES, fit_classes, fit_targets, row_costs, stopping_rule
 from kinlearn.solvers.primal import Design
+from kinlearn.solvers.primal.blas import blas_threads_for
 
 
 class DecidingClassifier(ClassifierMixin):
@@ -63,11 +64,16 @@ class _LinearClassifier(DecidingClassifier, _LinearModel):
         weights: Input,
         loss: Literal["logistic", "squared_hinge", "hinge"],
     ) -> Self:
+        if self.penalty != "l2" or getattr(self, "l1_ratio", 0):
+            raise ValueError(
+                "The only penalty is 'l2' (l1_ratio=0). A large C, such as 1e10, all but lifts it."
+            )
         stopping = stopping_rule(self.tol, self.max_iter, self.time_limit)
         design = self._design(X)
         labels = encode_classes(y, check_weights(weights, design.rows.shape[0]), self.class_weight)
         costs = row_costs(self.C, labels.weights)
-        fit = fit_classes(design, labels.codes, len(labels.classes), costs, loss, stopping)
+        with blas_threads_for(design.rows.size, self.n_jobs):
+            fit = fit_classes(design, labels.codes, len(labels.classes), costs, loss, stopping)
         self.classes_, self.n_iter_ = labels.classes, fit.steps
         self.coef_, self.intercept_ = fit.coef, fit.intercept
         return self
@@ -93,6 +99,12 @@ class LogisticRegression(_LinearClassifier):
         The most Newton steps.
     time_limit : float, optional
         Seconds after which to stop, with a `ConvergenceWarning`.
+    n_jobs : int, optional
+        Threads. By default, every core.
+    penalty, l1_ratio
+        For scripts written for scikit-learn. They must ask for the L2 penalty.
+    solver, dual, random_state, verbose
+        Likewise, and they have no effect: there is one solver, which is deterministic and silent.
 
     Attributes
     ----------
@@ -118,6 +130,13 @@ class LogisticRegression(_LinearClassifier):
         class_weight: Input = None,
         max_iter: int = 1000,
         time_limit: float | None = None,
+        n_jobs: int | None = None,
+        penalty: Literal["l2"] = "l2",
+        l1_ratio: float | None = 0.0,
+        solver: str | None = None,
+        dual: bool = False,
+        random_state: Input = None,
+        verbose: int = 0,
     ) -> None:
         self.C = C
         self.tol = tol
@@ -125,6 +144,13 @@ class LogisticRegression(_LinearClassifier):
         self.class_weight = class_weight
         self.max_iter = max_iter
         self.time_limit = time_limit
+        self.n_jobs = n_jobs
+        self.penalty = penalty
+        self.l1_ratio = l1_ratio
+        self.solver = solver
+        self.dual = dual
+        self.random_state = random_state
+        self.verbose = verbose
 
     def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
         """Learn from rows and their classes. A weight of 2 is the same as repeating the row."""
@@ -154,8 +180,12 @@ class LinearSVC(_LinearClassifier):
         The price of errors. A larger one fits the training rows more closely.
     loss : {"squared_hinge", "hinge"}, default="squared_hinge"
         max(0, 1 - margin)², or max(0, 1 - margin), which is the model of `SVC(kernel="linear")`.
-    tol, fit_intercept, class_weight, max_iter, time_limit
+    tol, fit_intercept, class_weight, max_iter, time_limit, n_jobs
         As for `LogisticRegression`, whose attributes it has too.
+    penalty, multi_class
+        For scripts written for scikit-learn. They must be "l2" and "ovr".
+    dual, intercept_scaling, random_state, verbose
+        Likewise, and they have no effect.
 
     Examples
     --------
@@ -174,6 +204,13 @@ class LinearSVC(_LinearClassifier):
         class_weight: Input = None,
         max_iter: int = 1000,
         time_limit: float | None = None,
+        n_jobs: int | None = None,
+        penalty: Literal["l2"] = "l2",
+        multi_class: Literal["ovr"] = "ovr",
+        dual: bool | str = "auto",
+        intercept_scaling: float = 1,
+        random_state: Input = None,
+        verbose: int = 0,
     ) -> None:
         self.C = C
         self.loss = loss
@@ -182,10 +219,18 @@ class LinearSVC(_LinearClassifier):
         self.class_weight = class_weight
         self.max_iter = max_iter
         self.time_limit = time_limit
+        self.n_jobs = n_jobs
+        self.penalty = penalty
+        self.multi_class = multi_class
+        self.dual = dual
+        self.intercept_scaling = intercept_scaling
+        self.random_state = random_state
+        self.verbose = verbose
 
     def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
         """Learn from rows and their classes. A weight of 2 is the same as repeating the row."""
         check_choice("loss", self.loss, HINGES)
+        check_choice("multi_class", self.multi_class, ("ovr",))
         return self._fit(X, y, sample_weight, self.loss)
 
 
@@ -194,7 +239,7 @@ class RidgeRegression(RegressorMixin, _LinearModel):
 
     Parameters
     ----------
-    C, tol, fit_intercept, max_iter, time_limit
+    C, tol, fit_intercept, max_iter, time_limit, n_jobs
         As for `LogisticRegression`.
 
     Attributes
@@ -217,12 +262,14 @@ class RidgeRegression(RegressorMixin, _LinearModel):
         fit_intercept: bool = True,
         max_iter: int = 1000,
         time_limit: float | None = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.C = C
         self.tol = tol
         self.fit_intercept = fit_intercept
         self.max_iter = max_iter
         self.time_limit = time_limit
+        self.n_jobs = n_jobs
 
     def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
         """Learn from rows and their targets. A weight of 2 is the same as repeating the row."""
@@ -230,7 +277,8 @@ class RidgeRegression(RegressorMixin, _LinearModel):
         design = self._design(X)
         n_rows = design.rows.shape[0]
         costs = row_costs(self.C, check_weights(sample_weight, n_rows))
-        fit = fit_targets(design, numeric_target(y, n_rows), costs, stopping)
+        with blas_threads_for(design.rows.size, self.n_jobs):
+            fit = fit_targets(design, numeric_target(y, n_rows), costs, stopping)
         self.coef_, self.intercept_, self.n_iter_ = fit.coef[0], float(fit.intercept[0]), fit.steps
         return self
 

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.arrays import Data, Floats, Input
+from kinlearn.arrays import Data, Floats, Indices, Input
 from kinlearn.checks import check_choice, check_weights
 from kinlearn.classes import encode_classes, numeric_target
 from kinlearn.fitted import derived, forget_fit
@@ -30,14 +30,22 @@ class _LandmarkMachine(BaseEstimator):
         rows = read_rows(self, X, landmark_kernel(self).takes, reset=True)
         return rows, check_weights(sample_weight, rows.shape[0])
 
-    def _train(self, rows: Data, weights: Floats, solve: Callable[[Design], LinearFit]) -> None:
+    def _train(
+        self,
+        rows: Data,
+        weights: Floats,
+        solve: Callable[[Design], LinearFit],
+        codes: Indices | None = None,
+    ) -> None:
         """Features are whitened and centred in float64, and only then rounded to be held."""
         kernel, threads = landmark_kernel(self), thread_count(self.n_jobs)
-        landmarks = choose_landmarks(self.landmarks, rows, weights, kernel.takes, self.random_state)
+        landmarks = choose_landmarks(
+            self.landmarks, rows, weights, kernel.takes, self.random_state, codes
+        )
         n_rows, count = rows.shape[0], landmarks.shape[0]
         require_memory(4 * n_rows * count, f"{n_rows:,} x {count:,} landmark features")
         kernel = clone(kernel).resolved(rows, weights).definite()
-        with blas_threads_for(n_rows * count):
+        with blas_threads_for(n_rows * count, self.n_jobs):
             whitening = Whitening.learn(kernel, landmarks, threads)
             basis, centre = landmarks[whitening.basis], whitening.cholesky.mean(axis=0)
             features = np.empty((n_rows, len(centre)), np.float32)
@@ -45,7 +53,7 @@ class _LandmarkMachine(BaseEstimator):
                 np.subtract(
                     whitening.features(values), centre, out=features[run], casting="same_kind"
                 )
-        fit = solve(Design(features))
+            fit = solve(Design(features))
         self.kernel_, self.landmarks_, self.n_iter_ = kernel, basis, fit.steps
         self.dual_coef_ = whitening.on_similarities(fit.coef)
         self.intercept_ = fit.intercept - fit.coef @ centre
@@ -69,7 +77,7 @@ class LandmarkSVC(DecidingClassifier, _LandmarkMachine):
     """`Landmarks` followed by `LinearSVC`: f(x) = Σ βⱼ K(x, landmark j) + b.
 
     Training holds 4 bytes for each row and landmark. With every row a landmark, the hinge and two
-    classes, it is the model of `SVC`.
+    classes, it is the model of `SVC`. A draw of landmarks includes a few rows of every class.
 
     Parameters
     ----------
@@ -135,7 +143,10 @@ class LandmarkSVC(DecidingClassifier, _LandmarkMachine):
         labels = encode_classes(y, weights, self.class_weight)
         problem = labels.codes, len(labels.classes), row_costs(self.C, labels.weights)
         self._train(
-            rows, weights, lambda design: fit_classes(design, *problem, self.loss, stopping)
+            rows,
+            weights,
+            lambda design: fit_classes(design, *problem, self.loss, stopping),
+            labels.codes,
         )
         self.classes_ = labels.classes
         return self

@@ -20,6 +20,9 @@ from kinlearn.resources import require_memory
 # The similarities that are computed at a time.
 _BLOCK = 1 << 22
 
+# However rare a class is, this many of its rows are landmarks, if that leaves half to chance.
+_DRAWN_OF_EACH_CLASS = 5
+
 
 def landmark_kernel(estimator: BaseEstimator) -> Kernel:
     """Return the kernel that an estimator's parameters name."""
@@ -34,13 +37,21 @@ def landmark_kernel(estimator: BaseEstimator) -> Kernel:
 
 
 def choose_landmarks(
-    wanted: Input, rows: Data, weights: Floats, takes: Takes, random_state: Input
+    wanted: Input,
+    rows: Data,
+    weights: Floats,
+    takes: Takes,
+    random_state: Input,
+    codes: Indices | None = None,
 ) -> Data:
     """Return a copy of the landmarks: some or all of the rows that have weight, or those given."""
     ids = np.flatnonzero(weights)
     if isinstance(wanted, Integral):
         count = check_integer("landmarks", wanted, at_least=1)
-        ids = np.sort(check_random_state(random_state).permutation(ids)[:count])
+        ids = check_random_state(random_state).permutation(ids)
+        if codes is not None:
+            ids = ids[_every_class_first(codes[ids], count)]
+        ids = np.sort(ids[:count])
     elif wanted is not None and not np.isscalar(wanted):
         given = check_rows(wanted, takes)
         if given.shape[1:] != rows.shape[1:]:
@@ -50,6 +61,15 @@ def choose_landmarks(
         raise ValueError(f"landmarks must be a count, 'all' or rows, not {wanted!r}.")
     require_memory(8 * len(ids) ** 2, f"The kernel matrix of {len(ids):,} landmarks")
     return rows[ids]
+
+
+def _every_class_first(codes: Indices, count: int) -> Indices:
+    """Move the first rows of each class to the front: one far from all landmarks is invisible."""
+    sizes, by_class = np.bincount(codes), codes.argsort(kind="stable")
+    ranks = np.empty_like(codes)
+    ranks[by_class] = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    quota = min(_DRAWN_OF_EACH_CLASS, count // (2 * len(sizes)))
+    return np.argsort(ranks >= quota, kind="stable")
 
 
 @dataclass(frozen=True)

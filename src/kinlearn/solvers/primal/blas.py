@@ -1,4 +1,4 @@
-"""Keeping BLAS on one thread for small problems.
+"""Keeping BLAS to the threads that were asked for, and to one on small problems.
 
 Its threads wait for each other by spinning. On a busy machine a product that takes microseconds
 then takes a whole time slice, and a fit makes thousands of them.
@@ -11,6 +11,8 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
+from kinlearn.resources import thread_count
+
 # A pass over this many entries takes a few milliseconds.
 _WORTH_THREADS = 8_000_000
 
@@ -21,14 +23,17 @@ _setting = ExitStack()
 
 
 @contextmanager
-def blas_threads_for(entries: int) -> Iterator[None]:
-    """Give BLAS the threads that a matrix of this many entries is worth."""
-    if entries >= _WORTH_THREADS:
+def blas_threads_for(entries: int, n_jobs: int | None = None) -> Iterator[None]:
+    """Give BLAS the threads that a matrix of this many entries is worth, up to `n_jobs`."""
+    threads, large = thread_count(n_jobs), entries >= _WORTH_THREADS
+    if large and threads >= thread_count(None):
         yield
         return
     with _lock:
         if not _fits:
-            _setting.enter_context(_libraries().limit(limits=1, user_api="blas"))
+            _setting.enter_context(
+                _libraries().limit(limits=threads if large else 1, user_api="blas")
+            )
         _fits.append(None)
     try:
         yield

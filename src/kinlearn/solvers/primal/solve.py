@@ -8,7 +8,6 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from kinlearn.arrays import Floats
-from kinlearn.solvers.primal.blas import blas_threads_for
 from kinlearn.solvers.primal.design import Design, shifted
 from kinlearn.solvers.primal.losses import Loss
 from kinlearn.solvers.primal.newton import Iterate, Stopping, first_iterate, minimise
@@ -29,7 +28,7 @@ def solve_linear(
 ) -> LinearFit:
     """Minimise each of `count` losses, plus ½‖w‖², over the same rows."""
     try:
-        with blas_threads_for(design.rows.size), np.errstate(all="raise", under="ignore"):
+        with np.errstate(all="raise", under="ignore"):
             origin = design.origin()
             if origin.any():
                 design = replace(design, rows=shifted(design.rows, origin))
