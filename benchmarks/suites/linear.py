@@ -36,10 +36,10 @@ def linear(name: str, path: str, objective: str, **settings: Any) -> Contender:
     return Contender(name, run)
 
 
-def logistic(*solvers: str) -> list[Contender]:
+def logistic(peers: dict[str, dict[str, Any]]) -> list[Contender]:
     peer = partial(linear, path="sklearn.linear_model.LogisticRegression", objective="logistic")
-    peers = [peer(f"scikit-learn, {solver}", solver=solver) for solver in solvers]
-    return [linear(OURS, "kinlearn.LogisticRegression", "logistic"), *peers]
+    rivals = [peer(f"scikit-learn, {name}", **settings) for name, settings in peers.items()]
+    return [linear(OURS, "kinlearn.LogisticRegression", "logistic"), *rivals]
 
 
 def hinge(loss: str) -> list[Contender]:
@@ -74,10 +74,19 @@ def tall(_: object) -> Split:
 
 
 CASES = [
-    Case("tall-logistic", tall, logistic("lbfgs", "newton-cholesky")),
+    Case(
+        "tall-logistic",
+        tall,
+        logistic({"lbfgs": {}, "newton-cholesky": {"solver": "newton-cholesky"}}),
+    ),
     Case("tall-squared-hinge", tall, hinge("squared_hinge")),
     Case("tall-hinge", tall, hinge("hinge")),
-    Case("wide-logistic", lambda _: generated(1000, 100_000, 40), logistic("lbfgs")),
+    # At its default tol, lbfgs stops well short of the optimum on wide rows.
+    Case(
+        "wide-logistic",
+        lambda _: generated(1000, 100_000, 40),
+        logistic({"lbfgs": {}, "lbfgs, tol=1e-6": {"tol": 1e-6}}),
+    ),
     Case(
         "landmarks",
         lambda _: generated(500_000, 20, 12, n_test=50_000),

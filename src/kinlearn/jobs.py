@@ -21,7 +21,10 @@ class Jobs(Generic[Shared]):
     def __init__(self, shared: Shared) -> None:
         backend, _ = get_active_backend()
         client = getattr(backend, "client", None)
-        self._shared = shared if client is None else client.scatter([shared], hash=False)[0]
+        if client is not None:
+            # Dask keeps short jobs where their data is, so every worker must have it.
+            shared = client.scatter([shared], hash=False, broadcast=True)[0]
+        self._shared = shared
         self._return_as = "generator" if backend.supports_return_generator else "list"
 
     def map(self, job: Callable[[Shared, Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:

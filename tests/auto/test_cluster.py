@@ -1,16 +1,20 @@
 """A search on a real Dask cluster: two worker processes on loopback."""
 
 import joblib
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.datasets import make_moons
 
-from kinlearn import AutoClassifier
+from kinlearn import SVCCV, AutoClassifier
+
+X, y = make_moons(200, noise=0.3, random_state=0)
 
 
-@pytest.fixture
-def client(tmp_path):
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
     with (
         LocalCluster(
             n_workers=2,
@@ -18,32 +22,45 @@ def client(tmp_path):
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-            local_directory=str(tmp_path),
+            local_directory=str(tmp_path_factory.mktemp("dask")),
         ) as cluster,
         Client(cluster) as client,
     ):
         yield client
 
 
-def test_the_workers_do_the_search_on_data_sent_once(client, monkeypatch):
-    X, y = make_moons(300, noise=0.3, random_state=0)
-    local = AutoClassifier(cv=2, families=["svm", "mutual"]).fit(X, y)
+@pytest.fixture
+def fit_remotely(client, monkeypatch):
+    """Fit a copy on the cluster, and check that both workers worked on data that was sent once."""
     sent, scatter = [], client.scatter
     monkeypatch.setattr(
         client, "scatter", lambda data, **how: sent.append(data) or scatter(data, **how)
     )
 
-    with joblib.parallel_config(backend="dask"):
-        remote = AutoClassifier(**local.get_params(deep=False)).fit(X, y)
+    def tasks_done():
+        return client.run(lambda dask_worker: dask_worker.state.executed_count)
 
-    tasks_done = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert len(tasks_done) == 2
-    assert min(tasks_done.values()) > 0
-    assert [problem.X.shape for (problem,) in sent] == [X.shape]
+    def fit(model):
+        before = tasks_done()
+        with joblib.parallel_config(backend="dask"):
+            remote = clone(model).fit(X, y)
+        assert [done > before[worker] for worker, done in tasks_done().items()] == [True, True]
+        assert [shared.X.shape for (shared,) in sent] == [X.shape]
+        return remote
+
+    return fit
+
+
+def test_an_automatic_search_gives_the_local_result(fit_remotely):
+    local = AutoClassifier(cv=2, families=["svm", "mutual"]).fit(X, y)
+    remote = fit_remotely(local)
     for ours, theirs in zip(local.leaderboard_, remote.leaderboard_, strict=True):
-        assert (ours.family, ours.params, ours.score) == (
-            theirs.family,
-            theirs.params,
-            theirs.score,
-        )
+        assert (ours.params, ours.score) == (theirs.params, theirs.score)
     assert_allclose(remote.predict_proba(X), local.predict_proba(X))
+
+
+def test_a_grid_search_gives_the_local_result(fit_remotely):
+    local = SVCCV(Cs=[0.1, 1, 10], gammas=np.geomspace(0.01, 100, 12), cv=3).fit(X, y)
+    remote = fit_remotely(local)
+    assert_array_equal(remote.cv_results_["mean_test_score"], local.cv_results_["mean_test_score"])
+    assert_array_equal(remote.decision_function(X), local.decision_function(X))

@@ -7,14 +7,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.datasets import make_circles, make_friedman1, make_moons
+from sklearn.datasets import make_circles, make_classification, make_friedman1, make_moons
+from sklearn.metrics import log_loss
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kinlearn
 from kinlearn import AutoClassifier, AutoRegressor
-from kinlearn.auto import FAMILIES, families, search
+from kinlearn.auto import FAMILIES, families, problem, search
 
 X, y = make_moons(150, noise=0.2, random_state=0)
 X = X * [1e-3, 1e4] + [0, 1e8]
@@ -72,6 +73,9 @@ def test_the_unit_of_the_target_does_not_matter():
     small, large = (AutoRegressor(cv=2).fit(rows, unit * targets) for unit in (2.0**-30, 2.0**30))
     assert small.best_score_ > 0.8
     assert_allclose(large.predict(rows), 2.0**60 * small.predict(rows))
+    for unit in 1e-200, 1e200:
+        with pytest.raises(ValueError, match="Change its unit"):
+            AutoRegressor().fit(rows, unit * targets)
 
 
 def test_groups_stop_copies_from_vouching_for_each_other():
@@ -81,6 +85,53 @@ def test_groups_stop_copies_from_vouching_for_each_other():
     model = AutoRegressor(families=["knn"])
     assert model.fit(rows, noise).best_score_ > 0.8
     assert model.fit(rows, noise, groups).best_score_ < 0.1
+
+
+@pytest.mark.parametrize("kind", [AutoClassifier, AutoRegressor])
+def test_groups_that_allow_no_fold_are_named(kind):
+    model = kind(**QUICK).fit(X, y, groups=np.zeros(150))
+    assert model.leaderboard_[0].note == "chosen untuned: too few rows or groups to hold any out"
+    with pytest.raises(ValueError, match="groups mixes"):
+        model.fit(X, y, groups=["a", "b", None] * 50)
+
+
+@pytest.mark.parametrize("scoring", ["neg_log_loss", "roc_auc_ovr"])
+def test_a_score_skips_the_folds_that_lack_a_rare_class(scoring):
+    model = AutoClassifier(**{**QUICK, "cv": 3}, scoring=scoring).fit(X, np.append(y[2:], [2, 2]))
+    assert np.isfinite(model.best_score_)
+
+
+def test_probabilities_are_not_calibrated_on_the_rows_that_score_them():
+    first, second = (np.arange(100), np.arange(100, 150)), (np.arange(50, 150), np.arange(50))
+    model = AutoClassifier(**{**QUICK, "cv": [first, second]}, scoring="neg_log_loss").fit(X, y)
+    one, other = (clone(model.best_estimator_).fit(X[t], y[t]) for t, _ in (first, second))
+    one.calibrate(X[100:], y[100:])
+    other.calibrate(X[:50], y[:50])
+    one.sharpness, other.sharpness = other.sharpness, one.sharpness
+    losses = (
+        log_loss(y[100:], one.predict_proba(X[100:])),
+        log_loss(y[:50], other.predict_proba(X[:50])),
+    )
+    assert model.best_score_ == pytest.approx(-np.mean(losses), rel=0.01)
+
+
+@pytest.mark.parametrize("scale", [True, False])
+def test_wide_rows_are_narrowed_once_a_fold_and_score_the_same(scale, monkeypatch):
+    calls, narrow = [], problem._narrow
+    monkeypatch.setattr(problem, "_narrow", lambda *args: calls.append(1) or narrow(*args))
+    rows, _ = make_classification(30, 100, n_redundant=80, random_state=0)
+    rows, targets = rows * np.arange(1, 101) + 1e6, rows[:, 0]
+    model = AutoRegressor(cv=KFold(2), C=1, n_neighbors=3, scale=scale).fit(rows, targets)
+    assert len(calls) == 2
+    for standing in model.leaderboard_[:-1]:
+        scores = cross_val_score(standing.estimator, rows, targets, cv=model.cv)
+        assert standing.score == pytest.approx(scores.mean(), abs=2e-3)
+
+
+@pytest.mark.parametrize(("kernel", "rows"), [("rbf", ["ab", "ba"] * 75), ("spectrum", X)])
+def test_a_kernel_for_another_kind_of_row_is_refused(kernel, rows):
+    with pytest.raises(ValueError, match="string kernel"):
+        AutoClassifier(kernel=kernel).fit(rows, y)
 
 
 def test_class_weight_moves_the_boundary_and_the_score():
@@ -144,6 +195,7 @@ def test_past_the_row_limit_landmarks_stand_in_for_the_exact_machine(rings, monk
     model = AutoRegressor(cv=2).fit(*rings)
     assert "slow past" in board(model)["svm"].note
     assert board(model)["landmarks"].score > 0.85
+    assert board(model)["linear"].note.endswith("which was scored on more rows")
 
 
 def test_an_outsider_does_not_win_by_having_had_more_rows(rings, monkeypatch):

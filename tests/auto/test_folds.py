@@ -37,3 +37,9 @@ def test_the_count_shrinks_to_fit():
 def test_a_splitter_is_obeyed():
     for fold in folds_of(TimeSeriesSplit(3), np.zeros(40, int)):
         assert fold.train.max() < fold.test.min()
+
+
+def test_groups_of_several_classes_spread_the_rare_one():
+    groups, places = np.divmod(np.arange(200), 10)
+    strata = ((places == 9) & (groups < 5)).astype(int)
+    assert [strata[fold.test].sum() for fold in folds_of(5, strata, groups)] == [1] * 5

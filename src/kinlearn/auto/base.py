@@ -18,13 +18,15 @@ from kinlearn.auto.climb import Climb
 from kinlearn.auto.families import FAMILIES, Candidate, Setting
 from kinlearn.auto.folds import make_folds, sampling_order
 from kinlearn.auto.leaderboard import Standing, standing_of
+from kinlearn.auto.problem import Problem
 from kinlearn.auto.recommendation import recommend
 from kinlearn.auto.scaled import read_queries, read_training
 from kinlearn.auto.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.auto.search import Search, Stages
-from kinlearn.auto.trials import OUT_OF_TIME, Problem, fit_by
+from kinlearn.auto.trials import OUT_OF_TIME, fit_by
 from kinlearn.checks import check_choice, check_integer, check_number
 from kinlearn.classes import ClassWeight
+from kinlearn.kernels.inputs import check_rows
 from kinlearn.kernels.names import as_kernel
 from kinlearn.resources import thread_count
 
@@ -63,6 +65,8 @@ class AutoModel(BaseEstimator):
         limit = self._check_parameters()
         end, rng = time.time() + limit, check_random_state(self.random_state)
         rows = read_training(self, X)
+        if self.kernel is not None and (takes := as_kernel(self.kernel).takes) != "anything":
+            check_rows(rows[:1], "strings" if takes == "strings" else "vectors")
         targets = self._read_targets(y, rows.shape[0])
         problem, stages = self._problem(rows, targets, groups, limit, rng)
         order = sampling_order(targets.strata, rng)
@@ -131,14 +135,17 @@ class AutoModel(BaseEstimator):
         self, rows: Data, targets: Targets, groups: Input, limit: float, rng: np.random.RandomState
     ) -> tuple[Problem, Stages]:
         if groups is not None:
-            groups = column_or_1d(groups)
-            check_consistent_length(targets.y, groups)
+            groups = _checked_groups(groups, targets.y)
         folds = make_folds(self.cv, rows, targets.y, targets.strata, groups, rng)
         stages = Stages.plan(rows, max((len(fold.train) for fold in folds), default=1), limit)
         if not (self.scoring is None or isinstance(self.scoring, str) or callable(self.scoring)):
             raise ValueError(f"scoring must be one name or one function, not {self.scoring!r}.")
         scorer = check_scoring(self, self.scoring or ("accuracy" if is_classifier(self) else "r2"))
-        return Problem(rows, targets.y, folds, stages.scored, scorer, targets.weights), stages
+        # Another kernel, or the user's own estimator or scorer, may look at single columns.
+        named = self.families is None or all(isinstance(family, str) for family in self.families)
+        rotatable = named and self.kernel is None and not callable(self.scoring)
+        problem = Problem(rows, targets.y, folds, stages.scored, scorer, targets.weights, rotatable)
+        return problem, stages
 
     def _setting(
         self, problem: Problem, targets: Targets, order: Indices, rng: np.random.RandomState
@@ -183,6 +190,14 @@ class AutoModel(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _checked_groups(groups: Input, y: Labels) -> Labels:
+    names: Labels = column_or_1d(groups)
+    check_consistent_length(y, names)
+    if names.dtype == object and len({isinstance(name, str) for name in names}) > 1:
+        raise ValueError("groups mixes strings with names of another type, or with missing ones.")
+    return names
 
 
 def _winner(climbs: list[Climb], search: Search, absent: list[Standing]) -> Climb:

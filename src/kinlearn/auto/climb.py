@@ -31,7 +31,10 @@ class Result:
         failure = next((outcome.failure for outcome in outcomes if outcome.failure), "")
         scores = [outcome.score for outcome in outcomes if math.isfinite(outcome.score)]
         if failure or not scores:
-            return cls(failure=failure or "its score is not defined on any fold")
+            return cls(
+                failure=failure
+                or "its score is defined on no fold: each has too few rows or classes"
+            )
         times = np.mean([(outcome.fit_seconds, outcome.seconds) for outcome in outcomes], axis=0)
         return cls(float(np.mean(scores)), float(np.std(scores)), float(times[0]), float(times[1]))
 

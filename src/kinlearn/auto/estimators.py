@@ -177,7 +177,12 @@ class AutoRegressor(RegressorMixin, AutoModel):
         self.random_state = random_state
 
     def _read_targets(self, y: Input, n_rows: int) -> Targets:
-        return Targets(numeric_target(y, n_rows), np.zeros(n_rows, np.int64))
+        targets = numeric_target(y, n_rows)
+        if (span := np.ptp(targets)) and not 1e-150 < span < 1e150:
+            raise ValueError(
+                f"y spans {span:g}, whose square float64 cannot hold. Change its unit."
+            )
+        return Targets(targets, np.zeros(n_rows, np.int64))
 
     def _wrapper(self, scaling: Scaling) -> BaseEstimator:
         return ScaledRegressor(None, scaling)

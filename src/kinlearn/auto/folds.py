@@ -40,8 +40,9 @@ def make_folds(
         Fold(*(part[urgency[part].argsort()] for part in (ids[train], ids[test])))
         for train, test in splits
     ]
+    folds = [fold for fold in folds if len(fold.train) and len(fold.test)]
     if strata.any():
-        return [fold for fold in folds if len(fold.test) and np.ptp(strata[fold.train]) > 0]
+        return [fold for fold in folds if np.ptp(strata[fold.train]) > 0]
     return folds if len(y) >= 4 else []
 
 
@@ -60,15 +61,14 @@ def _deal(count: int, strata: Indices, groups: Labels, rng: np.random.RandomStat
     """Deal whole groups round the folds, class by class and largest first. Return each row's fold.
 
     scikit-learn's `StratifiedGroupKFold` takes a Python step for each group, and here nearly every
-    row may be a group.
+    row may be a group. A group of several classes goes with the rarest of them.
     """
-    _, firsts, members, sizes = np.unique(
-        groups, return_index=True, return_inverse=True, return_counts=True
-    )
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    rarest_first = np.bincount(strata)[strata].argsort(kind="stable")
+    kinds = strata[rarest_first[np.unique(members[rarest_first], return_index=True)[1]]]
+    order = np.lexsort((rng.random(len(sizes)), -sizes, kinds))
     # A score needs two classes, or two targets, in each fold.
-    supply = (
-        np.sort(np.bincount(strata[firsts], minlength=2))[-2] if strata.any() else len(groups) // 2
-    )
-    order = np.lexsort((rng.random(len(sizes)), -sizes, strata[firsts]))
+    groups_with_class = np.bincount(np.unique(strata * len(sizes) + members) // len(sizes))
+    supply = np.sort(groups_with_class)[-2] if strata.any() else len(groups) // 2
     places: Indices = order.argsort() % min(count, max(2, supply))
     return places[members]

@@ -57,9 +57,11 @@ def standing_of(climb: Climb, search: Search, winner: Climb) -> Standing:
 
 def _verdict(climb: Climb, search: Search, winner: Climb) -> str:
     if climb is winner:
-        failure = climb.result.failure
+        no_folds = "too few rows or groups to hold any out"
+        failure = climb.result.failure if search.problem.folds else no_folds
         return f"chosen untuned: {failure}" if failure else "chosen: the best score that fits"
     if climb.merit > winner.merit:
         seconds = search.refit_seconds(climb)
         return f"passed over: fitting every row would take about {seconds:.2g} s, past the limit"
-    return f"{winner.merit - climb.merit:.2g} behind {winner.candidate.family}"
+    handicap = ", which was scored on more rows" if winner.n_rows > climb.n_rows else ""
+    return f"{winner.merit - climb.merit:.2g} behind {winner.candidate.family}{handicap}"

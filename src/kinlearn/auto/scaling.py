@@ -52,5 +52,8 @@ def _medians(rows: Data) -> Floats:
     sample = rows[:: 1 + rows.shape[0] // 1000]
     filled = np.flatnonzero(2 * (sample != 0).sum(axis=0) > sample.shape[0])
     medians = np.zeros(rows.shape[1])
-    medians[filled] = np.quantile(as_dense(sample[:, filled]), 0.5, axis=0, method="lower")
+    middle = (sample.shape[0] - 1) // 2
+    for start in range(0, len(filled), 1024):
+        columns = filled[start : start + 1024]
+        medians[columns] = np.partition(as_dense(sample[:, columns]).T, middle)[:, middle]
     return medians

@@ -12,7 +12,8 @@ from sklearn.base import BaseEstimator, clone
 from kinlearn.arrays import Data
 from kinlearn.auto.climb import Climb, Position, Result
 from kinlearn.auto.families import Candidate
-from kinlearn.auto.trials import Problem, Trial, held_out_sharpness, run_trial
+from kinlearn.auto.problem import Problem
+from kinlearn.auto.trials import Trial, held_out_sharpness, run_trial
 from kinlearn.jobs import Jobs
 
 

@@ -3,30 +3,14 @@
 import math
 import time
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 
-from kinlearn.arrays import Data, Floats, Indices, Labels
-from kinlearn.auto.folds import Fold
-
-
-@dataclass(frozen=True)
-class Problem:
-    """What every job reads. `weights` weigh the held-out rows in the score."""
-
-    X: Data
-    y: Labels
-    folds: list[Fold]
-    most_test_rows: int
-    scorer: Callable[..., float]
-    weights: Floats | None
-
-    def score(self, model: BaseEstimator, rows: Indices) -> float:
-        weights = {} if self.weights is None else {"sample_weight": self.weights[rows]}
-        return float(self.scorer(model, self.X[rows], self.y[rows], **weights))
+from kinlearn.arrays import Data, Labels
+from kinlearn.auto.problem import Problem, Sample
 
 
 @dataclass(frozen=True)
@@ -53,17 +37,18 @@ OUT_OF_TIME = Outcome(failure="there was no time to score it")
 
 def run_trial(problem: Problem, trial: Trial) -> Outcome:
     """Fit and score. A refusal is an outcome, since other families may still suit the data."""
-    if (now := time.time()) > trial.deadline:
+    if time.time() > trial.deadline:
         return OUT_OF_TIME
-    trial = replace(trial, deadline=min(trial.deadline, now + trial.most_seconds))
-    test = problem.folds[trial.fold].test[: problem.most_test_rows]
     try:
-        start = time.perf_counter()
-        model = _fit(problem, trial)
+        sample = problem.sample(trial.fold, trial.n_rows, trial.estimator.scaling)
+        deadline = min(trial.deadline, time.time() + trial.most_seconds)
+        # A refit would have to prepare its rows too.
+        start = time.perf_counter() - sample.seconds
+        model = _fit(trial.estimator, sample, deadline)
         fit_seconds = time.perf_counter() - start
-        if time.time() > trial.deadline:
+        if time.time() > deadline:
             return OUT_OF_TIME
-        score = _score(problem, model, test)
+        score = _score(problem, trial, model, sample)
     except (ValueError, TypeError, MemoryError) as error:
         return Outcome(failure=str(error).strip().partition("\n")[0] or type(error).__name__)
     return Outcome(score, fit_seconds, time.perf_counter() - start)
@@ -71,8 +56,9 @@ def run_trial(problem: Problem, trial: Trial) -> Outcome:
 
 def held_out_sharpness(problem: Problem, trial: Trial) -> float:
     """Return the scale that turns a classifier's decision values into one fold's probabilities."""
-    test = problem.folds[trial.fold].test[: problem.most_test_rows]
-    return float(_fit(problem, trial).calibrate(problem.X[test], problem.y[test]).sharpness)
+    sample = problem.sample(trial.fold, trial.n_rows, trial.estimator.scaling)
+    model = _fit(trial.estimator, sample, trial.deadline)
+    return float(model.calibrate(sample.X_test, sample.y_test).sharpness)
 
 
 def fit_by(model: BaseEstimator, X: Data, y: Labels, deadline: float) -> BaseEstimator:
@@ -83,20 +69,27 @@ def fit_by(model: BaseEstimator, X: Data, y: Labels, deadline: float) -> BaseEst
     return model.set_params(estimator__time_limit=None)
 
 
-def _fit(problem: Problem, trial: Trial) -> BaseEstimator:
-    train = problem.folds[trial.fold].train[: trial.n_rows]
+def _fit(estimator: BaseEstimator, sample: Sample, deadline: float) -> BaseEstimator:
+    model = clone(estimator)
+    model.scaling = sample.scaling
     with warnings.catch_warnings():
         # The score tells what an unfinished fit is worth.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return fit_by(clone(trial.estimator), problem.X[train], problem.y[train], trial.deadline)
+        return fit_by(model, sample.X, sample.y, deadline)
 
 
-def _score(problem: Problem, model: BaseEstimator, test: Indices) -> float:
+def _score(problem: Problem, trial: Trial, model: BaseEstimator, sample: Sample) -> float:
+    weights = {} if sample.weights is None else {"sample_weight": sample.weights}
     try:
-        return problem.score(model, test)
+        return float(problem.scorer(model, sample.X_test, sample.y_test, **weights))
     except AttributeError:
         if not is_classifier(model) or hasattr(model, "predict_proba"):
             raise
-    # The scorer wants probabilities. They take one more number, which these rows must supply.
-    model.calibrate(problem.X[test], problem.y[test])
-    return problem.score(model, test)
+    except ValueError:
+        # Some scores are not defined where a rare class is on only one side of the fold.
+        if is_classifier(model) and not np.array_equal(np.unique(sample.y_test), model.classes_):
+            return math.nan
+        raise
+    # The scorer wants probabilities. Their scale must not be fitted to the rows that it scores.
+    model.sharpness = held_out_sharpness(problem, replace(trial, fold=trial.fold - 1))
+    return _score(problem, trial, model, sample)
