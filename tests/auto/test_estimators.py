@@ -195,7 +195,8 @@ def test_past_the_row_limit_landmarks_stand_in_for_the_exact_machine(rings, monk
     model = AutoRegressor(cv=2).fit(*rings)
     assert "slow past" in board(model)["svm"].note
     assert board(model)["landmarks"].score > 0.85
-    assert board(model)["linear"].note.endswith("which was scored on more rows")
+    handicapped = [line for line in model.leaderboard_ if line.note.endswith("on more rows")]
+    assert {line.n_rows for line in handicapped} == {60}
 
 
 def test_an_outsider_does_not_win_by_having_had_more_rows(rings, monkeypatch):
