@@ -12,7 +12,7 @@ from kinlearn.kernels import blocks
 from kinlearn.search.index import NeighborIndex
 from kinlearn.search.methods import Scan, ScreenedScan, Tree, choose_method
 from kinlearn.search.metrics import Minkowski
-from kinlearn.search.sketches import DenseSketcher
+from kinlearn.search.sketches import DenseSketcher, _rounding_error
 
 
 @pytest.fixture(autouse=True)
@@ -116,6 +116,30 @@ def test_sketches_never_overstate_a_distance(width):
     exact = sketcher.scale * cdist(rows, rows, "sqeuclidean")
     assert (bounds <= exact).all()
     assert np.median(bounds[exact > 0] / exact[exact > 0]) > 0.99
+
+
+@pytest.mark.parametrize("width", [1, 33, 128, 4096])
+@pytest.mark.parametrize("n", [1, 13, 50])
+def test_rounded_products_keep_to_their_bound(width, n):
+    random = np.random.default_rng(width)
+    rows = np.vstack([np.ones(width), -np.eye(1, width), random.normal(size=(n, width))])
+    rows = np.vstack([rows * 10.0 ** random.integers(-12, 13, (n + 2, 1)), np.zeros(width)])
+    rows = rows.astype(np.float32)
+    products, lengths = rows.astype(float) @ rows.T, np.linalg.norm(rows.astype(float), axis=1)
+    rounded = _core.rounded_rows(rows)
+    errors = np.abs(blocks.block(rounded, rounded, 1) - products)
+    assert (errors <= (_rounding_error(width) + 2.0**-22) * np.outer(lengths, lengths)).all()
+
+
+@pytest.mark.parametrize(("spacing", "rounds"), [(0, _core.ROUNDING_PAYS), (1000, False)])
+def test_sketches_are_rounded_unless_that_blurs_clusters(spacing, rounds):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(4200, 41))
+    rows += spacing * rows[random.integers(0, 5, 4200)]
+    rows[4100:4130] = rows[:30] = rows[0] + 1e-6 * rows[30:60]
+    rows[[70, 4150]] *= 1e25
+    assert DenseSketcher(rows[:4100])._rounds == rounds
+    assert_nearest(rows[:4100], rows[4100:], 7)
 
 
 def test_a_screen_that_rules_out_nothing_still_answers():

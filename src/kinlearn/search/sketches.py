@@ -6,6 +6,7 @@ with another is at least the cross term. The slack in the offsets covers every r
 a screen never loses a neighbour: a poor one only costs time.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -16,9 +17,11 @@ from kinlearn import _core
 from kinlearn.arrays import Data, Floats
 from kinlearn.kernels import blocks
 from kinlearn.kernels.layout import measured_rows, squared_norms
+from kinlearn.kernels.rough import ROUNDING, feature_roundings
 
 _CHUNK_VALUES = 2**19
 _WIDTHS = np.array([15, 31, 47, 63, 95, 127, 191])
+_ROUNDED_WIDTHS = range(32, 4097)
 
 # A pair that passes is checked at this cost for each feature, in units of screening one, and waits
 # for that as long as checking this many more would take.
@@ -46,7 +49,7 @@ class DenseSketcher:
     """Centred rows in float32, cut down to their main directions where that pays.
 
     What the cut drops adds at most the product of its lengths to a·b, so that length becomes one
-    more coordinate.
+    more coordinate. Where a coarser bound will do, sketches are rounded further, to 16 bits.
     """
 
     def __init__(self, reference: Floats) -> None:
@@ -55,10 +58,16 @@ class DenseSketcher:
         spread = np.median(np.abs(sample - self._centre).max(axis=1))
         self._zoom = 2.0 ** -np.clip(np.frexp(spread)[1], -400, 400)
         self.scale = self._zoom**2 / 2
-        self._basis = self._choose_basis(reference)
+        self._basis, self._rounds = None, False
+        if len(reference) >= 4096:
+            drawn = np.random.default_rng(0).choice(len(reference), 3072, replace=False)
+            with np.errstate(all="ignore"):
+                sample = np.clip((reference[drawn] - self._centre) * self._zoom, -1e6, 1e6)
+            self._basis = _choose_basis(sample, len(reference))
+            self._rounds = _rounding_pays(sample, self._width(sample))
 
     def __call__(self, rows: Floats, threads: int) -> Sketch:
-        width = rows.shape[1] if self._basis is None else len(self._basis) + 1
+        width = self._width(rows)
         values = np.empty((len(rows), width), dtype=np.float32)
         squares = np.empty(len(rows))
         step = max(64, _CHUNK_VALUES // rows.shape[1])
@@ -74,23 +83,14 @@ class DenseSketcher:
         # A row too far out for float32 passes every screen.
         wild = ~(squares < 1e30)
         values[wild], squares[wild] = 0, -np.inf
-        roundings = min(width, _core.FEATURE_RUN) + width / _core.FEATURE_RUN + 16
-        offsets = squares / 2 * (1 - roundings * 2.0**-24) - 1e-30
-        return Sketch(_core.dense_rows(values, _core.Measure.dot), offsets.astype(np.float32))
+        slack = (feature_roundings(width) + 16) * ROUNDING + self._rounds * _rounding_error(width)
+        offsets = (squares / 2 * (1 - slack) - 1e-30).astype(np.float32)
+        if self._rounds:
+            return Sketch(_core.rounded_rows(values), offsets)
+        return Sketch(_core.dense_rows(values, _core.Measure.dot), offsets)
 
-    def _choose_basis(self, reference: Floats) -> Floats | None:
-        """Return the main directions that make a trial search cheapest, or None to keep all."""
-        n_rows, n_features = reference.shape
-        widths = _WIDTHS[n_features >= 2 * _WIDTHS]
-        if n_rows < 4096 or n_features < 64:
-            return None
-        drawn = np.random.default_rng(0).choice(n_rows, 3072, replace=False)
-        with np.errstate(all="ignore"):
-            sample = np.clip((reference[drawn] - self._centre) * self._zoom, -1e6, 1e6)
-        basis = _main_directions(sample[:1024], widths[-1])
-        passed = _shares_passed(sample[1024:], basis, widths, _TYPICAL_K / n_rows)
-        costs = widths + _CHECK_COST * (n_features + _WAIT_FEATURES) * passed
-        return basis[: widths[costs.argmin()]] if costs.min() < n_features else None
+    def _width(self, rows: Floats) -> int:
+        return int(rows.shape[1]) if self._basis is None else len(self._basis) + 1
 
 
 class SparseSketcher:
@@ -113,6 +113,35 @@ class SparseSketcher:
         slack = min(1.0, (rows.shape[1] + 16) * 2.0**-50)
         measure = _core.Measure.dot if squared else _core.Measure.intersection
         return Sketch(measured_rows(rows, measure, dense=False), norms / 2 * (1 - slack) - 1e-300)
+
+
+def _choose_basis(sample: Floats, n_rows: int) -> Floats | None:
+    """Return the main directions that make a trial search cheapest, or None to keep all."""
+    n_features = sample.shape[1]
+    if n_features < 64:
+        return None
+    widths = _WIDTHS[n_features >= 2 * _WIDTHS]
+    basis = _main_directions(sample[:1024], widths[-1])
+    passed = _shares_passed(sample[1024:], basis, widths, _TYPICAL_K / n_rows)
+    costs = widths + _CHECK_COST * (n_features + _WAIT_FEATURES) * passed
+    return basis[: widths[costs.argmin()]] if costs.min() < n_features else None
+
+
+def _rounding_error(width: int) -> float:
+    """Return how much rounding to 16 bits can change a·b, as a share of ‖a‖ ‖b‖."""
+    moved = math.sqrt(width) / 2 / _core.ROUNDED_LENGTH
+    return (1 + moved) ** 2 - 1
+
+
+def _rounding_pays(sample: Floats, width: int) -> bool:
+    """Tell whether few pairs are so close, for their lengths, that 16 bits would blur them."""
+    if not (_core.ROUNDING_PAYS and width in _ROUNDED_WIDTHS):
+        return False
+    trials, halves = 64, squared_norms(sample) / 2
+    lengths = halves[:trials, None] + halves[trials:]
+    gaps = lengths - sample[:trials] @ sample[trials:].T
+    blurred = np.mean(gaps < 8 * _rounding_error(width) * lengths)
+    return bool(_CHECK_COST * (sample.shape[1] + _WAIT_FEATURES) * blurred < width / 4)
 
 
 def _project(rows: Floats, basis: Floats, threads: int) -> Floats:
