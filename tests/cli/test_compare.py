@@ -38,7 +38,7 @@ def test_a_regression_report_needs_no_matplotlib(kin, fruit_csv, monkeypatch):
     assert ranking(run)["linear"] > 0.99
     page = Path("page.html").read_text(encoding="utf-8")
     assert page.count("<circle") == int(re.search(r"Scored on (\d+) rows", run.out)[1])
-    assert "kinlearn[plot]" in page
+    assert "pip install matplotlib" in page
 
 
 @pytest.mark.parametrize("values", [[0.81, 0.86], [-3e9, 2], [1, 1], [0, 0], [float("nan")]])

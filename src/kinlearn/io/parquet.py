@@ -3,6 +3,7 @@
 import glob
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -10,6 +11,8 @@ from kinlearn.io.table import CHUNK_CELLS, Record
 
 MOST_LIST_ENTRIES = 20_000
 
+# Without its cache of the file, DuckDB holds one group of rows at a time.
+_SETTINGS: dict[str, Any] = {"threads": 1, "enable_external_file_cache": False}
 _SOURCE = "read_parquet(?, hive_partitioning=false)"
 
 
@@ -17,7 +20,7 @@ def read_records(path: Path) -> Iterator[Record]:
     """Yield the names as line 0, then the rows as text. A list gives a column for each entry."""
     file = [glob.escape(str(path.resolve()))]
     try:
-        with duckdb.connect(config={"threads": 1}) as database:
+        with duckdb.connect(config=_SETTINGS) as database:
             database.execute("SET enable_progress_bar=false")
             names, fields = _columns(database, file)
             yield 0, names
