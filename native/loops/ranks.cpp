@@ -85,11 +85,25 @@ class RunningSums {
   double weight_ = 0, stray_squares_ = 0;
 };
 
-// How many of the sorted `radii` are below `value`. The search has no branch to mispredict.
-Index count_below(const double* radii, Index size, double value) {
-  const double* base = radii;
-  for (; size > 1; size -= size / 2) base += (base[size / 2 - 1] < value) * (size / 2);
-  return base - radii + (size == 1 && *base < value);
+constexpr Index kSearchesAtOnce = 256;
+
+// Binary searches taken in step and without branches, so that their cache misses overlap.
+void rank_some(Indices rows, const double* distances, Matrix<const double> radii, Index first_row,
+               Index* ranks) {
+  Index entries[kSearchesAtOnce], count = 0;
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    entries[count] = i;
+    count += std::size_t(rows[i]) - first_row < std::size_t(radii.rows);
+  }
+  const Indices in_table(entries, count);
+  for (Index i : in_table) ranks[i] = 1;
+  for (Index choices = radii.columns + 1; choices > 1; choices -= choices / 2) {
+    const Index step = choices / 2;
+    for (Index i : in_table) {
+      const double radius = radii[rows[i] - first_row][ranks[i] + step - 2];
+      ranks[i] += (radius < distances[i] * kStrictly) * step;
+    }
+  }
 }
 
 }  // namespace
@@ -107,13 +121,12 @@ void rank_in_lists(Ragged<const double> distances, Indices counts, std::span<Ind
 
 void rank_in_table(Indices rows, std::span<const double> distances, Matrix<const double> radii,
                    Index first_row, std::span<Index> ranks, int threads) {
-  constexpr Index kChunk = 4096;
+  constexpr Index kChunk = 16 * kSearchesAtOnce;
   const Index size = std::ssize(rows);
   parallel_for(divide_up(size, kChunk), threads_for(50.0 * size, threads), [&](Index chunk) {
-    for (Index i = chunk * kChunk; i < std::min(size, (chunk + 1) * kChunk); ++i) {
-      if (rows[i] < first_row || rows[i] - first_row >= radii.rows) continue;
-      const double* row = radii[rows[i] - first_row];
-      ranks[i] = 1 + count_below(row, radii.columns, distances[i] * kStrictly);
+    const Index end = std::min(size, (chunk + 1) * kChunk);
+    for (Index i = chunk * kChunk; i < end; i += kSearchesAtOnce) {
+      rank_some(slice(rows, i, kSearchesAtOnce), &distances[i], radii, first_row, &ranks[i]);
     }
   });
 }
