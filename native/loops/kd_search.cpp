@@ -7,7 +7,7 @@
 namespace kinlearn {
 namespace {
 
-constexpr Index kWidth = kLanes<double>, kQueriesPerTask = 128;
+constexpr Index kWidth = kLanes<double>, kQueriesPerTask = 128, kLongList = 24;
 
 // Boxes and points go through the same arithmetic as in a scan, column by column. So keys equal
 // the scan's to the last bit, and rounding never puts a box farther than a point inside it.
@@ -102,17 +102,26 @@ auto with_measure(const KdTree& tree, auto use) {
   return use(measures::Minkowski{{}, tree.p});
 }
 
-// Returns the number of leaves opened.
+// A long list reaches about as far as the last one, whose query was nearby. Guessing so spares the
+// rows that would enter it only to be pushed out. A wrong guess costs a second walk, and so
+// guessing stops while it fails often. Returns the number of leaves opened.
 Index search_some(const KdTree& tree, Matrix<const double> queries, Indices ids,
                   const Request& request, Neighborhoods& found) {
+  const double margin = std::pow(1 + 4 / std::sqrt(request.k),
+                                 request.gauge.power / std::min<Index>(tree.columns, 5));
   Shortlist list(request);
   found.reserve(std::ssize(ids), request);
   return with_measure(tree, [&](auto measure) {
-    Index leaves = 0, checked = 0;
+    Index leaves = 0, checked = 0, misses = 0;
+    std::optional<double> bound;
     for (Index i = 0; i < std::ssize(ids); ++i) {
       if (i + 1 < std::ssize(ids)) __builtin_prefetch(queries[ids[i + 1]]);
-      leaves += Walker(tree, measure, queries[ids[i]]).visit(0, list);
-      list.move_to(found);
+      if (request.k >= kLongList && 6 * misses < i) list.guess(*bound * margin);
+      do {
+        leaves += Walker(tree, measure, queries[ids[i]]).visit(0, list);
+        bound = list.move_to(found);
+        misses += !bound;
+      } while (!bound);
       if (leaves - checked > 1000) checked = leaves, checkpoint();
     }
     return leaves;

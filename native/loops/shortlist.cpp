@@ -69,8 +69,12 @@ void Shortlist::sort() {
   }
 }
 
-void Shortlist::move_to(Neighborhoods& found) {
+std::optional<double> Shortlist::move_to(Neighborhoods& found) {
   prune();
+  if (guess_ < kInfinity<double> && !(bound_ < guess_)) {
+    clear();
+    return std::nullopt;
+  }
   sort();
   const std::span list(entries_.data(), size_);
   for (Entry& entry : list) entry.key = request_.gauge.distance(entry.key);
@@ -88,8 +92,14 @@ void Shortlist::move_to(Neighborhoods& found) {
     found.rows.push_back(entry.row);
     found.distances.push_back(entry.key);
   }
+  const double bound = bound_;
+  clear();
+  return bound;
+}
+
+void Shortlist::clear() {
   size_ = 0;
-  bound_ = kInfinity<double>;
+  bound_ = guess_ = kInfinity<double>;
   smallest_.clear();
 }
 

@@ -1,6 +1,7 @@
 // The best candidates of one query so far. Every kind of search fills one.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "loops/neighborhoods.hpp"
@@ -63,8 +64,12 @@ class Shortlist {
     if (tracks_keys_) tighten(smallest_.take(key) * tie_);
   }
 
-  // Appends the finished list to `found`, and starts afresh.
-  void move_to(Neighborhoods& found);
+  // Before any offer, bets that the bound will end up below `key`.
+  void guess(double key) { tighten(guess_ = key); }
+
+  // Appends the finished list to `found`, returns its bound, and starts afresh. If the offers did
+  // not bear out a guess, rows may have been missed: it appends nothing, and returns nothing.
+  std::optional<double> move_to(Neighborhoods& found);
 
  private:
   struct Entry {
@@ -77,6 +82,7 @@ class Shortlist {
   };
 
   void tighten(double key) { bound_ = min(bound_, max(key, request_.gauge.noise)); }
+  void clear();
   void make_room();
   void prune();
   void drop_beyond_bound();
@@ -89,7 +95,7 @@ class Shortlist {
   std::vector<Entry> entries_, unsorted_;
   std::vector<Index> ends_;  // of the buckets, while sorting
   Index size_ = 0;
-  double bound_ = kInfinity<double>;
+  double bound_ = kInfinity<double>, guess_ = kInfinity<double>;
 };
 
 }  // namespace kinlearn

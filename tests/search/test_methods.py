@@ -90,6 +90,14 @@ def test_identical_rows_list_each_other():
     assert (indices.tolist(), distances.tolist()) == ([[1], [0]], [[0], [0]])
 
 
+@pytest.mark.parametrize("k", [24, 100, 300])
+@pytest.mark.parametrize("p", [1, 2, np.inf])
+def test_wrong_guesses_of_a_lists_reach_lose_no_neighbour(k, p):
+    random = np.random.default_rng(k)
+    rows = random.normal(size=(1400, 2)) * 10.0 ** random.integers(-3, 2, (1400, 1))
+    assert_nearest(rows[:900], rows[900:], k, p, algorithm="kd_tree")
+
+
 def test_a_tree_stays_shallow_on_exponential_rows():
     X = 1.02 ** np.arange(5000.0)[:, None]
     assert_nearest(X, X[::50] * 1.001, 3, algorithm="kd_tree")
