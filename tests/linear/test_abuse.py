@@ -6,6 +6,7 @@ from scipy import optimize, sparse
 from scipy.special import logsumexp
 
 from kinlearn import LinearSVC, LogisticRegression, RidgeRegression
+from kinlearn.solvers.primal import design
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -85,5 +86,6 @@ def check_draw(kind, seed):
 
 @pytest.mark.parametrize("seed", range(20))
 @pytest.mark.parametrize("kind", MODELS)
-def test_no_search_improves_on_the_answer(kind, seed):
+def test_no_search_improves_on_the_answer(kind, seed, monkeypatch):
+    monkeypatch.setattr(design, "DENSE_FROM", np.inf)
     check_draw(kind, seed)

@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kinlearn import LinearSVC, LogisticRegression, RidgeRegression
+from kinlearn.solvers.primal import design
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
@@ -80,7 +81,8 @@ def test_unscaled_columns_converge_at_the_defaults(model, load):
 
 @each_classifier
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_the_origin_does_not_matter(model, form):
+def test_the_origin_does_not_matter(model, form, monkeypatch):
+    monkeypatch.setattr(design, "DENSE_FROM", np.inf)
     X, y = problem()
     X, offset = X.round(2), 1e9 * (np.arange(12) % 2)
     near, far = clone(model).fit(X, y), clone(model).fit(form(X + offset), y)
@@ -100,6 +102,18 @@ def test_sparse_rows_with_repeated_unsorted_long_indices(model):
     halves = np.tile(X[:, ::-1] / 2, 2).ravel()
     untidy = sparse.csr_array((halves, columns, 24 * np.arange(len(X) + 1)), X.shape)
     assert_allclose(clone(model).fit(untidy, y).coef_, clone(model).fit(X, y).coef_, atol=1e-6)
+
+
+@each_classifier
+def test_empty_columns_get_no_weight(model):
+    X, y = problem()
+    used = np.arange(1, 1200, 100)
+    padded = np.zeros((len(X), 1200))
+    padded[:, used] = X + 50
+    coef = clone(model).fit(sparse.csr_array(padded), y).coef_
+    assert_allclose(coef[:, used], clone(model).fit(X, y).coef_, atol=0.01)
+    assert np.count_nonzero(coef) == 12
+    assert not clone(model).fit(sparse.csr_array(padded.shape), y).coef_.any()
 
 
 @each_classifier

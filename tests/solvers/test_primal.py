@@ -71,6 +71,15 @@ def test_sparse_rows_with_no_factor_and_no_change_of_basis(kind, shape, monkeypa
 
 
 @each_loss
+def test_columns_that_few_rows_touch(kind, monkeypatch):
+    X, loss = problem(kind, 60, 300)
+    X[:, 5:] *= np.random.default_rng(1).random((60, 295)) < 0.05
+    exact = solve(X, loss)
+    monkeypatch.setattr(primal.solve.RowSpace, "pays", lambda design: False)
+    assert_allclose(solve(sparse.csr_array(X), loss), exact, atol=1e-3)
+
+
+@each_loss
 def test_float32_rows(kind):
     X, loss = problem(kind, 1500, 10)
     assert_allclose(

@@ -16,6 +16,9 @@ from kinlearn.auto.problem import Problem
 from kinlearn.auto.trials import Trial, held_out_sharpness, run_trial
 from kinlearn.jobs import Jobs
 
+# A refit is left this many times its estimate.
+_MARGIN = 1.3
+
 
 @dataclass(frozen=True)
 class Stages:
@@ -76,11 +79,13 @@ class Search:
         return climb.seconds_to_fit(self.problem.X.shape[0]) if self.refit else 0.0
 
     def sharpness(self, climb: Climb) -> float:
-        """Calibrate a classifier's probabilities, on enough folds to hold out 1,000 rows."""
+        """Calibrate a classifier's probabilities, on 1,000 held-out rows if time allows."""
         if climb.result.failure or time.time() + climb.result.seconds > self.end:
             return 1.0
         estimator = self.estimator(climb, climb.position)
         count = min(len(self.problem.folds), math.ceil(1000 / len(self.problem.folds[0].test)))
+        spare = self.end - time.time() - _MARGIN * self.refit_seconds(climb)
+        count = max(1, int(min(count, spare / climb.result.seconds)))
         trials = [Trial(estimator, fold, climb.n_rows, self.end) for fold in range(count)]
         return statistics.median(self.jobs.map(held_out_sharpness, trials))
 
@@ -159,7 +164,7 @@ class Search:
             return math.inf
         total = self.end - self.start
         affordable = filter(self._affordable, _ranked(climbs))
-        needs = (1.3 * self.refit_seconds(climb) + climb.result.seconds for climb in affordable)
+        needs = (_MARGIN * self.refit_seconds(climb) + climb.result.seconds for climb in affordable)
         return self.start + share * (total - max(next(needs, 0.5 * total), 0.1 * total))
 
     def _affordable(self, climb: Climb) -> bool:

@@ -15,6 +15,9 @@ from kinlearn.kernels.layout import as_dense
 # The entries that are copied at a time.
 BLOCK = 1 << 21
 
+# From this share of stored entries, dense rows are quicker, and at most twice the size.
+DENSE_FROM = 1 / 3
+
 
 def shifted(rows: Data, origin: Floats) -> Data:
     """Subtract `origin` from every row. Sparse columns stay sparse where it is zero."""
@@ -71,7 +74,7 @@ class Design:
     @property
     def pass_cost(self) -> float:
         """About how many nanoseconds one product with a vector takes."""
-        return float(self.rows.size) * (1.5 if sparse.issparse(self.rows) else 0.5)
+        return float(self.rows.size) * (1.5 if self._sparse else 0.5)
 
     def origin(self) -> Floats:
         """Return a shift for the columns so far from zero that sums over them would cancel."""
@@ -79,16 +82,39 @@ class Design:
         far = np.abs(means) > 0.95 * self.magnitudes[:-1]
         return self._cast(np.where(far & self.intercept, means, 0.0))
 
-    def take(self, ids: Indices) -> Self:
-        return replace(self, rows=self.rows[ids])
+    def part(self, ids: Indices) -> tuple[Self, Indices | slice]:
+        """Return a design of some rows, and the weights that it has: those that the rows touch."""
+        rows = self.rows[ids]
+        if not self._sparse:
+            return replace(self, rows=rows), slice(None)
+        touched = np.zeros(self.width, bool)
+        # The first column stands in if the rows are empty.
+        touched[rows.indices] = touched[0] = touched[-1] = True
+        columns = np.flatnonzero(touched)
+        return replace(self, rows=rows[:, columns[:-1]]), columns
+
+    def part_pays(self, n_rows: int) -> bool:
+        """Tell whether a few products with this many rows are worth a copy of them."""
+        return bool((2 if self._short_columns else 6) * n_rows <= self.rows.shape[0])
+
+    def tidied(self) -> tuple[Self, Indices | slice]:
+        """Return the form with the quickest products, and the weights that it has."""
+        if self._sparse and self.rows.size >= DENSE_FROM * np.prod(self.rows.shape):
+            return replace(self, rows=self.rows.toarray()), slice(None)
+        if self._short_columns:
+            return self.part(np.arange(self.rows.shape[0]))
+        return self, slice(None)
 
     def scores(self, weights: Floats) -> Floats:
-        scores = self._cast(weights[:, :-1]) @ self.rows.T
+        coef = self._cast(weights[:, :-1])
+        scores = (self.rows @ coef.T).T if self._sparse else coef @ self.rows.T
         return np.ascontiguousarray(scores + self.intercept * weights[:, -1:])
 
     def combine(self, factors: Floats) -> Floats:
         """Return the sum of the rows, each times its factor: the transpose of `scores`."""
-        if self.rows.dtype == np.float64:
+        if self._sparse:
+            sums = (self._columns @ factors.T).T
+        elif self.rows.dtype == np.float64:
             sums = factors @ self.rows
         else:
             # Float32 cannot carry a sum over all the rows.
@@ -124,6 +150,20 @@ class Design:
             columns = self.rows[:, block]
             products += safe_sparse_dot(columns, columns.T, dense_output=True)
         return products
+
+    @property
+    def _sparse(self) -> bool:
+        return not isinstance(self.rows, np.ndarray)
+
+    @property
+    def _short_columns(self) -> bool:
+        """As in text, where sums of weights take longer than products with the rows."""
+        return self._sparse and bool(20 * self.width > self.rows.size)
+
+    @cached_property
+    def _columns(self) -> Data:
+        """SciPy would transpose for every product, which takes longer than a small product."""
+        return self.rows.T
 
     def _sample(self) -> Data:
         n_rows = self.rows.shape[0]

@@ -78,12 +78,18 @@ class DirectionFinder:
         self.diagonal_suffices = True
 
     def find(self, expansion: Expansion, ridge: Floats, gradient: Floats) -> Direction:
-        hessian = self._hessian(expansion, ridge.copy(), gradient)
-        direction = self._solve(hessian, gradient)
-        if hessian.design is self.design:
-            return direction
-        weights = direction.weights
-        return Direction(weights, self.design.scores(weights), direction.decrement)
+        """Iterate on just the rows that bend the loss, and the weights that these touch."""
+        # An intercept that nothing bends is sent one unit downhill.
+        ridge, flat = ridge.copy(), ridge[:, -1] == 0
+        ridge[flat, -1] = np.where(gradient[flat, -1], np.abs(gradient[flat, -1]), 1.0)
+        curved = np.flatnonzero(expansion.curvature.any(axis=0))
+        if not self.design.part_pays(len(curved)):
+            return self._solve(Hessian(self.design, expansion, ridge), gradient)
+        part, touched = self.design.part(curved)
+        hessian = Hessian(part, expansion.take(curved), ridge[:, touched])
+        weights = _balanced(-gradient / ridge)
+        weights[:, touched] = self._solve(hessian, gradient[:, touched]).weights
+        return Direction(weights, self.design.scores(weights), -float(np.vdot(gradient, weights)))
 
     def _solve(self, hessian: Hessian, gradient: Floats) -> Direction:
         """Try the diagonal until it has cost as much as a factor would."""
@@ -97,16 +103,6 @@ class DirectionFinder:
                 return direction
             self.diagonal_suffices = False
         return self._iterate(hessian, hessian.factored_inverse(), gradient, MOST_ITERATIONS)[0]
-
-    def _hessian(self, expansion: Expansion, ridge: Floats, gradient: Floats) -> Hessian:
-        """Return the Hessian, over a copy of the rows that bend it if these are few."""
-        # An intercept that nothing bends is sent one unit downhill.
-        flat = ridge[:, -1] == 0
-        ridge[flat, -1] = np.where(gradient[flat, -1], np.abs(gradient[flat, -1]), 1.0)
-        curved = np.flatnonzero(expansion.curvature.any(axis=0))
-        if 6 * len(curved) > self.design.rows.shape[0]:
-            return Hessian(self.design, expansion, ridge)
-        return Hessian(self.design.take(curved), expansion.take(curved), ridge)
 
     def _iterate(
         self, hessian: Hessian, inverse: Callable[[Floats], Floats], gradient: Floats, limit: int

@@ -27,6 +27,8 @@ def solve_linear(
     design: Design, losses: Iterable[Loss], count: int, stopping: Stopping
 ) -> LinearFit:
     """Minimise each of `count` losses, plus ½‖w‖², over the same rows."""
+    width = design.width
+    design, touched = design.tidied()
     try:
         with np.errstate(all="raise", under="ignore"):
             origin = design.origin()
@@ -41,10 +43,13 @@ def solve_linear(
         raise ValueError(
             "The fit overflowed float64. Scale the features, or bring C and the weights nearer 1."
         ) from error
-    weights = np.vstack([end.weights for end in ends])
-    coef = weights[:, :-1].copy()
+    found = np.vstack([end.weights for end in ends])
+    weights = np.zeros((len(found), width))
+    weights[:, touched] = found
     steps, converged = max(end.steps for end in ends), all(end.converged for end in ends)
-    return LinearFit(coef, weights[:, -1] - coef @ origin, steps, converged)
+    return LinearFit(
+        weights[:, :-1].copy(), found[:, -1] - found[:, :-1] @ origin, steps, converged
+    )
 
 
 class RowSpace:
