@@ -14,6 +14,7 @@ from kinlearn.io.options import FORMATS, ReadingOptions
 Command: TypeAlias = Callable[..., None]
 
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+TASKS = ("classification", "regression")
 MODELS = ("auto", *FAMILIES)
 
 
@@ -72,7 +73,7 @@ training_options = _gathered(
     click.option(
         "--target", metavar="COLUMN", help="What to predict: a name, or a position from 1."
     ),
-    click.option("--task", type=click.Choice(["classification", "regression"])),
+    click.option("--task", type=click.Choice(TASKS), help="[default: from the target's values]"),
     click.option("--drop", multiple=True, metavar="COLUMN", help="Leave out a column, or several."),
     click.option(
         "--column",
@@ -116,5 +117,5 @@ reading_options = _gathered(
     ),
     click.option("--encoding", metavar="NAME", help="Such as cp1251 or shift_jis."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option("--format", type=click.Choice(FORMATS)),
+    click.option("--format", type=click.Choice(FORMATS), help="[default: from the content]"),
 )

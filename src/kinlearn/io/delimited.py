@@ -15,6 +15,9 @@ from kinlearn.io.table import Record
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 100_000
 
+# The sniffer's time goes as the square of a cell's length, and a long run tells it nothing.
+_LONG_RUN = re.compile(r'([^,;\t|"\n]{30})[^,;\t|"\n]+')
+
 
 def find_delimiter(
     file: TextFile, options: ReadingOptions, expected: Expectation, notes: Notes
@@ -32,7 +35,7 @@ def find_delimiter(
             notes.say("Only tabs divide fields, as in a list of texts (--delimiter overrides).")
             return "\t"
     # CleverCSV, unlike other sniffers, is not misled by titles, ragged rows or decimal commas.
-    sample = "".join(head)[:_SAMPLE_CHARACTERS].replace("\0", "")
+    sample = _LONG_RUN.sub(r"\1", "".join(head))[:_SAMPLE_CHARACTERS].replace("\0", "")
     dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|"))
     delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
     if delimiter != ",":
