@@ -52,7 +52,7 @@ def fit_remotely(client, monkeypatch):
 
 
 def test_an_automatic_search_gives_the_local_result(fit_remotely):
-    local = AutoClassifier(cv=2, families=["svm", "mutual"]).fit(X, y)
+    local = AutoClassifier(cv=2, families=["svm", "mutual"], C=4, n_neighbors=9).fit(X, y)
     remote = fit_remotely(local)
     for ours, theirs in zip(local.leaderboard_, remote.leaderboard_, strict=True):
         assert (ours.params, ours.score) == (theirs.params, theirs.score)

@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import kinlearn
 from kinlearn import AutoClassifier, AutoRegressor
 from kinlearn.auto import FAMILIES, families, problem, search
+from kinlearn.auto.trials import Outcome
 
 X, y = make_moons(150, noise=0.2, random_state=0)
 X = X * [1e-3, 1e4] + [0, 1e8]
@@ -95,10 +96,14 @@ def test_groups_that_allow_no_fold_are_named(kind):
         model.fit(X, y, groups=["a", "b", None] * 50)
 
 
-@pytest.mark.parametrize("scoring", ["neg_log_loss", "roc_auc_ovr"])
-def test_a_score_skips_the_folds_that_lack_a_rare_class(scoring):
-    model = AutoClassifier(**{**QUICK, "cv": 3}, scoring=scoring).fit(X, np.append(y[2:], [2, 2]))
-    assert np.isfinite(model.best_score_)
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("scoring", "rare", "least"),
+    [("neg_log_loss", [2, 3], np.log(0.5)), ("roc_auc_ovr", [2, 2], 0.6)],
+)
+def test_folds_that_lack_a_rare_class_do_not_stop_the_search(scoring, rare, least):
+    model = AutoClassifier(**{**QUICK, "cv": 3}, scoring=scoring).fit(X, np.append(y[:-2], rare))
+    assert model.best_score_ > least
 
 
 def test_probabilities_are_not_calibrated_on_the_rows_that_score_them():
@@ -188,6 +193,17 @@ def test_large_data_is_tuned_on_a_sample_and_refitted_whole(rings):
     model = AutoClassifier(cv=2, families=["svm"]).fit(*rings)
     assert model.leaderboard_[0].n_rows == 200
     assert model.best_estimator_.estimator_.shape_fit_ == (600, 2)
+
+
+@pytest.mark.parametrize(("noise", "C"), [(0.0, 4096), (0.1, 16)])
+def test_the_final_climbs_only_while_it_gains_more_than_the_noise(rings, noise, C, monkeypatch):
+    def rising_on_more_rows(_, trial):
+        gain = 0.01 * np.log(trial.estimator.estimator.C) * (trial.n_rows == 200)
+        return Outcome(0.5 + gain + noise * trial.fold, 1.0, 1.0)
+
+    monkeypatch.setattr(search, "run_trial", rising_on_more_rows)
+    model = AutoRegressor(cv=2, families=["svm"], refit=False).fit(*rings)
+    assert model.best_params_["C"] == C
 
 
 def test_past_the_row_limit_landmarks_stand_in_for_the_exact_machine(rings, monkeypatch):

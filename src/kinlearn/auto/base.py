@@ -140,7 +140,7 @@ class AutoModel(BaseEstimator):
         stages = Stages.plan(rows, max((len(fold.train) for fold in folds), default=1), limit)
         if not (self.scoring is None or isinstance(self.scoring, str) or callable(self.scoring)):
             raise ValueError(f"scoring must be one name or one function, not {self.scoring!r}.")
-        scorer = check_scoring(self, self.scoring or ("accuracy" if is_classifier(self) else "r2"))
+        scorer = check_scoring(self, self.scoring or (_accuracy if is_classifier(self) else "r2"))
         # Another kernel, or the user's own estimator or scorer, may look at single columns.
         named = self.families is None or all(isinstance(family, str) for family in self.families)
         rotatable = named and self.kernel is None and not callable(self.scoring)
@@ -190,6 +190,11 @@ class AutoModel(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _accuracy(model: BaseEstimator, X: Data, y: Labels, sample_weight: Input = None) -> float:
+    """scikit-learn's takes longer to check the labels than a small model takes to fit."""
+    return float(np.average(model.predict(X) == y, weights=sample_weight))
 
 
 def _checked_groups(groups: Input, y: Labels) -> Labels:

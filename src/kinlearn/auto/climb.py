@@ -43,7 +43,7 @@ class Result:
 class Climb:
     """The search over one candidate's ladders, with `n_rows` training rows in each fold.
 
-    `steps` are the moves that it may make.
+    `steps` are the moves that it may make. It ends after a round that gains under `least_gain`.
     """
 
     candidate: Candidate
@@ -51,6 +51,7 @@ class Climb:
     position: Position
     steps: list[Position]
     results: dict[Position, Result] = field(default_factory=dict)
+    least_gain: float = 0.0
     resigned: bool = False
 
     @classmethod

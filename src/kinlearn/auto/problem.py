@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -28,6 +29,18 @@ class Sample:
     weights: Floats | None
     scaling: Scaling
     seconds: float = 0.0
+
+    def holding_out_only(self, classes: Labels) -> Self:
+        """Drop held-out rows of other classes, and add one of no weight for each that has none."""
+        kept = np.flatnonzero(np.isin(self.y_test, classes))
+        missing = np.setdiff1d(classes, self.y_test)
+        weights = np.ones(len(kept)) if self.weights is None else self.weights[kept]
+        return replace(
+            self,
+            X_test=self.X_test[np.pad(kept, (0, len(missing)))],
+            y_test=np.append(self.y_test[kept], missing),
+            weights=np.pad(weights, (0, len(missing))),
+        )
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import math
 import statistics
 import time
 from collections.abc import Callable, Collection
+from copy import copy
 from dataclasses import dataclass
 from itertools import islice
 
@@ -72,8 +73,9 @@ class Search:
         return _ranked(ranked)
 
     def estimator(self, climb: Climb, position: Position) -> BaseEstimator:
-        inner = clone(climb.candidate.estimator).set_params(**climb.params(position))
-        return clone(self.scaled).set_params(estimator=clone(inner))
+        model = copy(self.scaled)
+        model.estimator = copy(climb.candidate.estimator).set_params(**climb.params(position))
+        return clone(model)
 
     def refit_seconds(self, climb: Climb) -> float:
         return climb.seconds_to_fit(self.problem.X.shape[0]) if self.refit else 0.0
@@ -121,7 +123,9 @@ class Search:
                     break
         leader = _ranked(standing)[0]
         if leader.n_rows == n_rows:
+            # Each of these steps takes several times the last, so a gain within noise ends them.
             leader.steps = leader.upward_steps()
+            leader.least_gain = leader.result.std / math.sqrt(max(1, len(self.problem.folds)))
         return standing
 
     def _climb(self, climbs: list[Climb], deadline: Callable[[], float]) -> None:
@@ -155,8 +159,8 @@ class Search:
         for climb, earlier in zip(climbs, before, strict=True):
             family = climb.candidate.family
             rivals = _of_family(climbs, family) if family in self.seeded else climbs
-            hope = climb.merit + 2 * (climb.merit - earlier)
-            climb.resigned |= hope < max(rival.merit for rival in rivals)
+            gain, lead = climb.merit - earlier, max(rival.merit for rival in rivals)
+            climb.resigned |= gain < climb.least_gain or climb.merit + 2 * gain < lead
 
     def _deadline(self, climbs: list[Climb], share: float = 1.0) -> float:
         """Return when to stop, so that the best climb whose refit is affordable can have it."""

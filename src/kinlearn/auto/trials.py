@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, UndefinedMetricWarning
 
 from kinlearn.arrays import Data, Labels
 from kinlearn.auto.problem import Problem, Sample
@@ -85,11 +85,13 @@ def _score(problem: Problem, trial: Trial, model: BaseEstimator, sample: Sample)
     except AttributeError:
         if not is_classifier(model) or hasattr(model, "predict_proba"):
             raise
+        # The scorer wants probabilities, whose scale must not be fitted to the rows that it scores.
+        model.sharpness = held_out_sharpness(problem, replace(trial, fold=trial.fold - 1))
     except ValueError:
-        # Some scores are not defined where a rare class is on only one side of the fold.
-        if is_classifier(model) and not np.array_equal(np.unique(sample.y_test), model.classes_):
-            return math.nan
-        raise
-    # The scorer wants probabilities. Their scale must not be fitted to the rows that it scores.
-    model.sharpness = held_out_sharpness(problem, replace(trial, fold=trial.fold - 1))
-    return _score(problem, trial, model, sample)
+        if not is_classifier(model) or np.array_equal(np.unique(sample.y_test), model.classes_):
+            raise
+        # The scorer wants the same classes on both sides of the fold.
+        sample = sample.holding_out_only(model.classes_)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UndefinedMetricWarning)
+        return _score(problem, trial, model, sample)
