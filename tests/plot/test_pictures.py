@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from kinlearn import SVC, KNeighborsClassifier, MutualNeighborsRegressor, plot
+from kinlearn import SVC, SVCCV, KNeighborsClassifier, MutualNeighborsRegressor, plot
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -27,11 +27,11 @@ def legend(ax):
 
 
 def test_margins_lie_where_the_model_says_and_support_vectors_are_ringed(ax):
-    model = make_pipeline(StandardScaler(), SVC(C=10)).fit(X, y)
+    model = make_pipeline(StandardScaler(), SVCCV(Cs=[10], gammas=[0.5], cv=2)).fit(X, y)
     contours, *_, rings = plot.decision_boundary(model, X, y, ax).collections
     for level, path in zip([-1, 0, 1], contours.get_paths(), strict=True):
         assert_allclose(model.decision_function(path.vertices), level, atol=0.01)
-    assert_array_equal(rings.get_offsets(), X[model[-1].support_])
+    assert_array_equal(rings.get_offsets(), X[model[-1].best_estimator_.support_])
 
 
 def test_many_classes_whose_names_stay_text(ax):
@@ -70,6 +70,10 @@ def test_the_wrong_input_is_named(ax):
     model = SVC().fit(X, y)
     with pytest.raises(ValueError, match="2 features"):
         plot.decision_boundary(model, np.ones((80, 3)), y, ax)
+    with pytest.raises(ValueError, match="rows that the model was fitted on"):
+        plot.decision_boundary(model, np.tile(X, (2, 1)), np.tile(y, 2), ax)
+    with pytest.raises(ValueError, match="not fitted"):
+        plot.decision_boundary(SVC(), X, y, ax)
     with pytest.raises(ValueError, match="fitted search"):
         plot.score_map(model, ax)
     with pytest.raises(ValueError, match="chose its own k"):

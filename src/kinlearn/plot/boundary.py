@@ -9,8 +9,10 @@ from matplotlib.colors import to_rgba_array
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.arrays import Floats, Input
+from kinlearn.auto import ScaledClassifier
 from kinlearn.kernels.inputs import check_rows
 from kinlearn.kernels.layout import as_dense
 from kinlearn.plot.canvas import COLOURS, axes, literal
@@ -43,6 +45,9 @@ def decision_boundary(model: BaseEstimator, X: Input, y: Input, ax: Axes | None 
     check_consistent_length(points, labels)
     if points.shape[1] != 2:
         raise ValueError(f"A boundary can be drawn for 2 features, but X has {points.shape[1]}.")
+    machine = _innermost(model)
+    if hasattr(machine, "support_") and machine.shape_fit_[0] != len(points):
+        raise ValueError("X must be the rows that the model was fitted on.")
     ax, model = axes(ax), getattr(model, "best_estimator_", model)
     colours = _colours(len(model.classes_))
     _draw_regions(ax, model, points, colours)
@@ -54,10 +59,7 @@ def decision_boundary(model: BaseEstimator, X: Input, y: Input, ax: Axes | None 
         for label, colour in zip(model.classes_, colours, strict=True)
     ]
     names = [literal(label) for label in model.classes_]
-    machine = model[-1] if isinstance(model, Pipeline) else getattr(model, "estimator_", model)
     if hasattr(machine, "support_"):
-        if machine.support_.max(initial=0) >= len(points):
-            raise ValueError("X must be the rows that the model was fitted on.")
         across, up = points[machine.support_].T
         marks.append(
             ax.scatter(across, up, s=45, facecolors="none", edgecolors="0.25", linewidths=0.5)
@@ -67,6 +69,16 @@ def decision_boundary(model: BaseEstimator, X: Input, y: Input, ax: Axes | None 
     if hasattr(X, "columns"):
         ax.set(xlabel=literal(X.columns[0]), ylabel=literal(X.columns[1]))
     return ax
+
+
+def _innermost(model: BaseEstimator) -> BaseEstimator:
+    """Return the classifier inside any nest of pipelines, searches and scalers."""
+    check_is_fitted(model)
+    if isinstance(model, Pipeline):
+        return _innermost(model[-1])
+    if isinstance(model, ScaledClassifier):
+        return _innermost(model.estimator_)
+    return _innermost(model.best_estimator_) if hasattr(model, "best_estimator_") else model
 
 
 def _draw_regions(ax: Axes, model: BaseEstimator, points: Floats, colours: Floats) -> None:
