@@ -83,12 +83,13 @@ void bind_rows(nb::module_& module) {
   module.def(
       "narrow",
       [](const Array2<const double>& array, const Array1<const double>& centre, double scale,
-         const Array2<float>& out, const Array1<double>& norms) {
+         const Array2<float>& out, const Array1<double>& norms, const Array1<double>& wear) {
         const Matrix<const double> rows = view(array);
         narrow(rows, view(centre, rows.columns), scale, view(out, rows.rows, rows.columns),
-               view(norms, rows.rows));
+               view(norms, rows.rows), view(wear, rows.rows));
       },
-      "rows"_a, "centre"_a, "scale"_a, "out"_a.noconvert(), "norms"_a.noconvert(), WithoutGil());
+      "rows"_a, "centre"_a, "scale"_a, "out"_a.noconvert(), "norms"_a.noconvert(),
+      "wear"_a.noconvert(), WithoutGil());
   module.def(
       "sparse_rows",
       [](IndexArray offsets, IndexArray features, Array1<const double> values, Measure measure,

@@ -31,9 +31,10 @@ constexpr Index kPanelBytes = 320 * 1024;
 template <class T>
 RowsPointer<T> dense_rows(Matrix<const T> values, Measure measure, double p);
 
-// out = (rows - centre) * scale, rounded once, with the sum of each rounded row's squares.
+// out = (rows - centre) * scale, rounded once. `norms` gets the sum of each rounded row's squares.
+// A dense dot product of rows a and b is wrong by at most sqrt(wear[a] wear[b]) roundings of 1.
 void narrow(Matrix<const double> rows, std::span<const double> centre, double scale,
-            Matrix<float> out, std::span<double> norms);
+            Matrix<float> out, std::span<double> norms, std::span<double> wear);
 
 // The dot product, skipping zeros. Unlike the others, it keeps its own copy of the values.
 template <class T>

@@ -1,29 +1,48 @@
 // Making float32 rows from float64 ones, in one pass.
 #include <functional>
+#include <vector>
 
 #include "loops/engine.hpp"
 #include "loops/simd.hpp"
 
 namespace kinlearn {
+namespace {
+
+// The roundings that each feature's product meets in a dense sum: its own, those of the rest of its
+// run, and those that join the later runs.
+std::vector<double> roundings_by_feature(Index features) {
+  std::vector<double> roundings(features);
+  for (Index k = 0; k < features; ++k) {
+    const Index run_end = std::min(round_up(k + 1, kFeatureRun), features);
+    roundings[k] = 1 + (run_end - k) + (divide_up(features, kFeatureRun) - k / kFeatureRun);
+  }
+  return roundings;
+}
+
+}  // namespace
 
 void narrow(Matrix<const double> rows, std::span<const double> centre, double scale,
-            Matrix<float> out, std::span<double> norms) {
+            Matrix<float> out, std::span<double> norms, std::span<double> wear) {
   constexpr Index lanes = kLanes<double>;
   typedef float Narrow __attribute__((vector_size(kVectorBytes / 2)));
+  const std::vector<double> roundings = roundings_by_feature(rows.columns);
   for (Index r = 0; r < rows.rows; ++r) {
-    Vec<double> squares{};
+    Vec<double> squares{}, weighted{};
     Index k = 0;
     for (; k + lanes <= rows.columns; k += lanes) {
-      const auto value =
-          __builtin_convertvector((load(rows[r] + k) - load(&centre[k])) * scale, Narrow);
+      const Vec<double> exact = (load(rows[r] + k) - load(&centre[k])) * scale;
+      const auto value = __builtin_convertvector(exact, Narrow);
       std::memcpy(out[r] + k, &value, sizeof value);
       const auto rounded = __builtin_convertvector(value, Vec<double>);
       squares += rounded * rounded;
+      weighted += rounded * rounded * load(&roundings[k]);
     }
     norms[r] = fold(squares, std::plus{});
+    wear[r] = fold(weighted, std::plus{});
     for (; k < rows.columns; ++k) {
       const double rounded = out[r][k] = static_cast<float>((rows[r][k] - centre[k]) * scale);
       norms[r] += rounded * rounded;
+      wear[r] += rounded * rounded * roundings[k];
     }
   }
 }

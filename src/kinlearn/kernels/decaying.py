@@ -130,16 +130,14 @@ class Gaussian(Decaying):
         expand = skip_zeros or reference.shape[1] >= _EXPAND_FROM_WIDTH
 
         def encode(X: Floats) -> tuple[_core.Rows32, Floats]:
-            scaled, norms = rough.narrowed_with_norms(X, centre, float(self.gamma) ** 0.5)
+            scaled = rough.Narrowed.of(X, float(self.gamma) ** 0.5, centre, skip_zeros=skip_zeros)
             # Rounding the rows moves their distance r, and the slope of exp(-r²) is below 1.
-            moved = np.sqrt(norms)
+            moved = np.sqrt(scaled.norms)
             if not expand:
-                return direct_rows(scaled, self.measure, moved)
-            dots, terms = rough.dot_rows(scaled, skip_zeros)
+                return direct_rows(scaled.values, self.measure, moved)
             with np.errstate(over="ignore"):
-                return _core.distance_rows(dots, norms.astype("f4")), moved + (
-                    terms + 3
-                ) * norms + 1
+                rows = _core.distance_rows(scaled.dots(), scaled.norms.astype(np.float32))
+                return rows, moved + scaled.wear + 3 * scaled.norms + 1
 
         return encode
 
@@ -172,7 +170,7 @@ class Laplacian(Decaying):
         centre = sample_of(reference).mean(axis=0)
 
         def encode(X: Floats) -> tuple[_core.Rows32, Floats]:
-            scaled = rough.narrowed(X, centre, float(self.gamma))
+            scaled = rough.Narrowed.of(X, float(self.gamma), centre).values
             return direct_rows(scaled, self.measure, np.abs(scaled).sum(axis=1, dtype=np.float64))
 
         return encode

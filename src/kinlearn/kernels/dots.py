@@ -70,14 +70,14 @@ class Polynomial(Kernel):
         skip_zeros = skips_zeros(reference)
 
         def encode(X: Data) -> RoughRows:
-            scaled, norms = rough.narrowed_with_norms(as_dense(X), None, float(self.gamma) ** 0.5)
-            rows, terms = rough.dot_rows(scaled, skip_zeros)
+            scaled = rough.Narrowed.of(as_dense(X), float(self.gamma) ** 0.5, skip_zeros=skip_zeros)
+            rows, base = scaled.dots(), scaled.norms + abs(self.coef0)
             if (self.degree, self.coef0) != (1, 0):
                 rows = _core.profiled_rows(rows, Profile.power, 1.0, self.coef0, self.degree)
-            with np.errstate(over="ignore"):
-                size = (norms + abs(self.coef0)) ** self.degree
-            roundings = self.degree * (terms + 5) + rough.SUM_ROUNDINGS
-            return RoughRows(rows, rough.relative_error(size, roundings))
+            with np.errstate(over="ignore", invalid="ignore"):
+                terms = scaled.wear / np.where(base > 0, base, 1)
+                roundings = self.degree * (terms + 5) + rough.SUM_ROUNDINGS
+                return RoughRows(rows, rough.relative_error(base**self.degree, roundings))
 
         return encode if runs_dense(reference) else None
 

@@ -63,7 +63,7 @@ class ExpChiSquare(_OnHistograms, Decaying):
 
     def _rough_distances(self, reference: Data) -> RoughDistances:
         def encode(X: Floats) -> tuple[_core.Rows32, Floats]:
-            scaled = rough.narrowed(X, scale=float(self.gamma))
+            scaled = rough.Narrowed.of(X, float(self.gamma)).values
             # No bin moves its term by more than 3 times its own change.
             return direct_rows(scaled, self.measure, 3 * scaled.sum(axis=1, dtype=np.float64))
 

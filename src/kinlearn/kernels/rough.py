@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,25 +34,36 @@ def feature_roundings(width: int) -> int:
     return min(width, _core.FEATURE_RUN) + math.ceil(width / _core.FEATURE_RUN)
 
 
-def narrowed(X: Floats, centre: Floats | None = None, scale: float = 1.0) -> NDArray[np.float32]:
-    """Return (X - centre) * scale, rounded to float32."""
-    return narrowed_with_norms(X, centre, scale)[0]
+@dataclass(frozen=True)
+class Narrowed:
+    """Rows rounded to float32, with their squared norms.
 
+    Their dot product is wrong by at most sqrt(wear[a] * wear[b]) roundings of 1.
+    """
 
-def narrowed_with_norms(
-    X: Floats, centre: Floats | None, scale: float
-) -> tuple[NDArray[np.float32], Floats]:
-    """Return `narrowed` rows, and the sum of each one's squares."""
-    out, norms = np.empty(X.shape, np.float32), np.empty(len(X))
-    _core.narrow(X, np.zeros(X.shape[1]) if centre is None else centre, scale, out, norms)
-    return out, norms
+    values: NDArray[np.float32]
+    norms: Floats
+    wear: Floats
+    skip_zeros: bool
 
+    @classmethod
+    def of(
+        cls, X: Floats, scale: float, centre: Floats | None = None, *, skip_zeros: bool = False
+    ) -> "Narrowed":
+        """Round (X - centre) * scale."""
+        values, (norms, wear) = np.empty(X.shape, np.float32), np.empty((2, len(X)))
+        _core.narrow(
+            X, np.zeros(X.shape[1]) if centre is None else centre, scale, values, norms, wear
+        )
+        if skip_zeros:
+            wear = (np.count_nonzero(values, axis=1) + 1) * norms
+        return cls(values, norms, wear, skip_zeros)
 
-def dot_rows(X: NDArray[np.float32], skip_zeros: bool) -> tuple[_core.Rows32, Floats | int]:
-    """Return rows whose values are dot products, and the roundings that a row's terms can meet."""
-    if skip_zeros:
-        return _core.skipping_rows(X), (X != 0).sum(axis=1, dtype=np.float64)
-    return _core.dense_rows(X, _core.Measure.dot), feature_roundings(X.shape[1])
+    def dots(self) -> _core.Rows32:
+        """Return the rows whose values are dot products."""
+        if self.skip_zeros:
+            return cast(_core.Rows32, _core.skipping_rows(self.values))
+        return cast(_core.Rows32, _core.dense_rows(self.values, _core.Measure.dot))
 
 
 def additive_error(own: Floats, typical: float) -> Floats:
