@@ -39,6 +39,7 @@ class Ledger:
 
     def __init__(self, budget: Budget, sizes: Indices) -> None:
         self.budget = budget
+        self.sizes = sizes
         self.steps = np.zeros(len(sizes), np.int64)
         self._left = _PATIENCE + _PATIENCE_PER_VARIABLE * sizes
         if budget.max_iter is not None:

@@ -12,6 +12,10 @@ from kinlearn.solvers.dual.lists import RowLists
 
 _ABSENT = -1
 
+# Storing takes a pass over a whole group, so missing rows wait until each of its rows has this many
+# multiply-adds to do. Meanwhile they are computed only where they are needed.
+_LEAST_STORED_COST = 16_000
+
 
 @dataclass(frozen=True)
 class _Entry:
@@ -87,9 +91,10 @@ class RowCache:
 
     def _store(self, group: int, ids: Indices, room: int) -> None:
         members, starts = self._members[group], self._starts[group]
-        missing = np.unique(ids[starts[ids] == _ABSENT])[: room // len(members)]
-        if len(missing) == 0:
+        missing = np.unique(ids[starts[ids] == _ABSENT])
+        if len(missing) * self._rows.cost < _LEAST_STORED_COST or room < len(members):
             return
+        missing = missing[: room // len(members)]
         size, itemsize = len(missing) * len(members), self._values.itemsize
         start = self._ring.claim(size * itemsize, starts, missing) // itemsize
         out = self._values[start : start + size].reshape(len(missing), len(members))

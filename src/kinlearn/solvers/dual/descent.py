@@ -1,6 +1,7 @@
 """The outer loop. Shrinking and working sets are the same move: improve a part, and absorb it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -60,6 +61,10 @@ class Descent:
                 batch.absorb(part, active, self.values)
             moving &= self.ledger.steps > steps
 
+    @cached_property
+    def _working_sizes(self) -> Indices:
+        return self.values.working_sizes(self.ledger.sizes)
+
     def _active(self, batch: Batch, slopes: Slopes, unsolved: Flags) -> Indices | None:
         """Return the variables that are in some violating pair, if it is time to shrink to them."""
         if not (self.ledger.budget.shrinking and self.ledger.steps.any()):
@@ -93,12 +98,11 @@ class Descent:
 
     def _fits_whole(self, batch: Batch) -> Flags:
         """Tell which problems go to the pair loop whole."""
-        sizes = batch.rows.sizes
-        fits = sizes <= self.values.largest_block
+        fits = batch.rows.sizes <= self.values.largest_block
         if self.values.cached and fits.any():
             # What the pair loop computes is lost. So costly rows, until they have moved and are in
             # the cache, go to it a few at a time.
-            fits &= batch.rows.count(batch.coef == 0) <= self.values.working_sizes(sizes)
+            fits &= batch.rows.count(batch.coef == 0) <= self._working_sizes
         return fits
 
     def _choose(
@@ -106,7 +110,7 @@ class Descent:
     ) -> Flags:
         """Keep up to half of the last working set, and add the worst violators from each side."""
         offsets = batch.rows.offsets
-        quotas = self.values.working_sizes(batch.rows.sizes) * (unsolved & ~whole)
+        quotas = self._working_sizes * (unsolved & ~whole)
         chosen = (unsolved & whole).repeat(batch.rows.sizes)
         _core.mark_extremes(offsets, standing, 1, np.zeros(len(quotas)), quotas // 2, chosen)
         room = quotas - batch.rows.count(chosen)

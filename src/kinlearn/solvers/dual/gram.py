@@ -23,7 +23,7 @@ _EXACT_ERROR = 2.0**-46
 
 # The variables in a working set, where values are recomputed and where they are cached.
 _WORKING_SIZE = 1024
-_CACHED_WORKING_SIZES = 256, 512
+_CACHED_WORKING_SIZES = 256, 768
 
 # For very costly values it is smaller still, so that the clock is looked at every so many
 # multiply-adds.
