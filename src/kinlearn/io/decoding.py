@@ -1,5 +1,6 @@
 """Opening a file as text."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -10,6 +11,10 @@ import charset_normalizer
 from kinlearn.io.notes import Notes
 
 _BLOCK = 1 << 20
+# In order of preference: UTF-8 also decodes as Windows-1252, and can even look tidier so.
+_USUAL = ["utf_8", "utf_16", "cp1252"]
+# The library's own limit is set for prose, and takes a column of prices in euros for noise.
+_MOST_MESS = 1.5
 _ADVICE = "Give its encoding with --encoding, or save it as UTF-8."
 
 
@@ -20,8 +25,9 @@ def find_encoding(path: Path, notes: Notes) -> str:
             pass
     # The padding completes a UTF-16 line end that `readline` has cut in half.
     block += b"\0" * (len(block) % 2)
-    match = charset_normalizer.from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(block, cp_isolation=_USUAL, threshold=math.inf)
+    match = min(matches, key=lambda match: _USUAL.index(match.encoding), default=None)
+    if match is None or (match.encoding == "cp1252" and match.chaos > _MOST_MESS):
         raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {_ADVICE}")
     if match.encoding != "utf_8":
         notes.say(f"The text is in {match.encoding} (--encoding overrides).")
