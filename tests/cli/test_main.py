@@ -69,8 +69,8 @@ def test_a_mistake_gets_one_clear_line(kin, fruit_csv, kind_model, command, mess
 def test_a_users_text_cannot_drive_the_terminal(kin):
     rows = "".join(f"{n},\x1b[2J[bold]a\n{n + 50},=b\x9b\n" for n in range(10))
     Path("odd.csv").write_text("x\x07,y\n" + rows, encoding="utf-8")
-    trained = kin("train", "odd.csv", "--target=y", "--model=linear", "--C=1", "--encoding=utf-8")
-    shown = trained.out + kin("evaluate", "odd.kin", "odd.csv", "--encoding=utf-8").out
+    trained = kin("train", "odd.csv", "--target=y", "--model=linear", "--C=1")
+    shown = trained.out + kin("evaluate", "odd.kin", "odd.csv").out
     assert r"\x1b[2J[bold]a" in shown
     assert not set(shown) & set("\x1b\x9b\x07")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars
 import pytest
 
 import kinlearn
@@ -106,7 +107,9 @@ def test_evaluate_gives_scores_and_a_confusion_matrix(kin, kind_model):
     assert (scores["rows"], scores["accuracy"], scores["balanced_accuracy"]) == (3, 2 / 3, 0.75)
     assert (scores["confusion"], scores["unseen_labels"]) == ([[1, 1], [0, 1]], {"fig": 1})
     assert "never saw 'fig', so 1 row cannot be scored" in run.err
-    assert "Rows with no target, left out: 1 (line 6)" in run.err
+    assert (
+        "Rows with no target, left out (--missing sets what counts as a gap): 1 (line 6)" in run.err
+    )
     matrix = kin("evaluate", kind_model, "new.csv").out.splitlines()[-2:]
     assert matrix == ["  plum      1      1", "  Äpfel     0      1"]
 
@@ -126,3 +129,30 @@ def test_evaluate_a_regression(kin, fruit, fruit_csv):
     assert scores["mean_absolute_error"] == pytest.approx(errors.abs().mean())
     kin("predict", "fruit.kin", fruit_csv, "--probabilities", fails="this is a regression model")
     kin("predict", "fruit.kin", fruit_csv, "--explain", fails="--model mutual or --model knn")
+
+
+def test_a_lone_column_is_not_split_at_its_decimal_commas(kin, one_fold):
+    Path("old.csv").write_text("x,y\n" + "".join(f"{n / 20},{n > 10}\n" for n in range(20)))
+    Path("new.csv").write_text("x\n0,1\n0,9\n0,8\n")
+    kin("train", "old.csv", "--target=y", "--model=knn", "--neighbors=1")
+    assert kin("predict", "old.kin", "new.csv").out.split()[1:] == ["False", "True", "True"]
+
+
+def test_no_formula_appears_where_a_spreadsheet_divides_at_semicolons(kin, fruit, one_fold):
+    fruit.replace("plum", "a;=1+1;b").to_csv("odd.csv", index=False)
+    kin("train", "odd.csv", "--target=kind", "--model=knn", "--neighbors=1")
+    out = kin("predict", "odd.kin", "odd.csv", "--probabilities").out
+    cells = [cell for row in csv.reader(io.StringIO(out), delimiter=";") for cell in row]
+    assert "'=1+1" in cells
+    assert not any(cell.startswith("=") for cell in cells)
+
+
+def test_csv_is_not_written_under_a_workbook_s_name(kin, kind_model, fruit_csv):
+    kin("predict", kind_model, fruit_csv, "-o", "out.xlsx", fails="out.csv")
+
+
+def test_a_polars_frame_predicts_as_a_pandas_frame_does(kind_model, fruit):
+    model = kinlearn.load(kind_model)
+    columns = {"Width": [None, *fruit["Width"]], "skin": [*fruit["skin"], None]}
+    expected = model.predict_proba(pd.DataFrame(columns))
+    np.testing.assert_array_equal(model.predict_proba(polars.DataFrame(columns)), expected)

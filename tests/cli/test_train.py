@@ -152,7 +152,10 @@ def test_libsvm_needs_no_option_and_takes_narrower_and_wider_files(kin):
 def test_rows_with_no_target_are_counted(kin, fruit):
     fruit.assign(kind=fruit.kind.mask(fruit.id > 57)).to_csv("gaps.csv", index=False)
     run = kin("train", "gaps.csv", "--target=kind", *QUICK)
-    assert "Rows with no target, left out: 3 (first on line 59)" in run.out
+    assert (
+        "Rows with no target, left out (--missing sets what counts as a gap): 3 (first on line 59)"
+        in run.out
+    )
 
 
 def test_a_label_in_another_case_is_the_same_class(kin, fruit):
@@ -164,3 +167,16 @@ def test_a_label_in_another_case_is_the_same_class(kin, fruit):
 def test_the_names_in_the_help_are_the_library_s():
     assert set(choices.FAMILIES) == set(auto.FAMILIES)
     assert set(choices.KERNELS) == set(NAMED) - {"precomputed"}
+
+
+def test_twins_are_found_however_they_are_spelt(kin, one_fold):
+    rows = [f"{n},1970-01-02,true,{n % 2}\n{n}.0,2 Jan 1970,TRUE,{n % 2}\n" for n in range(30)]
+    Path("twins.csv").write_text("x,day,flag,y\n" + "".join(rows))
+    assert "in every split: 30." in kin("train", "twins.csv", "--target=y", "--model=knn").out
+
+
+@pytest.mark.parametrize(
+    ("option", "advice"), [("--column=grams=category", "--task"), ("--model=logistic", "linear")]
+)
+def test_an_option_that_does_not_suit_the_target_is_refused(kin, fruit_csv, option, advice):
+    kin("train", fruit_csv, "--target=grams", option, fails=advice)

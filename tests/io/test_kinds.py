@@ -94,3 +94,17 @@ def test_labels_keep_their_spelling_and_sort_by_value():
 def test_a_target_that_cannot_be_learnt(kind, values, message):
     with pytest.raises(ValueError, match=message):
         kind.learn(column(values))
+
+
+@pytest.mark.parametrize("name", ["", "__index_level_0__"])
+def test_the_saved_index_of_a_shuffled_table_is_left_out(name):
+    frame = pd.DataFrame({name: np.random.default_rng(0).permutation(30), "x": np.arange(30) / 7})
+    table = from_frame(frame, MISSING)
+    assert choose_kinds(table, table.names, {}, Notes()) == {"x": "number"}
+
+
+def test_section_numbers_stay_apart():
+    labels = column(["1.1", "1.10", "2", "2.0"] * 3)
+    classes = Classes.learn(labels)
+    assert classes.typed_labels().tolist() == ["1.1", "1.10", "2"]
+    assert classes.encode(labels)[:4].tolist() == [0, 1, 2, 2]

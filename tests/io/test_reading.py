@@ -146,7 +146,7 @@ def test_one_column_keeps_its_gaps_and_its_commas(read):
 
 
 def test_a_list_of_texts_may_have_a_name_but_a_table_keeps_its_columns(read):
-    expected = Expectation(("text", "label"), lone_text=True)
+    expected = Expectation(("text", "label"), lone_column=True, lone_text=True)
     assert read("Text\nHi, you\n", expected=expected).cells.tolist() == [["Hi, you"]]
     assert read("id,text\n1,Hi\n", "a.txt", expected).cells.tolist() == [["1", "Hi"]]
 
@@ -267,3 +267,33 @@ def test_libsvm_keeps_its_labels_and_indices(read):
 def test_a_bad_libsvm_row_is_refused_with_its_line(read, row, message):
     with pytest.raises(ValueError, match=f"Line 4 {message}"):
         read("1 1:1\n" * 3 + row + "\n0 2:1\n", "data")
+
+
+def test_a_column_that_contradicts_the_file_needs_an_option(read):
+    content = (
+        "mass,picks,day,version\n"
+        '1.234,"1,2",01/02/1970,1.2.10\n0.5,"2,3",01/22/1970,1.3.11\n2,"1,3",01/03/1970,1.4.12\n'
+    )
+    with pytest.raises(ValueError, match="line 2, could have a decimal mark"):
+        read_numbers(read(content).column("mass"))
+    with pytest.raises(ValueError, match="line 2, could start with the day"):
+        read_dates(read(content).column("day"))
+    table = read(content, decimal=".", day_first=False)
+    assert read_numbers(table.column("mass"))[0].tolist() == [1.234, 0.5, 2]
+    assert read_dates(table.column("day")).tolist() == [1, 21, 2]
+    table = read(content, decimal=",", day_first=True)
+    assert read_numbers(table.column("mass"))[0][0] == 1234
+    assert read_dates(table.column("day"))[0] == 31
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("cell", ["€5", "été", "±", "½"])
+def test_a_column_of_symbols_is_still_text(read, cell, encoding):
+    content = "n,mark\n" + "".join(f"{n},{cell}\n" for n in range(100, 300))
+    assert set(read(content.encode(encoding)).column("mark").cells.tolist()) == {cell}
+
+
+@pytest.mark.parametrize("cell", ["é", "€5", "naïve", "São", "£", "\x1b[31mé"])
+@pytest.mark.parametrize("n_rows", [1, 30])
+def test_utf_8_is_never_taken_for_another_encoding(read, cell, n_rows):
+    assert read("a,y\n" + f"1,{cell}\n" * n_rows + "2,b\n").cells[0, 1] == cell

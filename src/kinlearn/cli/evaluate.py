@@ -18,7 +18,7 @@ from kinlearn.cli.held_out import figure
 from kinlearn.cli.scores import MOST_CLASSES_SHOWN, class_scores, confusion, quantity_scores
 from kinlearn.io.notes import Notes, counted, listed, quoted
 from kinlearn.io.options import ReadingOptions
-from kinlearn.io.target import Classes, Quantity
+from kinlearn.io.target import NO_TARGET, Classes, Quantity
 
 
 def run(
@@ -40,7 +40,7 @@ def run(
         if isinstance(target, Classes):
             unseen.update(column.cells[column.filled & ~known].tolist())
         blank = ~column.filled if isinstance(target, Classes) else ~known
-        column.count(blank, "Rows with no target, left out", notes)
+        column.count(blank, NO_TARGET, notes)
         truths.append(y[known])
         predictions.append(model.estimator.predict(model.features.encode(chunk, notes))[known])
     y, predicted = np.concatenate(truths), np.concatenate(predictions)

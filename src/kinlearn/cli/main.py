@@ -52,6 +52,8 @@ def train(
 def predict(model: Path, data: Path, output: Path | None, **options: Any) -> None:
     """Write a prediction for each row, in order."""
     _check_output(output, model, data)
+    if output and output.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+        raise ValueError(f"Predictions are written as CSV, so name the file {output.stem}.csv.")
     from kinlearn.cli import predict
 
     predict.run(model, data, output, **options)

@@ -24,6 +24,7 @@ _MOST_LINES_LISTED = 1_000
 
 # A sign is harmless alone or before a number. Some spreadsheets also act on full-width signs.
 _FORMULA = re.compile(r"[\s\0]*[-+=@\uff0d\uff0b\uff1d\uff20]")
+_DIVIDED_FORMULA = re.compile(rf'(?<=[;\t\r\n])(?="*{_FORMULA.pattern})')
 _HARMLESS = re.compile(r"[-+]((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?)?")
 
 
@@ -73,7 +74,9 @@ def _header(model: TableModel, probabilities: bool, explain: bool) -> list[str]:
     if probabilities:
         if not isinstance(model.target, Classes):
             raise ValueError("--probabilities needs classes, and this is a regression model.")
-        header += [as_field(f"probability_{label}") for label in model.target.labels]
+        # A spreadsheet that divides at semicolons ignores the quotes of any field but the first.
+        labels = (_DIVIDED_FORMULA.sub("'", label) for label in model.target.labels)
+        header += [as_field(f"probability_{label}") for label in labels]
     if explain:
         if not hasattr(model.estimator.estimator_, "neighbor_weights"):
             raise ValueError("--explain needs a model trained with --model mutual or --model knn.")

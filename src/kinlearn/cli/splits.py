@@ -1,17 +1,19 @@
 """Which rows are held out, so that a score says how a model will do on new ones."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from kinlearn.arrays import Indices
+from kinlearn.arrays import Floats, Indices
 from kinlearn.auto.folds import Fold, make_folds
+from kinlearn.io.dates import read_dates
 from kinlearn.io.notes import Notes, counted, quoted
+from kinlearn.io.numbers import read_numbers
 from kinlearn.io.spelling import canonical
-from kinlearn.io.table import Table
+from kinlearn.io.table import Column, Table
 
 FOLDS = 5
 
@@ -25,9 +27,9 @@ FEW_GROUPS = 100
 _FEWEST_FORMS = 25
 
 
-def find_groups(table: Table, names: list[str], group: str | None, notes: Notes) -> Indices:
+def find_groups(table: Table, kinds: Mapping[str, str], group: str | None, notes: Notes) -> Indices:
     """Return a number for each row. Rows that share one are never split."""
-    groups = _numbered(_contents(table, names))
+    groups = _numbered(_contents(table, kinds))
     n_forms = int(groups.max()) + 1
     if n_forms < _FEWEST_FORMS and n_forms <= len(table) / 2:
         notes.say(f"There are only {n_forms} different rows, so held-out rows will repeat them.")
@@ -46,13 +48,22 @@ def find_groups(table: Table, names: list[str], group: str | None, notes: Notes)
     return groups
 
 
-def _contents(table: Table, names: list[str]) -> Iterable[Hashable]:
+def _contents(table: Table, kinds: Mapping[str, str]) -> Iterable[Hashable]:
     if (matrix := table.sparse) is not None:
         rows = (slice(*ends) for ends in pairwise(matrix.indptr))
         return ((matrix.indices[row].tobytes(), matrix.data[row].tobytes()) for row in rows)
-    used = set(names)
-    places = [place for place, name in enumerate(table.names) if name in used]
-    return ("\0".join(row.tolist()) for row in table.cells[:, places])
+    values = np.column_stack([_values(table.column(name), kind) for name, kind in kinds.items()])
+    return (row.tobytes() for row in values)
+
+
+def _values(column: Column, kind: str) -> Floats:
+    """Return numbers that are equal where cells mean the same, as 5 and 5.0 do."""
+    if kind == "number":
+        return read_numbers(column)[0] + 0.0  # Adding turns -0 into 0.
+    if kind == "date":
+        return read_dates(column)
+    texts, codes = column.distinct
+    return _numbered(map(canonical, texts))[codes].astype(np.float64)
 
 
 def _numbered(keys: Iterable[Hashable]) -> Indices:

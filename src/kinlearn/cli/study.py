@@ -16,7 +16,7 @@ from kinlearn.io.options import Expectation, ReadingOptions
 from kinlearn.io.reading import read_table
 from kinlearn.io.spelling import case_variants
 from kinlearn.io.table import Column, Table
-from kinlearn.io.target import Classes, Quantity, choose_task
+from kinlearn.io.target import NO_TARGET, Classes, Quantity, choose_task
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def read_study(path: Path, choices: Choices, reading: ReadingOptions, notes: Not
     target = _learn_target(column, choices.task, notes)
     y = target.encode(column)
     if not (known := target.is_known(y)).all():
-        column.count(~known, "Rows with no target, left out", notes)
+        column.count(~known, NO_TARGET, notes)
         notes.flush()
         table, y = table.rows(known), y[known]
 
@@ -76,7 +76,7 @@ def read_study(path: Path, choices: Choices, reading: ReadingOptions, notes: Not
     for name, kind in kinds.items():
         if kind == "category" and not choices.match_case:
             table = _in_one_case(table, name, notes)
-    groups = find_groups(table, list(kinds), group, notes)
+    groups = find_groups(table, kinds, group, notes)
     strata = y if isinstance(target, Classes) else np.zeros(len(y))
     folds = held_out_folds(strata.astype(np.int64), groups, choices.seed)
     return Study(table, reading.missing, target, y, kinds, groups, folds, choices)
@@ -128,5 +128,7 @@ def _kinds(
     if dropped:
         notes.say(f"Left out by --drop: {listed(dropped, most=12)}.")
     given = {table.find(name): kind for name, kind in choices.kinds}
+    if target in given:
+        raise ValueError(f"--column is not for the target, {quoted(target)}. Give --task.")
     unused = {target, group, *dropped}
     return choose_kinds(table, [name for name in table.names if name not in unused], given, notes)

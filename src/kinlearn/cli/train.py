@@ -18,12 +18,11 @@ from kinlearn.io.options import ReadingOptions
 
 def run(data: Path, model: str, output: Path, choices: Choices, reading: ReadingOptions) -> None:
     """Tune without the held-out rows and score on them, then fit every row and save."""
-    budget, families, notes = (
-        Budget(choices.time_limit),
-        choices.families(model),
-        Notes(terminal.say),
-    )
+    budget, notes = Budget(choices.time_limit), Notes(terminal.say)
+    families = choices.families(model)
     study = read_study(data, choices, reading, notes)
+    if model == "logistic" and not study.classifying:
+        raise ValueError("--model logistic is for classes. For a regression, give --model linear.")
     trivial_name, trivial = held_out.baseline(study)
     everything = TrainingSet.prepare(study, np.arange(len(study.y)), families, notes)
     notes.flush()

@@ -41,17 +41,22 @@ def day_first_shown(cells: str) -> bool | None:
 def read_dates(column: Column) -> Floats:
     """Return a column's values. A gap is NaN, and so is a cell that is not a date."""
     texts, codes = column.distinct
-    days = np.full(len(texts), np.nan)
+    days, day_first = np.full(len(texts), np.nan), column.notation.day_first
+    if not column.notation.order_is_given and day_first_shown("\n".join(texts)) not in (
+        None,
+        day_first,
+    ):
+        day_first = None
     for place, text in enumerate(texts):
         if not (match := _DATE.fullmatch(text)):
             continue
         unordered = match[1] is not None and int(match[1]) != int(match[3])
-        if unordered and column.notation.day_first is None:
+        if unordered and day_first is None:
             raise ValueError(
                 f"{column.point_at(int((codes == place).argmax()))} could start with the day or "
                 "with the month. Give --day-first or --month-first."
             )
-        days[place] = _days(text, day_first=unordered and bool(column.notation.day_first))
+        days[place] = _days(text, day_first=unordered and bool(day_first))
     return days[codes]
 
 

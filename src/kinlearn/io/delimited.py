@@ -26,14 +26,12 @@ def find_delimiter(
     if options.delimiter:
         return options.delimiter
     head = file.head(_SAMPLE_LINES)
-    if expected.lone_text and head:
-        is_named = Spellings(expected.names).place(head[0].strip()) >= 0
-        is_bare = (
-            not expected.names or options.header is False
-        ) and file.path.suffix.lower() != ".csv"
-        if is_named or is_bare:
-            notes.say("Only tabs divide fields, as in a list of texts (--delimiter overrides).")
-            return "\t"
+    is_named = bool(head) and Spellings(expected.names).place(head[0].strip()) >= 0
+    is_nameless = not expected.names or options.header is False
+    is_list = expected.lone_text and is_nameless and file.path.suffix.lower() != ".csv"
+    if is_list or (expected.lone_column and is_named):
+        notes.say("Only tabs divide fields, as in a plain list (--delimiter overrides).")
+        return "\t"
     # CleverCSV, unlike other sniffers, is not misled by titles, ragged rows or decimal commas.
     sample = _LONG_RUN.sub(r"\1", "".join(head))[:_SAMPLE_CHARACTERS].replace("\0", "")
     dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|"))

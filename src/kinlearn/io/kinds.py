@@ -17,6 +17,8 @@ _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|name|e-?mail|phone|nr|no\.?)$"
     r"|^id[\W_]|^(index|row|unnamed: 0)$)|[a-z]I[dD]$"
 )
+# The row labels that pandas and R save beside a table. They follow its order before any shuffle.
+_ROW_LABELS = re.compile(r"__index_level_\d+__|column 1")
 _SAMPLE = 2_000
 
 
@@ -35,7 +37,7 @@ def choose_kinds(
     table: Table, names: Sequence[str], given: Mapping[str, str], notes: Notes
 ) -> dict[str, str]:
     """Return "number", "date", "category" or "text" for each of the columns that is worth using."""
-    verdicts = {n: _Verdict(given[n]) if n in given else _judge(table.column(n)) for n in names}
+    verdicts = {n: _Verdict(given[n]) if n in given else _judge(table, n) for n in names}
     if all(verdict.objection for verdict in verdicts.values()):
         # Whatever it looks like, a column with no other beside it is what the user means to use.
         verdicts |= {n: _Verdict(v.kind) for n, v in verdicts.items() if v.objection == _IDENTIFIER}
@@ -62,12 +64,14 @@ def mostly_read(column: Column, values: Floats) -> bool:
     return len(set(strays.tolist())) <= 2 and len(np.unique(values[read])) > 10
 
 
-def _judge(column: Column) -> _Verdict:
+def _judge(table: Table, name: str) -> _Verdict:
+    column = table.column(name)
     if (column.cells == column.cells[0]).all():
         return _Verdict("category", _CONSTANT)
     numbers, _ = read_numbers(column)
     if mostly_read(column, numbers):
-        return _judge_numbers(column.name, numbers)
+        labels_rows = table.header and _ROW_LABELS.fullmatch(name)
+        return _judge_numbers("index" if labels_rows else name, numbers)
     sample = column.cells[column.filled][:_SAMPLE].tolist()
     if sum(map(is_date, sample)) > len(sample) / 2 and mostly_read(column, read_dates(column)):
         return _Verdict("date")

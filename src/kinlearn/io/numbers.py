@@ -92,7 +92,13 @@ def _read_plain(column: Column) -> Floats | None:
 
 def _read_written(column: Column, unit: str | None) -> tuple[Floats, str]:
     texts, codes = column.distinct
-    results = [read_number(text, column.notation.decimal) for text in texts]
+    decimal = column.notation.decimal
+    if not column.notation.decimal_is_given and decimal_shown("\n".join(texts)) not in (
+        None,
+        decimal,
+    ):
+        decimal = None
+    results = [read_number(text, decimal) for text in texts]
     numbers = [result or (math.nan, "") for result in results]
     values = np.array([value for value, _ in numbers])
     unsettled = np.array([result is None for result in results])

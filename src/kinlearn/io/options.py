@@ -36,5 +36,7 @@ class Expectation:
     names: tuple[str, ...] = ()
     # Whether a first row that shows no sign either way is the header.
     header: bool = True
-    # Whether the file may be a plain list of texts, in which commas divide nothing.
+    # Whether the file may hold just one column, in which commas divide nothing.
+    lone_column: bool = False
+    # Whether that column is text, which may come as a plain list with no name above it.
     lone_text: bool = False

@@ -76,13 +76,13 @@ def _chunks(
 
         records = parquet.read_records(path)
         body = Body(distinct_names(next(records)[1]), True, records)
-        return _in_chunks(body, replace(options, decimal=options.decimal or "."), notes)
+        return _in_chunks(body, options, notes, decimal=".")
     if kind == "xlsx":
         from kinlearn.io import workbook
 
         records = workbook.read_records(path, options.sheet, expected, notes)
         body = find_body(records, options, expected, notes, pad=True)
-        return _in_chunks(body, replace(options, decimal=options.decimal or "."), notes)
+        return _in_chunks(body, options, notes, decimal=".")
 
     file = TextFile(path, options.encoding or find_encoding(path, notes), options.skip_rows or 0)
     if kind is None and libsvm.is_libsvm(file.head(20)):
@@ -93,7 +93,7 @@ def _chunks(
     delimiter = delimited.find_delimiter(file, options, expected, notes)
     records = delimited.read_records(file, delimiter, options.quotes, notes)
     body = find_body(records, options, expected, notes)
-    return _in_chunks(body, options, notes, delimiter)
+    return _in_chunks(body, options, notes, delimiter=delimiter)
 
 
 def _format_by_signature(path: Path, options: ReadingOptions) -> str | None:
@@ -112,10 +112,21 @@ def _format_by_signature(path: Path, options: ReadingOptions) -> str | None:
 
 
 def _in_chunks(
-    body: Body, options: ReadingOptions, notes: Notes, delimiter: str = ","
+    body: Body,
+    options: ReadingOptions,
+    notes: Notes,
+    *,
+    delimiter: str = ",",
+    decimal: str | None = None,
 ) -> Iterator[Table]:
+    """Yield the rows as tables. `decimal` is the mark of a format that stores numbers as such."""
     width = len(body.names)
-    shown = Notation(options.decimal, options.day_first)
+    shown = Notation(
+        options.decimal or decimal,
+        options.day_first,
+        decimal_is_given=options.decimal is not None,
+        order_is_given=options.day_first is not None,
+    )
     while records := list(islice(body.records, min(CHUNK_CELLS // width + 1, CHUNK_ROWS))):
         cells = as_cells((fields for _, fields in records), options.missing, width)
         text = "\n".join(cells.ravel().tolist())
@@ -135,4 +146,4 @@ def _learn_notation(known: Notation, text: str, notes: Notes) -> Notation:
     if day_first is None and (day_first := day_first_shown(text)) is not None:
         first, other = ("day", "month") if day_first else ("month", "day")
         notes.say(f"Dates start with the {first} (--{other}-first overrides).")
-    return Notation(decimal, day_first)
+    return replace(known, decimal=decimal, day_first=day_first)

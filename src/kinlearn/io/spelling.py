@@ -12,6 +12,7 @@ from kinlearn.arrays import Indices
 
 # Leading zeros mark a code, in which 01 and 1 differ.
 _NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,24})(\.[0-9]+|,0|,[0-9]{2}|,[1-9])?(e[-+][0-9]{2})?")
+_PADDED_FRACTION = re.compile(r"[-+]?\d+[.,]\d*[1-9]0+")
 
 
 def canonical(text: str) -> str:
@@ -60,7 +61,9 @@ def commonest_spellings(texts: Iterable[str], counts: Iterable[int]) -> dict[str
     chosen: dict[str, str] = {}
     totals: Counter[str] = Counter()
     for text, count in _commonest_first(texts, counts).items():
-        totals[chosen.setdefault(canonical(text), text)] += int(count)
+        # A file that has both 1.1 and 1.10 numbers its sections or versions with them.
+        value = text if _PADDED_FRACTION.fullmatch(text) else canonical(text)
+        totals[chosen.setdefault(value, text)] += int(count)
     return dict(totals.most_common())
 
 

@@ -29,6 +29,9 @@ class Notation:
 
     decimal: str | None = None
     day_first: bool | None = None
+    # What an option has fixed. Anything else is in doubt where a column's cells contradict it.
+    decimal_is_given: bool = False
+    order_is_given: bool = False
 
 
 @dataclass(frozen=True)

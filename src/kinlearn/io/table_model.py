@@ -76,8 +76,9 @@ class TableModel:
     def expectation(self, *, with_target: bool) -> Expectation:
         """Return what the readers can expect of a file for this model."""
         names = (*self.features.names, self.target.name) if self.header else ()
-        lone_text = self.features.is_lone_text and not with_target
-        return Expectation(names, self.header, lone_text)
+        is_lone = len(self.features.names) == 1 and not with_target
+        lone_text = is_lone and self.features.is_lone_text
+        return Expectation(names, self.header, lone_column=is_lone, lone_text=lone_text)
 
     def align(self, table: Table, *, with_target: bool = False) -> Table:
         """Return the columns that the model needs, under the names that it knows."""

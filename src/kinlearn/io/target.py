@@ -14,6 +14,8 @@ from kinlearn.io.table import Column
 
 MOST_CLASSES = 1_000
 
+NO_TARGET = "Rows with no target, left out (--missing sets what counts as a gap)"
+
 # More whole numbers than this are a count or a measurement, not codes for classes.
 _MOST_CODES = 30
 
@@ -82,7 +84,8 @@ def _typed(labels: list[str]) -> Labels:
             values = [number(label) for label in plain]
         except ValueError:
             continue
-        if [canonical(str(value)) for value in values] == plain:
+        are_distinct = len(set(values)) == len(values)
+        if are_distinct and [canonical(str(value)) for value in values] == plain:
             return np.array(values)
     return np.array(labels, dtype=object)
 
