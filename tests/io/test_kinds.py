@@ -108,3 +108,8 @@ def test_section_numbers_stay_apart():
     classes = Classes.learn(labels)
     assert classes.typed_labels().tolist() == ["1.1", "1.10", "2"]
     assert classes.encode(labels)[:4].tolist() == [0, 1, 2, 2]
+
+
+def test_a_class_lost_as_gaps_is_pointed_out():
+    with pytest.raises(ValueError, match="also has 3 gaps; --missing"):
+        Classes.learn(column(["EU", "NA"] * 3))

@@ -297,3 +297,14 @@ def test_a_column_of_symbols_is_still_text(read, cell, encoding):
 @pytest.mark.parametrize("n_rows", [1, 30])
 def test_utf_8_is_never_taken_for_another_encoding(read, cell, n_rows):
     assert read("a,y\n" + f"1,{cell}\n" * n_rows + "2,b\n").cells[0, 1] == cell
+
+
+def test_formulas_with_no_result_are_counted(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["a", "b"], [1, None], [2, 4], [3, "=A4*2"], [4, "=A5*2"]]:
+        book.active.append(row)
+    book.active["B2"].number_format = "0.00"  # Stored, and merely empty.
+    book.save(tmp_path / "sums.xlsx")
+    assert read(None, name="sums.xlsx").column("b").cells.tolist() == ["", "4", "", ""]
+    assert read.said[-1].startswith("Formulas with no result")
+    assert read.said[-1].endswith(": 2 (first on line 4).")

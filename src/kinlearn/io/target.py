@@ -48,10 +48,13 @@ class Classes:
     def learn(cls, column: Column) -> Self:
         texts, codes = column.distinct
         counts = commonest_spellings(texts, np.bincount(codes))
-        counts.pop("", None)
+        n_gaps = counts.pop("", 0)
         name = quoted(column.name)
         if len(counts) == 1:
-            raise ValueError(f"Column {name} has only one class, {listed(list(counts))}.")
+            gaps = f" It also has {counted(n_gaps, 'gap')}; --missing sets what counts as one."
+            raise ValueError(
+                f"Column {name} has only one class, {listed(list(counts))}.{gaps if n_gaps else ''}"
+            )
         if len(counts) > MOST_CLASSES or len(counts) > 0.8 * sum(counts.values()):
             raise ValueError(
                 f"Column {name} has {len(counts):,} different labels in "

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
 
 from kinlearn.io.notes import Notes, listed, quoted
 from kinlearn.io.options import Expectation
@@ -19,6 +20,7 @@ MOST_UNPACKED_BYTES = 8_000_000_000
 MOST_ROWS = 1_048_576
 
 _ROWS_COMPARED = 200
+_NO_RESULT = "Formulas with no result, read as gaps (saving from a spreadsheet works them out)"
 
 
 def read_records(
@@ -29,16 +31,37 @@ def read_records(
         with path.open("rb") as file:
             if sum(part.file_size for part in zipfile.ZipFile(file).filelist) > MOST_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MOST_UNPACKED_BYTES / 1e9:g} GB")
-            # openpyxl warns of styles and extensions, which do not touch the values.
-            with warnings.catch_warnings(action="ignore"):
-                book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            book = _open_book(file, data_only=True)
             sheet = _choose_sheet(book.worksheets, sheet_name, expected, notes)
-            for line, row in enumerate(sheet.iter_rows(values_only=True), start=1):
+            formulas = _formulas(file, sheet.title)
+            for line, row in enumerate(sheet.iter_rows(), start=1):
                 if line > MOST_ROWS:
                     raise ValueError(f"it has more than {MOST_ROWS:,} rows")
-                yield line, [_text(value) for value in row]
+                if blanks := [place for place, cell in enumerate(row) if _lacks_value(cell)]:
+                    places = next(places for at, places in formulas if at == line)
+                    if n := len(places.intersection(blanks)):
+                        notes.count(_NO_RESULT, line, n=n)
+                yield line, [_text(cell.value) for cell in row]
     except Exception as error:  # A damaged workbook raises whatever its zip or XML reader does.
         raise ValueError(f"{path} cannot be read as an xlsx workbook: {error}.") from None
+
+
+def _open_book(file: BinaryIO, *, data_only: bool) -> Any:
+    # openpyxl warns of styles and extensions, which do not touch the values.
+    with warnings.catch_warnings(action="ignore"):
+        return openpyxl.load_workbook(file, read_only=True, data_only=data_only)
+
+
+def _lacks_value(cell: Any) -> bool:
+    return cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n"
+
+
+def _formulas(file: BinaryIO, title: str) -> Iterator[tuple[int, set[int]]]:
+    """Yield each line and the places of its formulas, reading only as far as is asked."""
+    sheet = _open_book(file, data_only=False)[title]
+    sheet.reset_dimensions()
+    for line, row in enumerate(sheet.iter_rows(), start=1):
+        yield line, {place for place, cell in enumerate(row) if cell.data_type == "f"}
 
 
 def _choose_sheet(sheets: list[Any], name: str | None, expected: Expectation, notes: Notes) -> Any:
