@@ -1,0 +1,141 @@
+"""Every binding refuses arrays that do not fit together, and indices out of range.
+
+Each has one good call here. An argument that must agree with the others comes with its bad values.
+"""
+
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+import pytest
+
+from kinlearn import _core
+
+DOT, MANHATTAN = _core.Measure.dot, _core.Measure.manhattan
+REFUSAL = "wrong|out of range|must|need|cannot|differ"
+
+
+@dataclass
+class Checked:
+    good: object
+    bad: list
+
+
+def sized(*shape, dtype=np.float64):
+    """An array that may be neither shorter nor longer along any axis."""
+    others = [shape + step for axis in np.eye(len(shape), dtype=int) for step in (axis, -axis)]
+    return Checked(np.ones(shape, dtype), [np.ones(other, dtype) for other in others])
+
+
+def whole(*shape):
+    return sized(*shape, dtype=np.int64)
+
+
+def ids():
+    return Checked(np.arange(3), [np.array([-1, 1, 2]), np.array([0, 1, 3])])
+
+
+def offsets():
+    bad = [[], [-1, 1, 3], [1, 1, 3], [0, 4, 3], [0, 1, 2], [0, 1, 4]]
+    return Checked(np.array([0, 1, 3]), [np.array(each, np.int64) for each in bad])
+
+
+def dense(height=3, width=2, measure=DOT):
+    return _core.dense_rows(np.ones((height, width)), measure)
+
+
+def like_dense():
+    return Checked(dense(), [dense(width=3), dense(measure=MANHATTAN)])
+
+
+def square():
+    """Rows that are compared with themselves."""
+    return Checked(dense(), [_core.matrix_rows(np.ones((3, 2)), False)])
+
+
+def request():
+    def asking(k=1, limit=2, n_rows=3, power=1):
+        return _core.Request(k, limit, np.ones(n_rows, np.int64), power, 1, 0)
+
+    bad = [asking(k=0), asking(k=3), asking(limit=2**60), asking(n_rows=2), asking(power=0)]
+    return Checked(asking(), bad)
+
+
+def means(width=3):
+    return _core.Means(np.arange(4), np.zeros(3, np.int64), np.ones(3), width)
+
+
+def good_calls():
+    three, out, places = np.ones(3), sized(3), whole(3)
+    codes, tree = np.zeros(3, np.uint32), _core.KdTree(np.ones((3, 2)), MANHATTAN, 1, 1)
+    points = Checked(np.ones((3, 2)), [np.ones((3, 1)), np.ones((3, 3))])
+    variables = [offsets(), three, sized(3), sized(3), sized(3), 0.0]
+    sketch = [Checked(dense(), [dense(height=2), dense(width=3)]), sized(3)]
+    starts = Checked(np.zeros((3, 3), int), [np.zeros(shape, int) for shape in [(2, 3), (3, 2)]])
+    return {
+        "narrow": [np.ones((3, 2)), sized(2), 1.0, sized(3, 2, dtype=np.float32), out, out],
+        "sparse_rows": [offsets(), np.arange(3), sized(3), DOT],
+        "function_rows": [np.dot, three, Checked(3, [-1]), Checked(1.0, [-1.0])],
+        "distance_rows": [dense(), sized(3)],
+        "combined_rows": [dense(), Checked(dense(), [dense(height=2)]), _core.Combination.sum],
+        "cached_rows": [square(), three, starts, ids(), ids()],
+        "rounded_rows": [Checked(np.ones((3, 2), "f"), [np.ones((1, n), "f") for n in (0, 2**17)])],
+        "subsequence_rows": [offsets(), codes, sized(2), Checked(2, [0, 2**60]), 0.5],
+        "weighted_degree_rows": [offsets(), codes, sized(2), 2],
+        "store_block": [dense(), ids(), like_dense(), ids(), sized(3, 3), 1],
+        "store_square": [square(), sized(3, 3), 1],
+        "store_diagonal": [square(), out, 1],
+        "shared_sums": [dense(), offsets(), ids(), sized(3), like_dense(), sized(2, 3), 1],
+        "separate_sums": [square(), offsets(), ids(), sized(3), offsets(), ids(), out, 1],
+        "find_slopes": [*variables, out, out, sized(2), sized(2)],
+        "mark_extremes": [offsets(), three, 1.0, sized(2), whole(2), sized(3, dtype=bool)],
+        "update_pairs": [square(), sized(3), ids(), *variables, sized(2), whole(2), False, 1],
+        "KdTree": [
+            Checked(np.ones((3, 2)), [np.ones((0, 2)), np.ones((3, 0)), np.full((3, 2), np.nan)]),
+            Checked(MANHATTAN, [DOT]),
+            1,
+            1,
+        ],
+        "KdTree.locate": [tree, points, places, 1],
+        "KdTree.search": [tree, points, ids(), request(), 1],
+        "KdTree.count_leaves": [tree, points, ids(), request()],
+        "scan": [dense(), ids(), like_dense(), ids(), request(), 1],
+        "screened_scan": [dense(), ids(), like_dense(), ids(), *sketch, *sketch, 1.0, request(), 1],
+        "number_distinct": [offsets(), three, whole(2), 1],
+        "Means": [offsets(), ids(), sized(3), Checked(3, [0, 2])],
+        "rank_in_lists": [offsets(), three, whole(3), places],
+        "rank_in_table": [np.arange(3), sized(3), np.ones((3, 2)), Checked(0, [-1]), places, 1],
+        "add_errors": [
+            *(offsets(), ids(), whole(3), sized(3), means(), Checked(means(), [means(width=2)])),
+            Checked(np.arange(2), [np.array([0, 3]), np.array([-1, 0]), np.arange(3)]),
+            *(whole(3), sized(3), whole(2), np.zeros(2), 1),
+        ],
+    }
+
+
+# These take any array, and what is wrong with a request shows when it is used.
+NOTHING_TO_CHECK = {"dense_rows", "skipping_rows", "matrix_rows", "profiled_rows", "Request"}
+TYPES = {"Rows32", "Rows64", "Measure", "Profile", "Combination"}
+
+
+def test_no_binding_is_left_out():
+    build = getattr(_core, _core.instruction_set)
+    bindings = {name for name, item in vars(build).items() if callable(item)}
+    assert bindings - TYPES - NOTHING_TO_CHECK <= set(good_calls())
+
+
+@pytest.mark.parametrize("name", good_calls())
+def test_a_bad_shape_or_index_is_refused(name):
+    binding, arguments = attrgetter(name)(_core), good_calls()[name]
+    good = [each.good if isinstance(each, Checked) else each for each in arguments]
+    binding(*good)
+    for place, argument in enumerate(arguments):
+        for bad in getattr(argument, "bad", []):
+            with pytest.raises(ValueError, match=REFUSAL):
+                binding(*good[:place], bad, *good[place + 1 :])
+
+
+def test_a_block_of_the_wrong_shape_from_a_function_is_refused():
+    rows = _core.function_rows(lambda a, b: np.ones((len(a), len(b) + 1)), np.ones(3), 3, 1.0)
+    with pytest.raises(ValueError, match="wrong shape"):
+        _core.store_square(rows, np.ones((3, 3)), 1)

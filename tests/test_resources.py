@@ -1,0 +1,104 @@
+"""Threads and memory: what a fit takes, what it gives back, and what happens when there is none."""
+
+import gc
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from optimality import blobs
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+
+from kinlearn import SVC, LandmarkSVC, LogisticRegression, MutualNeighborsClassifier
+from kinlearn.resources import machine_memory, require_memory, thread_count
+
+CORES = joblib.cpu_count()
+reads_memory = pytest.mark.skipif(
+    sys.platform != "linux" or "san.so" in os.environ.get("LD_PRELOAD", ""),
+    reason="needs /proc, and an allocator that no sanitizer has replaced",
+)
+
+
+@pytest.mark.parametrize(
+    ("cap", "n_jobs", "threads"),
+    [
+        ("", None, CORES),
+        ("", -1, CORES),
+        ("", -2, max(1, CORES - 1)),
+        ("", 10**6, os.cpu_count()),
+        ("1", None, 1),
+        ("1,4", -1, 1),
+        ("0", None, 1),
+        ("many", None, CORES),
+    ],
+)
+def test_thread_count(monkeypatch, cap, n_jobs, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", cap)
+    assert thread_count(n_jobs) == threads
+
+
+def test_workers_of_a_grid_search_share_the_cores_and_give_the_same_scores(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    X, y = blobs(600)
+    scoring = {"score": "accuracy", "threads": lambda model, X, y: thread_count(model.n_jobs)}
+    search = GridSearchCV(SVC(), {"C": [1, 10]}, cv=2, scoring=scoring, refit=False)
+    alone = search.fit(X, y).cv_results_
+    together = search.set_params(n_jobs=2).fit(X, y).cv_results_
+    assert_array_equal(together["mean_test_score"], alone["mean_test_score"])
+    assert_array_equal(together["mean_test_threads"], max(1, CORES // 2))
+
+
+def test_what_cannot_fit_is_refused_with_its_size():
+    require_memory(machine_memory(), "This")
+    with pytest.raises(MemoryError, match=r"This would need 1,000,000\.0 GB"):
+        require_memory(1e15, "This")
+
+
+# The limit leaves room for the result, but not for the hundreds of MB that comparing the strings takes.
+OUT_OF_MEMORY = """
+import resource
+from kinlearn.kernels import Subsequence
+
+kernel = Subsequence(100, normalize=False)
+before = kernel(["ab" * 60] * 64)
+pages = int(open("/proc/self/statm").read().split()[0])
+hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 50 * 2**20, hard))
+try:
+    kernel(["ab" * 25_000] * 64)
+except MemoryError as error:
+    print(error, (kernel(["ab" * 60] * 64) == before).all())
+"""
+
+
+@reads_memory
+def test_a_failed_allocation_in_the_core_is_a_memory_error_and_the_next_call_works():
+    done = subprocess.run([sys.executable, "-c", OUT_OF_MEMORY], capture_output=True, text=True)
+    assert done.stdout.split() == ["std::bad_alloc", "True"], done.stderr
+
+
+def resident_bytes():
+    gc.collect()
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+@reads_memory
+@pytest.mark.parametrize(
+    "model",
+    [SVC(), LandmarkSVC(landmarks=20), LogisticRegression(), MutualNeighborsClassifier(5)],
+    ids=lambda model: type(model).__name__,
+)
+def test_memory_is_flat_over_many_fits(model):
+    X, y = blobs(300, width=60)
+    sizes = []
+    for _ in range(4):
+        for _ in range(20):
+            clone(model).fit(X, y).predict(X)
+        sizes.append(resident_bytes())
+    # A leak shows in every round, and the allocator's own growth only in some.
+    assert np.diff(sizes).min() < X.nbytes
