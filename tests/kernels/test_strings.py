@@ -142,6 +142,12 @@ def test_bad_input_is_named(kernel, rows, cause):
         kernel(rows)
 
 
+@pytest.mark.parametrize("kernel", [Spectrum(-(2**31)), Subsequence(2**31), WeightedDegree(0)])
+def test_parameters_from_an_edited_model_file_are_checked(kernel):
+    with pytest.raises(ValueError, match="must be"):
+        kernel.encoder(np.array(["a"], dtype=object))
+
+
 def test_overflow_is_named():
     with pytest.raises(ValueError, match="overflow"):
         Subsequence(100, 1.0)(["a" * 1400])

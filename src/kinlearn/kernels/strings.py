@@ -1,6 +1,5 @@
 """Kernels on strings. A character is one Unicode code point."""
 
-import copy
 import hashlib
 import math
 from abc import abstractmethod
@@ -35,12 +34,12 @@ class _OnStrings(Kernel):
         return "strings"
 
     def resolved(self, X: Data, weights: Floats) -> Self:
-        check_choice("normalize", self.normalize, (True, False))
         self._check_parameters()
-        return copy.copy(self)
+        return super().resolved(X, weights)
 
-    @abstractmethod
-    def _check_parameters(self) -> None: ...
+    def _check_parameters(self) -> None:
+        """Encoders check again, since a kernel from a model file was not resolved here."""
+        check_choice("normalize", self.normalize, (True, False))
 
 
 class Spectrum(_OnStrings):
@@ -64,11 +63,13 @@ class Spectrum(_OnStrings):
         self.normalize = normalize
 
     def encoder(self, reference: Data) -> Encoder:
+        self._check_parameters()
         distinct = dict.fromkeys(self._substrings(reference))
         vocabulary = _Vocabulary(zip(distinct, range(len(distinct)), strict=True))
         return lambda X: measured_rows(self._counts(X, vocabulary), _core.Measure.dot, dense=False)
 
     def _check_parameters(self) -> None:
+        super()._check_parameters()
         check_integer("length", self.length, at_least=1)
 
     def _substrings(self, X: Data) -> Iterator[str]:
@@ -108,6 +109,7 @@ class _ByCharacter(_OnStrings):
     """A kernel that is a native sum over characters, times a scale for each of the two strings."""
 
     def encoder(self, reference: Data) -> Encoder:
+        self._check_parameters()
         return self._encode
 
     @abstractmethod
@@ -175,6 +177,7 @@ class Subsequence(_ByCharacter):
         self.normalize = normalize
 
     def _check_parameters(self) -> None:
+        super()._check_parameters()
         check_integer("length", self.length, at_least=1)
         check_number("length", self.length, at_most=_LONGEST_SUBSEQUENCE)
         check_number("decay", self.decay, above=0, at_most=1)
@@ -219,6 +222,7 @@ class WeightedDegree(_ByCharacter):
         self.normalize = normalize
 
     def _check_parameters(self) -> None:
+        super()._check_parameters()
         check_integer("degree", self.degree, at_least=1)
         check_number("degree", self.degree, at_most=1e9)
 
