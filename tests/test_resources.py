@@ -59,7 +59,7 @@ def test_what_cannot_fit_is_refused_with_its_size():
         require_memory(1e15, "This")
 
 
-# The limit leaves room for the result, but not for the hundreds of MB that comparing the strings takes.
+# The limit leaves room for the strings, but not for the hundreds of MB that comparing them takes.
 OUT_OF_MEMORY = """
 import resource
 from kinlearn.kernels import Subsequence

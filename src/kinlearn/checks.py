@@ -7,7 +7,7 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.utils import check_array
 
-from kinlearn.arrays import Floats, Input
+from kinlearn.arrays import Floats, Input, Labels
 
 
 def check_number(
@@ -39,6 +39,19 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Check that `value` is one of the choices."""
     if np.ndim(np.asarray(value, dtype=object)) or value not in list(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_time_limit(time_limit: object) -> float:
+    """Return the seconds allowed, which are infinite for `None`."""
+    if time_limit is None or time_limit == math.inf:
+        return math.inf
+    return check_number("time_limit", time_limit, above=0)
+
+
+def check_one_kind(name: str, values: Labels) -> None:
+    """Check that the values can be sorted: if any is a string, all are."""
+    if values.dtype == object and len({isinstance(value, str) for value in values}) > 1:
+        raise ValueError(f"{name} mixes strings with values of another type, or with missing ones.")
 
 
 def check_weights(sample_weight: Input, n_rows: int) -> Floats:

@@ -10,6 +10,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from kinlearn.arrays import Floats, Indices, Input, Labels
+from kinlearn.checks import check_one_kind
 
 ClassWeight: TypeAlias = Mapping[object, float] | str | None
 
@@ -56,8 +57,7 @@ def encode_classes(
     labels = target_column(y, len(weights))
     if labels.dtype.kind not in "biuU":
         assert_all_finite(labels, input_name="y")
-        if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
-            raise ValueError("y mixes strings with labels of another type, or with missing ones.")
+        check_one_kind("y", labels)
         check_classification_targets(labels)
     classes = np.unique(labels)
     codes = classes.searchsorted(labels)

@@ -24,11 +24,18 @@ from kinlearn.auto.scaled import read_queries, read_training
 from kinlearn.auto.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.auto.search import Search, Stages
 from kinlearn.auto.trials import OUT_OF_TIME, fit_by
-from kinlearn.checks import check_choice, check_integer, check_number
+from kinlearn.checks import (
+    check_choice,
+    check_integer,
+    check_number,
+    check_one_kind,
+    check_time_limit,
+)
 from kinlearn.classes import ClassWeight
 from kinlearn.kernels.inputs import check_rows
 from kinlearn.kernels.names import as_kernel
 from kinlearn.resources import thread_count
+from kinlearn.scoring import accuracy, check_one_scorer
 
 
 @dataclass(frozen=True)
@@ -123,9 +130,7 @@ class AutoModel(BaseEstimator):
             check_integer("n_neighbors", self.n_neighbors, at_least=1)
         if self.kernel is not None and as_kernel(self.kernel).takes == "matrix":
             raise ValueError("The kernel cannot be precomputed: the search needs the rows.")
-        if self.time_limit is None:
-            return math.inf
-        return check_number("time_limit", self.time_limit, above=0)
+        return check_time_limit(self.time_limit)
 
     def _scaling(self) -> Scaling:
         histograms = self.kernel is not None and as_kernel(self.kernel).takes == "histograms"
@@ -138,9 +143,8 @@ class AutoModel(BaseEstimator):
             groups = _checked_groups(groups, targets.y)
         folds = make_folds(self.cv, rows, targets.y, targets.strata, groups, rng)
         stages = Stages.plan(rows, max((len(fold.train) for fold in folds), default=1), limit)
-        if not (self.scoring is None or isinstance(self.scoring, str) or callable(self.scoring)):
-            raise ValueError(f"scoring must be one name or one function, not {self.scoring!r}.")
-        scorer = check_scoring(self, self.scoring or (_accuracy if is_classifier(self) else "r2"))
+        check_one_scorer(self.scoring)
+        scorer = check_scoring(self, self.scoring or (accuracy if is_classifier(self) else "r2"))
         # Another kernel, or the user's own estimator or scorer, may look at single columns.
         named = self.families is None or all(isinstance(family, str) for family in self.families)
         rotatable = named and self.kernel is None and not callable(self.scoring)
@@ -192,16 +196,10 @@ class AutoModel(BaseEstimator):
         return tags
 
 
-def _accuracy(model: BaseEstimator, X: Data, y: Labels, sample_weight: Input = None) -> float:
-    """scikit-learn's takes longer to check the labels than a small model takes to fit."""
-    return float(np.average(model.predict(X) == y, weights=sample_weight))
-
-
 def _checked_groups(groups: Input, y: Labels) -> Labels:
     names: Labels = column_or_1d(groups)
     check_consistent_length(y, names)
-    if names.dtype == object and len({isinstance(name, str) for name in names}) > 1:
-        raise ValueError("groups mixes strings with names of another type, or with missing ones.")
+    check_one_kind("groups", names)
     return names
 
 

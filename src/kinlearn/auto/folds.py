@@ -9,6 +9,7 @@ from sklearn.model_selection import check_cv
 
 from kinlearn.arrays import Data, Floats, Indices, Labels
 from kinlearn.checks import check_integer
+from kinlearn.ragged import places_in_lists
 
 # However rare a class is, thinning keeps this many of its rows.
 _KEPT_OF_EACH_CLASS = 5
@@ -50,7 +51,7 @@ def sampling_order(strata: Indices, rng: np.random.RandomState) -> Indices:
     """Shuffle the rows so that every start of the order holds each class in its proportion."""
     sizes = np.bincount(strata)
     by_class = np.lexsort((rng.random(len(strata)), strata))
-    ranks = np.arange(len(strata)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    ranks = places_in_lists(sizes)
     depths: Floats = (ranks - _KEPT_OF_EACH_CLASS) / np.repeat(sizes, sizes)
     return by_class[
         np.where(depths < 0, ranks - _KEPT_OF_EACH_CLASS, depths).argsort(kind="stable")

@@ -18,6 +18,7 @@ from kinlearn.kernels.base import Kernel
 from kinlearn.kernels.blocks import Encoder
 from kinlearn.kernels.inputs import Takes
 from kinlearn.kernels.layout import measured_rows, squared_norms
+from kinlearn.ragged import offsets_of
 
 _NOT_A_CHARACTER = 0x110000
 
@@ -83,7 +84,7 @@ class Spectrum(_OnStrings):
     def _counts(self, X: Data, vocabulary: "_Vocabulary") -> Data:
         columns = np.fromiter(map(vocabulary.__getitem__, self._substrings(X)), np.int64)
         sizes = [max(len(string) - int(self.length) + 1, int(self.normalize)) for string in X]
-        entries = np.ones(len(columns)), columns, _offsets(np.array(sizes, np.int64))
+        entries = np.ones(len(columns)), columns, offsets_of(np.array(sizes, np.int64))
         counts = sparse.csr_array(entries, shape=(len(X), vocabulary.WIDTH))
         counts.sum_duplicates()
         if self.normalize:
@@ -146,7 +147,7 @@ class _ByCharacter(_OnStrings):
         text = "".join(X[long_enough]).encode("utf-32-le", "surrogatepass")
         codes = np.full(sizes.sum(), _NOT_A_CHARACTER, np.uint32)
         codes[np.repeat(long_enough, sizes)] = np.frombuffer(text, "<u4")
-        return _offsets(sizes), codes
+        return offsets_of(sizes), codes
 
 
 class Subsequence(_ByCharacter):
@@ -234,7 +235,3 @@ class WeightedDegree(_ByCharacter):
 
     def _rows(self, offsets: Indices, codes: NDArray[np.uint32], scales: Floats) -> _core.Rows64:
         return _core.weighted_degree_rows(offsets, codes, scales, self.degree)
-
-
-def _offsets(sizes: Indices) -> Indices:
-    return np.concatenate([[0], np.cumsum(sizes)])

@@ -1,6 +1,5 @@
 """From labels or targets to the solver's losses, for linear and landmark models alike."""
 
-import math
 import time
 import warnings
 from dataclasses import replace
@@ -10,7 +9,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from kinlearn.arrays import Floats, Indices
-from kinlearn.checks import check_integer, check_number
+from kinlearn.checks import check_integer, check_number, check_time_limit
 from kinlearn.solvers import primal
 from kinlearn.solvers.primal import Design, LinearFit, Stopping
 
@@ -19,11 +18,10 @@ HINGES = ("squared_hinge", "hinge")
 
 def stopping_rule(tol: float, max_iter: int, time_limit: float | None) -> Stopping:
     """Check the parameters, and start the clock."""
-    seconds = math.inf if time_limit is None else check_number("time_limit", time_limit, above=0)
     return Stopping(
         check_number("tol", tol, above=0),
         check_integer("max_iter", max_iter, at_least=1),
-        time.monotonic() + seconds,
+        time.monotonic() + check_time_limit(time_limit),
     )
 
 

@@ -11,7 +11,7 @@ from kinlearn.checks import check_choice, check_integer, check_number
 from kinlearn.kernels import Kernel
 from kinlearn.neighbors.base import PlainBase
 from kinlearn.neighbors.links import link_rows
-from kinlearn.search.neighborhoods import offsets_of
+from kinlearn.ragged import offsets_of
 
 Ragged: TypeAlias = NDArray[np.object_]
 

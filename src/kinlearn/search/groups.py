@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, issparse
 
 from kinlearn import _core
 from kinlearn.arrays import Data, Indices
-from kinlearn.search.neighborhoods import offsets_of
+from kinlearn.ragged import offsets_of
 
 
 @dataclass(frozen=True)

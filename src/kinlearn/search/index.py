@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from kinlearn.arrays import Data, Floats, Indices
+from kinlearn.ragged import offsets_of, places_in_lists
 from kinlearn.resources import require_memory
 from kinlearn.search.methods import Method, Search, choose_method
 from kinlearn.search.metrics import Metric
-from kinlearn.search.neighborhoods import Neighborhoods, offsets_of
+from kinlearn.search.neighborhoods import Neighborhoods
 
 # No batch of lists holds more entries than this, unless it is a single list.
 BATCH_ENTRIES = 2**21
@@ -126,7 +127,7 @@ class NeighborIndex:
         # The members of groups at one distance interleave, so each such run is sorted by index.
         starts_run = np.append(True, lists.distances[1:] != lists.distances[:-1])
         starts_run[lists.offsets[:-1]] = True
-        places = np.arange(len(lists.groups)) - lists.spread(lists.offsets[:-1])
+        places = places_in_lists(lists.sizes)
         taken = np.minimum(self.groups.counts[lists.groups], k - places)
         keys = np.repeat(np.cumsum(starts_run) * self.n_rows, taken)
         keys += self.groups.first_members(lists.groups, taken)

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from kinlearn import _core
 from kinlearn.arrays import Data, Flags, Floats, Indices
+from kinlearn.ragged import offsets_of
 
 # From the core: for each query the size of its list and its reach, then rows and distances.
 Found: TypeAlias = tuple[Indices, Floats, Indices, Floats]
@@ -17,13 +18,6 @@ Found: TypeAlias = tuple[Indices, Floats, Indices, Floats]
 def strictly_closer(a: Floats, b: Floats) -> Flags:
     """Tell where distance `a` is less than `b` by more than rounding explains."""
     return a < b * _core.STRICTLY
-
-
-def offsets_of(sizes: Indices | Flags) -> Indices:
-    """Return where lists of these sizes start when stored end to end, and where the last ends."""
-    offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
-    np.cumsum(sizes, out=offsets[1:])
-    return offsets
 
 
 @dataclass(frozen=True)

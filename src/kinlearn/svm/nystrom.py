@@ -15,6 +15,7 @@ from kinlearn.checks import check_integer
 from kinlearn.kernels import Kernel, blocks
 from kinlearn.kernels.inputs import Takes, check_rows
 from kinlearn.kernels.names import as_kernel
+from kinlearn.ragged import places_in_lists
 from kinlearn.resources import require_memory
 
 # The similarities that are computed at a time.
@@ -67,7 +68,7 @@ def _every_class_first(codes: Indices, count: int) -> Indices:
     """Move the first rows of each class to the front: one far from all landmarks is invisible."""
     sizes, by_class = np.bincount(codes), codes.argsort(kind="stable")
     ranks = np.empty_like(codes)
-    ranks[by_class] = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    ranks[by_class] = places_in_lists(sizes)
     quota = min(_DRAWN_OF_EACH_CLASS, count // (2 * len(sizes)))
     return np.argsort(ranks >= quota, kind="stable")
 

@@ -24,6 +24,7 @@ from kinlearn.jobs import Jobs
 from kinlearn.kernels import Kernel
 from kinlearn.kernels.inputs import read_rows
 from kinlearn.kernels.names import KernelLike, describe_input
+from kinlearn.scoring import accuracy, check_one_scorer
 from kinlearn.svm.grid import Axis, gamma_axis, penalty_axis, with_gamma
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.paths import Outcome, Path, Study, follow
@@ -62,7 +63,8 @@ class GridSearch(BaseEstimator, ABC):
         folds = make_splits(
             self.cv, rows, targets, weights, groups, classifying=is_classifier(self)
         )
-        score = _Score(_scorer(self.scoring), weighted=sample_weight is not None)
+        check_one_scorer(self.scoring)
+        score = _Score(get_scorer(self.scoring), weighted=sample_weight is not None)
         calibrate = callable(self.scoring) or _names_probabilities(self.scoring)
         study = Study(model, rows, targets, weights, folds, score, calibrate)
         Cs = penalty_axis(self.Cs, kernel, rows, weights, unit)
@@ -148,16 +150,9 @@ class _Score:
 
     def __call__(self, model: Any, X: Data, y: Labels, weights: Floats) -> float:
         if self.scorer is None and is_classifier(model):
-            # `accuracy_score` would take longer to check its input than the model takes to predict.
-            return float(np.average(model.predict(X) == y, weights=weights))
+            return accuracy(model, X, y, weights)
         scorer = type(model).score if self.scorer is None else self.scorer
         return float(scorer(model, X, y, **({"sample_weight": weights} if self.weighted else {})))
-
-
-def _scorer(scoring: Any) -> Any:
-    if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
-        raise ValueError(f"scoring must be None, one score's name or a scorer, not {scoring!r}.")
-    return get_scorer(scoring)
 
 
 def _names_probabilities(scoring: Any) -> bool:

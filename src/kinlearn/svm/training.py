@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from kinlearn.arrays import Data, Floats, Indices
-from kinlearn.checks import check_choice, check_integer, check_number
+from kinlearn.checks import check_choice, check_integer, check_number, check_time_limit
 from kinlearn.kernels import Kernel, Linear
 from kinlearn.solvers.dual import Budget, Gram, Problem, Solution, solve
 
@@ -45,12 +45,10 @@ def check_penalty(C: float) -> None:
 def make_budget(tol: float, max_iter: int, time_limit: float | None, shrinking: bool) -> Budget:
     """Check the parameters that end a fit, and start its clock."""
     check_choice("shrinking", shrinking, (True, False))
-    unlimited = time_limit is None or time_limit == math.inf
-    limit = math.inf if unlimited else check_number("time_limit", time_limit, above=0)
     return Budget(
         check_number("tol", tol, above=0),
         None if check_integer("max_iter", max_iter, at_least=-1) == -1 else int(max_iter),
-        time.monotonic() + limit,
+        time.monotonic() + check_time_limit(time_limit),
         bool(shrinking),
     )
 
