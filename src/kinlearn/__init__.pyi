@@ -20,9 +20,9 @@ from .svm import SVC as SVC
 from .svm import SVCCV as SVCCV
 from .svm import SVR as SVR
 from .svm import SVRCV as SVRCV
+from .svm import LandmarkRidge as LandmarkRidge
+from .svm import Landmarks as Landmarks
+from .svm import LandmarkSVC as LandmarkSVC
 from .svm import OneClassSVM as OneClassSVM
-from .svm.landmark_machines import LandmarkRidge as LandmarkRidge
-from .svm.landmark_machines import LandmarkSVC as LandmarkSVC
-from .svm.landmarks import Landmarks as Landmarks
 
 __version__: str

@@ -10,7 +10,7 @@ import polars
 import pytest
 
 import kinlearn
-from kinlearn.cli.predict import as_field
+from kinlearn.cli.csv_fields import as_field
 from kinlearn.io import reading
 
 

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from kinlearn.solvers import primal
 from kinlearn.solvers.primal import Design, Stopping, blas, design, direction, solve_linear
 from kinlearn.solvers.primal.blas import blas_threads_for
+from kinlearn.solvers.primal.row_space import RowSpace
 
 STOPPING = Stopping(tol=1e-9, max_iter=300)
 
@@ -66,7 +67,7 @@ def test_sparse_rows_with_no_factor_and_no_change_of_basis(kind, shape, monkeypa
     X, loss = problem(kind, *shape)
     exact = solve(X, loss)
     monkeypatch.setattr(direction, "FACTOR_BYTES", 0)
-    monkeypatch.setattr(primal.solve.RowSpace, "pays", lambda design: False)
+    monkeypatch.setattr(RowSpace, "pays", lambda design: False)
     assert_allclose(solve(sparse.csr_array(X), loss), exact, atol=1e-3)
 
 
@@ -75,7 +76,7 @@ def test_columns_that_few_rows_touch(kind, monkeypatch):
     X, loss = problem(kind, 60, 300)
     X[:, 5:] *= np.random.default_rng(1).random((60, 295)) < 0.05
     exact = solve(X, loss)
-    monkeypatch.setattr(primal.solve.RowSpace, "pays", lambda design: False)
+    monkeypatch.setattr(RowSpace, "pays", lambda design: False)
     assert_allclose(solve(sparse.csr_array(X), loss), exact, atol=1e-3)
 
 

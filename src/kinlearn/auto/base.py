@@ -2,6 +2,7 @@
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -31,11 +32,11 @@ from kinlearn.checks import (
     check_one_kind,
     check_time_limit,
 )
-from kinlearn.classes import ClassWeight
 from kinlearn.kernels.inputs import check_rows
 from kinlearn.kernels.names import as_kernel
 from kinlearn.resources import thread_count
 from kinlearn.scoring import accuracy, check_one_scorer
+from kinlearn.targets import ClassWeight
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Targets:
     class_weight: ClassWeight = None
 
 
-class AutoModel(BaseEstimator):
+class AutoModel(BaseEstimator, ABC):
     """A subclass supplies `_read_targets`, and `_wrapper`, which every candidate is put in."""
 
     def fit(
@@ -103,11 +104,11 @@ class AutoModel(BaseEstimator):
         predictions: Labels = self.best_estimator_.predict(rows)
         return predictions
 
-    def _read_targets(self, y: Input, n_rows: int) -> Targets:
-        raise NotImplementedError
+    @abstractmethod
+    def _read_targets(self, y: Input, n_rows: int) -> Targets: ...
 
-    def _wrapper(self, scaling: Scaling) -> BaseEstimator:
-        raise NotImplementedError
+    @abstractmethod
+    def _wrapper(self, scaling: Scaling) -> BaseEstimator: ...
 
     def _finish(self, model: BaseEstimator, search: Search, winner: Climb) -> BaseEstimator:
         """Return the winning model, with anything else that it needs from held-out rows."""

@@ -13,8 +13,8 @@ from kinlearn.auto.scaled import ScaledClassifier, ScaledRegressor
 from kinlearn.auto.scaling import Scaling
 from kinlearn.auto.search import Search
 from kinlearn.checks import check_choice
-from kinlearn.classes import encode_classes, numeric_target
 from kinlearn.kernels.names import KernelLike
+from kinlearn.targets import encode_classes, numeric_target
 
 
 class AutoClassifier(ClassifierMixin, AutoModel):

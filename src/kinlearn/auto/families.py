@@ -12,7 +12,6 @@ from kinlearn.arrays import Data
 from kinlearn.auto.recommendation import MOST_KERNEL_ROWS
 from kinlearn.kernels.names import NAMED, KernelLike, as_kernel
 from kinlearn.resources import machine_memory
-from kinlearn.svm.landmark_machines import LandmarkRidge, LandmarkSVC
 
 FAMILIES = ("linear", "logistic", "svm", "landmarks", "mutual", "knn")
 
@@ -101,7 +100,7 @@ def _kernel_machines(family: str, setting: Setting) -> Iterator[Candidate]:
     if family == "svm":
         estimator = svm.SVC(multi_class=setting.multi_class) if setting.classifying else svm.SVR()
     else:
-        kind = LandmarkSVC if setting.classifying else LandmarkRidge
+        kind = svm.LandmarkSVC if setting.classifying else svm.LandmarkRidge
         estimator = kind(landmarks=_landmark_count(setting), random_state=setting.seed)
     if setting.classifying:
         estimator.set_params(class_weight=setting.class_weight)

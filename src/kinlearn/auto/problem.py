@@ -12,7 +12,7 @@ from kinlearn.auto.folds import Fold
 from kinlearn.auto.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.solvers.primal.blas import blas_threads_for
 from kinlearn.solvers.primal.design import Design
-from kinlearn.solvers.primal.solve import RowSpace
+from kinlearn.solvers.primal.row_space import RowSpace
 
 # Dense rows are narrowed when there are this many columns for each of them.
 _WIDE = 3

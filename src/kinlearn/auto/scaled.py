@@ -12,9 +12,9 @@ from kinlearn import calibration
 from kinlearn.arrays import Data, Floats, Input, Labels
 from kinlearn.auto.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.checks import check_choice
-from kinlearn.classes import numeric_target
 from kinlearn.fitted import forget_fit
 from kinlearn.kernels.inputs import holds_strings, read_rows
+from kinlearn.targets import numeric_target
 
 
 def read_training(estimator: BaseEstimator, X: Input) -> Data:

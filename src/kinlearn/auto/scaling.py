@@ -16,8 +16,8 @@ def learn_scaling(rows: Data, scaling: Scaling) -> tuple[Floats, Floats]:
     """Return each column's centre, and the root mean square of its non-zero deviations from that.
 
     The centre is the median, or for "non_negative" the least value. So a measurement gets about
-    unit variance, a 0/1 column keeps its step however rare its ones are, and
-    a column of mostly zeros stays sparse.
+    unit variance, a 0/1 column keeps its step however rare its ones are, and a column of mostly
+    zeros stays sparse.
     """
     centre = _medians(rows) if scaling == "standard" else as_dense(rows.min(axis=0))
     squares, counts = np.zeros((2, rows.shape[1]))

@@ -14,8 +14,7 @@ import numpy as np
 from kinlearn.arrays import Labels
 from kinlearn.cli import terminal
 from kinlearn.cli.applying import aligned_chunks, load_model
-from kinlearn.cli.held_out import figure
-from kinlearn.cli.scores import MOST_CLASSES_SHOWN, class_scores, confusion, quantity_scores
+from kinlearn.cli.scores import MOST_CLASSES_SHOWN, class_scores, confusion, figure, quantity_scores
 from kinlearn.io.notes import Notes, counted, listed, quoted
 from kinlearn.io.options import ReadingOptions
 from kinlearn.io.target import NO_TARGET, Classes, Quantity

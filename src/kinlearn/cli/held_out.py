@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
 from kinlearn.arrays import Floats, Indices, Labels
+from kinlearn.cli.scores import figure
 from kinlearn.cli.study import Study
 from kinlearn.io.notes import Notes, listed, quoted
 from kinlearn.io.table_model import TableModel
@@ -43,13 +44,6 @@ class Score:
 
     def __str__(self) -> str:
         return f"{figure(self.value)} +/- {figure(self.error)}"
-
-
-def figure(value: float) -> str:
-    """Return a score as text, to four places unless its unit is far from 1."""
-    if abs(value) >= 100:
-        return f"{value:,.1f}" if abs(value) < 1e12 else f"{value:.4e}"
-    return f"{value:.2e}" if 0 < abs(value) < 1e-4 else f"{value:.4f}"
 
 
 def score(study: Study, folds: Sequence[Answers]) -> Score:

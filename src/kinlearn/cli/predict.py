@@ -1,6 +1,5 @@
 """`kinlearn predict`."""
 
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -12,6 +11,7 @@ import numpy as np
 from kinlearn.arrays import Data
 from kinlearn.cli import terminal
 from kinlearn.cli.applying import aligned_chunks, load_model
+from kinlearn.cli.csv_fields import as_field, as_later_field
 from kinlearn.io.atomic import replacing
 from kinlearn.io.notes import Notes, counted
 from kinlearn.io.options import ReadingOptions
@@ -21,11 +21,6 @@ from kinlearn.io.target import Classes
 # Every training row can tie, so explanations are found a few rows at a time, and cut short.
 _EXPLAINED_AT_ONCE = 100
 _MOST_LINES_LISTED = 1_000
-
-# A sign is harmless alone or before a number. Some spreadsheets also act on full-width signs.
-_FORMULA = re.compile(r"[\s\0]*[-+=@\uff0d\uff0b\uff1d\uff20]")
-_DIVIDED_FORMULA = re.compile(rf'(?<=[;\t\r\n])(?="*{_FORMULA.pattern})')
-_HARMLESS = re.compile(r"[-+]((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?)?")
 
 
 def run(
@@ -61,22 +56,12 @@ def run(
         terminal.remark(f"Wrote {counted(n_rows, 'prediction')} to {output}.")
 
 
-def as_field(text: str) -> str:
-    """Return a user's text as a CSV field that no spreadsheet takes for a formula."""
-    if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
-        text = "'" + text
-    # Where a semicolon or a tab divides fields, what follows one must not start a cell.
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
-
-
 def _header(model: TableModel, probabilities: bool, explain: bool) -> list[str]:
     header = ["prediction"]
     if probabilities:
         if not isinstance(model.target, Classes):
             raise ValueError("--probabilities needs classes, and this is a regression model.")
-        # A spreadsheet that divides at semicolons ignores the quotes of any field but the first.
-        labels = (_DIVIDED_FORMULA.sub("'", label) for label in model.target.labels)
-        header += [as_field(f"probability_{label}") for label in labels]
+        header += [as_later_field(f"probability_{label}") for label in model.target.labels]
     if explain:
         if not hasattr(model.estimator.estimator_, "neighbor_weights"):
             raise ValueError("--explain needs a model trained with --model mutual or --model knn.")

@@ -11,9 +11,8 @@ import numpy as np
 
 from kinlearn.arrays import Floats, Labels
 from kinlearn.cli.fitting import TrainingSet
-from kinlearn.cli.held_out import figure
 from kinlearn.cli.ranking import Entry
-from kinlearn.cli.scores import MOST_CLASSES_SHOWN, confusion
+from kinlearn.cli.scores import MOST_CLASSES_SHOWN, confusion, figure
 from kinlearn.cli.terminal import inert
 from kinlearn.io.target import Classes
 

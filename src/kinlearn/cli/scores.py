@@ -1,4 +1,4 @@
-"""The usual scores, under scikit-learn's names."""
+"""The usual scores, under scikit-learn's names, and how one is printed."""
 
 import warnings
 
@@ -7,6 +7,13 @@ from sklearn import metrics
 from kinlearn.arrays import Floats, Indices
 
 MOST_CLASSES_SHOWN = 30
+
+
+def figure(value: float) -> str:
+    """Return a score as text, to four places unless its unit is far from 1."""
+    if abs(value) >= 100:
+        return f"{value:,.1f}" if abs(value) < 1e12 else f"{value:.4e}"
+    return f"{value:.2e}" if 0 < abs(value) < 1e-4 else f"{value:.4f}"
 
 
 def class_scores(y: Indices, predicted: Indices) -> dict[str, float]:

@@ -10,6 +10,7 @@ from kinlearn.cli import held_out, terminal
 from kinlearn.cli.choices import Choices
 from kinlearn.cli.fitting import Budget, TrainingSet, describe_parameters
 from kinlearn.cli.held_out import Answers
+from kinlearn.cli.scores import figure
 from kinlearn.cli.study import read_study
 from kinlearn.io.model_file import save
 from kinlearn.io.notes import Notes, counted
@@ -47,6 +48,6 @@ def run(data: Path, model: str, output: Path, choices: Choices, reading: Reading
     terminal.say()
     terminal.say(f"Model: {search.best_family_} ({describe_parameters(search.best_params_)}).")
     terminal.say(f"Held-out {study.scoring}: {held_out.score(study, answers)}")
-    terminal.say(f"Baseline, {trivial_name}: {held_out.figure(trivial.value)}")
+    terminal.say(f"Baseline, {trivial_name}: {figure(trivial.value)}")
     terminal.say(f"Scored on {study.describe_split()}; +/- is a standard error.")
     terminal.say(f"Fitted on all {counted(len(study.y), 'row')} and saved as {output}.")

@@ -42,10 +42,8 @@ def read_dates(column: Column) -> Floats:
     """Return a column's values. A gap is NaN, and so is a cell that is not a date."""
     texts, codes = column.distinct
     days, day_first = np.full(len(texts), np.nan), column.notation.day_first
-    if not column.notation.order_is_given and day_first_shown("\n".join(texts)) not in (
-        None,
-        day_first,
-    ):
+    shown = None if column.notation.order_is_given else day_first_shown("\n".join(texts))
+    if shown not in (None, day_first):
         day_first = None
     for place, text in enumerate(texts):
         if not (match := _DATE.fullmatch(text)):

@@ -13,7 +13,7 @@ from kinlearn.io.numbers import read_numbers
 from kinlearn.io.spelling import Spellings, commonest_spellings
 from kinlearn.io.table import Column
 from kinlearn.kernels import Spectrum, WeightedDegree
-from kinlearn.svm.landmarks import Landmarks
+from kinlearn.svm import Landmarks
 
 MOST_CATEGORIES = 200
 TEXT_LANDMARKS = 300

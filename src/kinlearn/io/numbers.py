@@ -93,10 +93,8 @@ def _read_plain(column: Column) -> Floats | None:
 def _read_written(column: Column, unit: str | None) -> tuple[Floats, str]:
     texts, codes = column.distinct
     decimal = column.notation.decimal
-    if not column.notation.decimal_is_given and decimal_shown("\n".join(texts)) not in (
-        None,
-        decimal,
-    ):
+    shown = None if column.notation.decimal_is_given else decimal_shown("\n".join(texts))
+    if shown not in (None, decimal):
         decimal = None
     results = [read_number(text, decimal) for text in texts]
     numbers = [result or (math.nan, "") for result in results]

@@ -10,12 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.arrays import Floats, Input, Labels
 from kinlearn.checks import check_choice, check_weights
-from kinlearn.classes import encode_classes, numeric_target
 from kinlearn.fitted import forget_fit
 from kinlearn.kernels.inputs import read_rows
 from kinlearn.linear.training import HINGES, fit_classes, fit_targets, row_costs, stopping_rule
 from kinlearn.solvers.primal import Design
 from kinlearn.solvers.primal.blas import blas_threads_for
+from kinlearn.targets import encode_classes, numeric_target
 
 
 class DecidingClassifier(ClassifierMixin):

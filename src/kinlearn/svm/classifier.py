@@ -13,16 +13,15 @@ from sklearn.utils.metaestimators import available_if
 from kinlearn import calibration
 from kinlearn.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.checks import check_choice
-from kinlearn.classes import ClassWeight, encode_classes
 from kinlearn.kernels.layout import as_dense
 from kinlearn.kernels.names import KernelLike
 from kinlearn.resources import require_memory, thread_count
 from kinlearn.solvers.dual import Budget, Problem, Solution
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.multiclass import OneVsAll, OneVsOne, Scheme, TwoClasses
+from kinlearn.svm.splits import calibration_splits
 from kinlearn.svm.training import Task, Training, check_penalty
-
-_CALIBRATION_FOLDS = 5
+from kinlearn.targets import ClassWeight, encode_classes
 
 # The second is what `get_params` gives for scikit-learn's own SVC.
 _OFF = (False, "deprecated")
@@ -206,11 +205,9 @@ class SVC(ClassifierMixin, KernelMachine):
         return self._scheme().n_machines
 
     def _pass_count(self, task: Task) -> int:
-        return (
-            1 + len(_calibration_splits(task, check_random_state(0)))
-            if self.probability not in _OFF
-            else 1
-        )
+        if self.probability in _OFF:
+            return 1
+        return 1 + len(calibration_splits(task, check_random_state(0)))
 
     def _groups(self, task: Task, n_rows: int) -> Indices | None:
         return _by_row(task, n_rows) if isinstance(self._scheme(), OneVsOne) else None
@@ -220,7 +217,7 @@ class SVC(ClassifierMixin, KernelMachine):
     ) -> Sequence[Solution]:
         if self.probability in _OFF:
             return ()
-        splits = _calibration_splits(task, check_random_state(self.random_state))
+        splits = calibration_splits(task, check_random_state(self.random_state))
         if splits and budget.out_of_time():
             warnings.warn(
                 "The time_limit left no time for held-out folds, so the probabilities are scaled "
@@ -281,16 +278,3 @@ def _by_row(task: Task, n_rows: int) -> Indices:
     codes = np.zeros(n_rows, np.int64)
     codes[task.rows] = task.targets
     return codes
-
-
-def _calibration_splits(task: Task, rng: np.random.RandomState) -> list[tuple[Task, Task]]:
-    """Deal the rows into folds, class by class. A class's only row is never held out."""
-    spare = np.bincount(task.targets)[task.targets] > 1
-    if len(np.unique(task.targets[spare])) < 2:
-        return []
-    order = np.lexsort((rng.random(len(spare)), task.targets))
-    order = order[spare[order]]
-    folds = np.full(len(spare), -1)
-    folds[order] = np.arange(len(order)) % _CALIBRATION_FOLDS
-    held = (folds == fold for fold in range(folds.max() + 1))
-    return [(task.take(np.flatnonzero(~out)), task.take(np.flatnonzero(out))) for out in held]

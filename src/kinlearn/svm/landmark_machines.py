@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.arrays import Data, Floats, Indices, Input
 from kinlearn.checks import check_choice, check_weights
-from kinlearn.classes import encode_classes, numeric_target
 from kinlearn.fitted import derived, forget_fit
 from kinlearn.kernels.inputs import read_rows
 from kinlearn.kernels.names import KernelLike, describe_input
@@ -22,6 +21,7 @@ from kinlearn.solvers.primal import Design, LinearFit
 from kinlearn.solvers.primal.blas import blas_threads_for
 from kinlearn.svm.expansion import Expansion
 from kinlearn.svm.nystrom import Whitening, choose_landmarks, landmark_kernel, similarities
+from kinlearn.targets import encode_classes, numeric_target
 
 
 class _LandmarkMachine(BaseEstimator):

@@ -21,13 +21,8 @@ from kinlearn.kernels.names import KernelLike, as_kernel, describe_input
 from kinlearn.resources import thread_count
 from kinlearn.solvers.dual import Budget, Problem, Solution
 from kinlearn.svm.expansion import Expansion
-from kinlearn.svm.training import (
-    Task,
-    Training,
-    make_budget,
-    report_shortfall,
-    watched,
-)
+from kinlearn.svm.stopping import make_budget, report_shortfall, watched
+from kinlearn.svm.training import Task, Training
 
 
 class KernelMachine(BaseEstimator, ABC):
@@ -60,9 +55,8 @@ class KernelMachine(BaseEstimator, ABC):
         task = self._task(y, weights)
         self.kernel_ = kernel.resolved(rows, weights)
         training = self._training(rows, task)
-        with watched(
-            budget, self._machine_count() * self._pass_count(task), self.verbose
-        ) as budget:
+        n_problems = self._machine_count() * self._pass_count(task)
+        with watched(budget, n_problems, self.verbose) as budget:
             solutions = training.solve(self._problems(task), budget)
             extra = self._learn_more(training, task, solutions, budget)
         report_shortfall([*solutions, *extra], budget, hard_margin=vars(self).get("C") == np.inf)

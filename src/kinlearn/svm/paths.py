@@ -57,7 +57,7 @@ def follow(study: Study, path: Path) -> list[Outcome]:
     tasks = [
         _fold_task(own, study, train) for own, (train, _) in zip(models, study.folds, strict=True)
     ]
-    counts = [own._machine_count() for own, task in zip(models, tasks, strict=True)]
+    counts = [own._machine_count() for own in models]
 
     outcomes: list[Outcome] = []
     solved: list[Solution] = []

@@ -7,11 +7,11 @@ from sklearn.base import RegressorMixin
 
 from kinlearn.arrays import Floats, Input
 from kinlearn.checks import check_number
-from kinlearn.classes import numeric_target
 from kinlearn.kernels.names import KernelLike
 from kinlearn.solvers.dual import Problem
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task, check_penalty
+from kinlearn.targets import numeric_target
 
 
 class SVR(RegressorMixin, KernelMachine):

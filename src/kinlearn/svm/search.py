@@ -18,7 +18,6 @@ from tqdm.auto import tqdm
 
 from kinlearn.arrays import Data, Floats, Input, Labels
 from kinlearn.checks import check_weights
-from kinlearn.classes import target_column
 from kinlearn.fitted import forget_fit
 from kinlearn.jobs import Jobs
 from kinlearn.kernels import Kernel
@@ -29,6 +28,7 @@ from kinlearn.svm.grid import Axis, gamma_axis, penalty_axis, with_gamma
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.paths import Outcome, Path, Study, follow
 from kinlearn.svm.splits import make_splits
+from kinlearn.targets import target_column
 
 # C, and gamma where it is searched.
 Point: TypeAlias = tuple[float, float | None]

@@ -1,4 +1,4 @@
-"""The folds of a grid search."""
+"""The folds of a grid search, and those that probabilities are scaled on."""
 
 import warnings
 from numbers import Integral
@@ -9,6 +9,9 @@ from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
 from kinlearn.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.checks import check_integer
+from kinlearn.svm.training import Task
+
+_CALIBRATION_FOLDS = 5
 
 
 def make_splits(
@@ -59,3 +62,16 @@ def _counted_splits(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         return list(splitter.split(y, y, groups))
+
+
+def calibration_splits(task: Task, rng: np.random.RandomState) -> list[tuple[Task, Task]]:
+    """Deal the rows into folds, class by class. A class's only row is never held out."""
+    spare = np.bincount(task.targets)[task.targets] > 1
+    if len(np.unique(task.targets[spare])) < 2:
+        return []
+    order = np.lexsort((rng.random(len(spare)), task.targets))
+    order = order[spare[order]]
+    folds = np.full(len(spare), -1)
+    folds[order] = np.arange(len(order)) % _CALIBRATION_FOLDS
+    held = (folds == fold for fold in range(folds.max() + 1))
+    return [(task.take(np.flatnonzero(~out)), task.take(np.flatnonzero(out))) for out in held]

@@ -16,7 +16,7 @@ ClassWeight: TypeAlias = Mapping[object, float] | str | None
 
 
 @dataclass(frozen=True)
-class Classes:
+class EncodedLabels:
     """Row i is of class `classes[codes[i]]`. Its weight includes that of its class."""
 
     classes: Labels
@@ -49,7 +49,7 @@ def numeric_target(y: Input, n_rows: int) -> Floats:
 
 def encode_classes(
     y: Input, weights: Floats, class_weight: ClassWeight, *, balance_counts: bool = False
-) -> Classes:
+) -> EncodedLabels:
     """Number the classes, of which at least two must have some weight.
 
     "balanced" evens out the classes' total weights or, with `balance_counts`, their row counts.
@@ -71,7 +71,7 @@ def encode_classes(
         raise ValueError(
             f"y has {weighty} class{why}, and a classifier needs at least two classes."
         )
-    return Classes(classes, codes, weights, by_class)
+    return EncodedLabels(classes, codes, weights, by_class)
 
 
 def _class_weights(

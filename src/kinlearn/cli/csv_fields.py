@@ -1,0 +1,21 @@
+"""Users' text as CSV fields that stay text in a spreadsheet."""
+
+import re
+
+# A sign is harmless alone or before a number. Some spreadsheets also act on full-width signs.
+_FORMULA = re.compile(r"[\s\0]*[-+=@\uff0d\uff0b\uff1d\uff20]")
+_DIVIDED_FORMULA = re.compile(rf'(?<=[;\t\r\n])(?="*{_FORMULA.pattern})')
+_HARMLESS = re.compile(r"[-+]((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?)?")
+
+
+def as_field(text: str) -> str:
+    """Return a user's text as a CSV field that no spreadsheet takes for a formula."""
+    if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
+        text = "'" + text
+    # Where a semicolon or a tab divides fields, what follows one must not start a cell.
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def as_later_field(text: str) -> str:
+    """Do the same past a row's first field, where dividing at semicolons ignores the quotes."""
+    return as_field(_DIVIDED_FORMULA.sub("'", text))
