@@ -2,19 +2,23 @@
 
 import re
 import runpy
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
+from kinlearn.cli.main import main
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^kinlearn (.*)", re.MULTILINE)
 LOCAL_LINK = re.compile(r"\]\((?!\w+:)([^)#\s]+)")
 
 
 def named(paths):
-    return [pytest.param(path, id=path.name) for path in paths]
+    return [pytest.param(path, id=str(path.relative_to(ROOT))) for path in paths]
 
 
 @pytest.fixture
@@ -34,6 +38,18 @@ def test_code_runs(page):
         # Blank lines in front make a traceback give the line of the page.
         source = "\n" * text.count("\n", 0, block.start(1)) + block[1]
         exec(compile(source, page, "exec"), namespace)
+
+
+@pytest.mark.usefixtures("scratch_checkout")
+@pytest.mark.parametrize(
+    "page",
+    named(p for p in [*PAGES, ROOT / "examples/README.md"] if COMMAND.search(p.read_text("utf8"))),
+)
+def test_commands_run(page):
+    for line in COMMAND.findall(page.read_text("utf8")):
+        arguments = shlex.split(line, comments=True)
+        hurry = ["--time-limit=1"] if arguments[0] in ("train", "compare") else []
+        assert main([*arguments, *hurry]) == 0, line
 
 
 @pytest.mark.parametrize("page", named(PAGES))

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from kinlearn import _core
+from kinlearn.kernels import blocks
 
 DOT, MANHATTAN = _core.Measure.dot, _core.Measure.manhattan
 REFUSAL = "wrong|out of range|must|need|cannot|differ"
@@ -139,3 +140,31 @@ def test_a_block_of_the_wrong_shape_from_a_function_is_refused():
     rows = _core.function_rows(lambda a, b: np.ones((len(a), len(b) + 1)), np.ones(3), 3, 1.0)
     with pytest.raises(ValueError, match="wrong shape"):
         _core.store_square(rows, np.ones((3, 3)), 1)
+
+
+def test_a_tree_says_what_is_wrong():
+    X, ones, first = np.eye(3), np.ones(3, dtype=np.int64), np.array([0])
+    tree = _core.KdTree(X, _core.Measure.manhattan, 1, 1)
+    for queries, ids, k, counts, message in [
+        (X[:, :2], first, 1, ones, "wrong shape"),
+        (X, np.array([3]), 1, ones, "out of range"),
+        (X, first, 0, ones, "k must"),
+        (X, first, 1, ones[:2], "wrong length"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            tree.search(queries, ids, _core.Request(k, 2, counts, 1, 1, 0), 1)
+
+
+def test_string_rows_say_what_is_wrong():
+    codes = np.zeros(3, np.uint32)
+    with pytest.raises(ValueError, match="offsets"):
+        _core.weighted_degree_rows(np.array([0, 4]), codes, np.ones(1), 2)
+    with pytest.raises(ValueError, match="length"):
+        _core.subsequence_rows(np.array([0, 3]), codes, np.ones(2), 2, 0.5)
+    with pytest.raises(ValueError, match="length"):
+        _core.subsequence_rows(np.array([0, 3]), codes, np.ones(1), 2**60, 0.5)
+    one, other = (
+        _core.weighted_degree_rows(np.array([0, 3]), codes, np.ones(1), d) for d in (1, 2)
+    )
+    with pytest.raises(ValueError, match="cannot be compared"):
+        blocks.block(one, other, 1)

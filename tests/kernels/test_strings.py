@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from kinlearn import _core
 from kinlearn.kernels import Spectrum, Subsequence, WeightedDegree, blocks
 
 
@@ -151,18 +150,3 @@ def test_parameters_from_an_edited_model_file_are_checked(kernel):
 def test_overflow_is_named():
     with pytest.raises(ValueError, match="overflow"):
         Subsequence(100, 1.0)(["a" * 1400])
-
-
-def test_the_core_checks_what_it_is_handed():
-    codes = np.zeros(3, np.uint32)
-    with pytest.raises(ValueError, match="offsets"):
-        _core.weighted_degree_rows(np.array([0, 4]), codes, np.ones(1), 2)
-    with pytest.raises(ValueError, match="length"):
-        _core.subsequence_rows(np.array([0, 3]), codes, np.ones(2), 2, 0.5)
-    with pytest.raises(ValueError, match="length"):
-        _core.subsequence_rows(np.array([0, 3]), codes, np.ones(1), 2**60, 0.5)
-    one, other = (
-        _core.weighted_degree_rows(np.array([0, 3]), codes, np.ones(1), d) for d in (1, 2)
-    )
-    with pytest.raises(ValueError, match="cannot be compared"):
-        blocks.block(one, other, 1)

@@ -173,16 +173,3 @@ def test_auto_follows_the_dimension_that_the_rows_fill():
     flat = full[:, :2] @ random.normal(size=(2, 24))
     for rows, p, expected in [(flat, 2, Tree), (full, 2, ScreenedScan), (full, 1, Scan)]:
         assert type(choose_method(rows, Minkowski(rows, p), "auto", 1)) is expected
-
-
-def test_the_core_checks_what_it_is_handed():
-    X, ones, first = np.eye(3), np.ones(3, dtype=np.int64), np.array([0])
-    tree = _core.KdTree(X, _core.Measure.manhattan, 1, 1)
-    for queries, ids, k, counts, message in [
-        (X[:, :2], first, 1, ones, "wrong shape"),
-        (X, np.array([3]), 1, ones, "out of range"),
-        (X, first, 0, ones, "k must"),
-        (X, first, 1, ones[:2], "wrong length"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            tree.search(queries, ids, _core.Request(k, 2, counts, 1, 1, 0), 1)
