@@ -13,12 +13,18 @@ from kinlearn.cli.main import main
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-COMMAND = re.compile(r"^kinlearn (.*)", re.MULTILINE)
+SHELL_BLOCK = re.compile(r"^```sh\n(.*?)^```", re.MULTILINE | re.DOTALL)
 LOCAL_LINK = re.compile(r"\]\((?!\w+:)([^)#\s]+)")
 
 
 def named(paths):
     return [pytest.param(path, id=str(path.relative_to(ROOT))) for path in paths]
+
+
+def commands(page):
+    """The arguments of each line of a shell block that starts with `kinlearn`."""
+    lines = "".join(SHELL_BLOCK.findall(page.read_text("utf8"))).splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("kinlearn ")]
 
 
 @pytest.fixture
@@ -41,15 +47,11 @@ def test_code_runs(page):
 
 
 @pytest.mark.usefixtures("scratch_checkout")
-@pytest.mark.parametrize(
-    "page",
-    named(p for p in [*PAGES, ROOT / "examples/README.md"] if COMMAND.search(p.read_text("utf8"))),
-)
+@pytest.mark.parametrize("page", named(filter(commands, [*PAGES, ROOT / "examples/README.md"])))
 def test_commands_run(page):
-    for line in COMMAND.findall(page.read_text("utf8")):
-        arguments = shlex.split(line, comments=True)
+    for arguments in commands(page):
         hurry = ["--time-limit=1"] if arguments[0] in ("train", "compare") else []
-        assert main([*arguments, *hurry]) == 0, line
+        assert main([*arguments, *hurry]) == 0, arguments
 
 
 @pytest.mark.parametrize("page", named(PAGES))
