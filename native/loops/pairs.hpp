@@ -1,7 +1,7 @@
 // The inner loops of the dual solver. Each block of variables is one problem:
 //
-//     minimise ½ cᵀ K c - targetᵀ c + epsilon Σ |c|   for lower <= c <= upper, keeping Σ c as it
-//     is.
+//     minimise ½ cᵀ K c - targetᵀ c + epsilon Σ |c|
+//     for lower <= c <= upper, keeping Σ c as it is.
 //
 // `score` is target - K c. A variable's *rise* is how fast the objective falls as it goes up, and
 // its *fall* is how fast the objective grows as it goes down. At the optimum no rise exceeds any
