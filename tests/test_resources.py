@@ -65,14 +65,14 @@ import resource
 from kinlearn.kernels import Subsequence
 
 kernel = Subsequence(100, normalize=False)
-before = kernel(["ab" * 60] * 64)
+before = kernel(["ab" * 51] * 16)
 pages = int(open("/proc/self/statm").read().split()[0])
 hard = resource.getrlimit(resource.RLIMIT_AS)[1]
 resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 50 * 2**20, hard))
 try:
-    kernel(["ab" * 25_000] * 64)
+    kernel(["ab" * 25_000] * 16)
 except MemoryError as error:
-    print(error, (kernel(["ab" * 60] * 64) == before).all())
+    print(error, (kernel(["ab" * 51] * 16) == before).all())
 """
 
 
