@@ -2,6 +2,7 @@
 
 import copy
 import multiprocessing
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from optimality import blobs
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier, is_regressor
 
 import kinlearn
 
@@ -54,6 +55,25 @@ def test_the_layout_and_type_of_the_rows_do_not_matter(model):
     strided.flags.writeable = False
     for rows in (np.asfortranarray(X, np.float32), X.astype(">i2"), strided, X.tolist()):
         assert_allclose(answers(clone(model).fit(rows, y), rows), expected, rtol=1e-12)
+
+
+def test_one_row_of_one_column_is_learnt_or_refused(model):
+    name = type(model).__name__
+    if "n_neighbors" in model.get_params():
+        model.set_params(n_neighbors=1)
+    if is_classifier(model) and "Neighbors" not in name:
+        with pytest.raises(ValueError, match="at least two classes"):
+            model.fit([[2.0]], [7])
+    elif name == "SVRCV":
+        with (
+            pytest.raises(ValueError, match="n_samples=1"),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            model.fit([[2.0]], [7])
+    elif is_classifier(model) or is_regressor(model):
+        assert_allclose(model.fit([[2.0]], [7]).predict([[2.0], [3.0]]), 7)
+    else:
+        assert np.isfinite(answers(model.fit([[2.0]]), [[3.0]])).all()
 
 
 def test_threads_share_a_model_from_its_first_answer_on(model):
