@@ -17,30 +17,26 @@ constexpr Index kStepsBetweenChecks = 256;
 // Overshooting damps the zigzag of a long run. A short one takes exact steps, and may end exactly.
 constexpr double kStretch = 1.35;
 
-// The largest of the values shown to it, a vector at a time, and its place. The first of equals
-// wins.
 template <class T>
-class Largest {
- public:
-  void show(Vec<T> values) {
-    const Mask<T> better = values > values_;
-    firsts_ = better ? next_ : firsts_;
-    values_ = max(values, values_);
-    next_ += kLanes<T>;
-  }
-
-  T value() const { return highest_lane(values_); }
-
-  Index place() const {
-    Mask<T> places = firsts_;
-    for (int lane = 0; lane < kLanes<T>; ++lane) places[lane] += lane;
-    return lowest_lane(values_ == value() ? places : next_);
-  }
-
- private:
-  Vec<T> values_ = broadcast(-kInfinity<T>);
-  Mask<T> firsts_{}, next_{};
+struct Largest {
+  T value;
+  Index place;
 };
+
+// The largest of the values that `vector_at` gives, a vector at a time. The first of equals wins.
+template <class T>
+Largest<T> find_largest(Index size, auto vector_at) {
+  Vec<T> highest = broadcast(-kInfinity<T>);
+  Mask<T> places{}, next{};
+  for (int lane = 0; lane < kLanes<T>; ++lane) next[lane] = lane;
+  for (Index t = 0; t < size; t += kLanes<T>, next += kLanes<T>) {
+    // Comparing afterwards keeps that slow step out of the chain from one vector to the next.
+    const Vec<T> before = std::exchange(highest, max(vector_at(t), highest));
+    places = highest != before ? next : places;
+  }
+  const T value = highest_lane(highest);
+  return {value, lowest_lane(highest == value ? places : next)};
+}
 
 // One block. Coefficients stay in float64, but slopes are kept in the precision of the kernel
 // values: each as its distance from a middle level at the start, plus the drift of its score since.
@@ -73,9 +69,9 @@ class PairLoop {
     const std::vector<double> start(v_.coef.begin(), v_.coef.end());
     Largest<T> rising = highest_rise();
     Index steps = 0, last_newton = 0;
-    while (steps < most && rising.value() > -kInfinity<T>) {
-      const Index i = rising.place();
-      const Partner partner = best_partner(i, rising.value());
+    while (steps < most && rising.value > -kInfinity<T>) {
+      const Index i = rising.place;
+      const Partner partner = best_partner(i, rising.value);
       if (!(partner.violation > goal)) break;
       const double step = move(i, partner.place, steps < kStepsBetweenChecks ? 1 : kStretch);
       if (step == 0) break;
@@ -111,27 +107,22 @@ class PairLoop {
   }
 
   Largest<T> highest_rise() const {
-    Largest<T> rising;
-    for (Index t = 0; t < stride_; t += kLanes<T>) {
-      rising.show(load(&drift_[t]) + load(&rise_[t]));
-    }
-    return rising;
+    return find_largest<T>(stride_, [&](Index t) { return load(&drift_[t]) + load(&rise_[t]); });
   }
 
   // The variable whose fall, against the rise of `i`, promises the largest gain.
-  Partner best_partner(Index i, T top) {
+  [[gnu::noinline]] Partner best_partner(Index i, T top) {
     const T* const values = row(i);
     const Vec<T> own = broadcast(diagonal_[i]), least = broadcast(least_curvature(i));
-    Largest<T> gains;
     Vec<T> widest{};
-    for (Index t = 0; t < stride_; t += kLanes<T>) {
+    const Largest<T> gain = find_largest<T>(stride_, [&](Index t) {
       const Vec<T> gap = max(top - (load(&drift_[t]) + load(&fall_[t])), Vec<T>{});
       const Vec<T> curvature =
           multiply_add(load(values + t), broadcast<T>(-2), own + load(&diagonal_[t]));
-      gains.show(gap * gap / max(curvature, least));
       widest = max(gap, widest);
-    }
-    return {gains.place(), gains.value() > 0 ? highest_lane(widest) : 0};
+      return gap * gap / max(curvature, least);
+    });
+    return {gain.place, gain.value > 0 ? highest_lane(widest) : 0};
   }
 
   // Stands in for a curvature that is lost in rounding, or negative.
@@ -204,16 +195,14 @@ class PairLoop {
     for (Index t = 0; t < size_; ++t) drift_[t] -= total[t];
   }
 
-  Largest<T> update_scores(const T* raised, const T* lowered, double step) {
+  [[gnu::noinline]] Largest<T> update_scores(const T* raised, const T* lowered, double step) {
     const Vec<T> factor = broadcast<T>(step);
-    Largest<T> rising;
-    for (Index t = 0; t < stride_; t += kLanes<T>) {
+    return find_largest<T>(stride_, [&](Index t) {
       const Vec<T> score =
           multiply_add(factor, load(lowered + t) - load(raised + t), load(&drift_[t]));
       store(&drift_[t], score);
-      rising.show(score + load(&rise_[t]));
-    }
-    return rising;
+      return score + load(&rise_[t]);
+    });
   }
 
   const T* row(Index i) {
