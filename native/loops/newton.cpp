@@ -4,8 +4,7 @@
 #include <functional>
 #include <numeric>
 
-#include "loops/simd.hpp"
-#include "threads.hpp"
+#include "loops/cholesky.hpp"
 
 namespace kinlearn {
 namespace {
@@ -32,128 +31,106 @@ void subtract_multiple(double* __restrict from, double factor, const double* __r
   for (Index i = 0; i < size; ++i) from[i] -= factor * other[i];
 }
 
-// L Lᵀ = K + ridge, in the space where the last variable is minus the sum of the others. The ridge
+// Factors K + ridge, in the space where the last variable is minus the sum of the others. The ridge
 // outweighs the rounding in K, and turns a flat direction into a long step.
-class Factor {
- public:
-  explicit Factor(const FreeProblem& problem) : size_(problem.slope.size() - 1), l_(size_ * size_) {
-    const Matrix<const double> k{problem.kernel.data(), size_ + 1, size_ + 1};
-    double scale = 0;
-    for (Index i = 0; i <= size_; ++i) scale = std::max(scale, std::abs(k[i][i]));
-    const double ridge = 2 * problem.precision * std::sqrt(size_) * scale;
-    const double* const last = k[size_];
-    for (Index i = 0; i < size_ && definite_; ++i) {
-      double* const own = row(i);
-      for (Index j = 0; j <= i; ++j) own[j] = (k[i][j] - last[j]) - (last[i] - last[size_]) + ridge;
-      forward(own, 0, i);
-      const double pivot = own[i] + ridge - dot(own, own, i);
-      definite_ = pivot > 0;
-      own[i] = std::sqrt(pivot);
-      checkpoint();
-    }
+template <class T>
+Cholesky<T> factorise(const FreeProblem<T>& problem) {
+  const Index last = problem.slope.size() - 1;
+  double scale = 0;
+  Vector border(last + 1);
+  for (Index i = 0; i <= last; ++i) {
+    scale = std::max(scale, std::abs(problem.kernel(i, i)));
+    border[i] = problem.kernel(last, i);
   }
+  const double ridge = 2 * std::numeric_limits<T>::epsilon() * std::sqrt(last) * scale;
+  return {last, [&](Index i, Index j) {
+            const double reduced = (problem.kernel(i, j) - border[j]) - (border[i] - border[last]);
+            return reduced + (i == j ? 2 : 1) * ridge;
+          }};
+}
 
-  bool definite() const { return definite_; }
-
-  // Replaces the first `end` entries of x, which are 0 before `first`, by those of L⁻¹ x.
-  void forward(double* x, Index first, Index end) const {
-    for (Index i = first; i < end; ++i) {
-      x[i] = (x[i] - dot(row(i) + first, x + first, i - first)) / row(i)[i];
-    }
-  }
-
-  // Returns L⁻ᵀ x, with the last variable restored.
-  Vector backward(Vector x) const {
-    double sum = 0;
-    for (Index i = size_ - 1; i >= 0; --i) {
-      sum += x[i] /= row(i)[i];
-      subtract_multiple(x.data(), x[i], row(i), i);
-    }
-    x.push_back(-sum);
-    return x;
-  }
-
-  // The direction, among those that `backward` takes, that alone moves variable `i`.
-  Vector normal(Index i) const {
-    Vector x(size_, i == size_);
-    if (i < size_) x[i] = 1;
-    forward(x.data(), i % size_, size_);
-    return x;
-  }
-
- private:
-  double* row(Index i) const { return &l_[i * size_]; }
-
-  const Index size_;
-  const Buffer<double> l_;
-  bool definite_ = true;
-};
+// The direction, among those that `backward` takes, that alone moves variable `i` of `size`.
+template <class T>
+Vector normal(const Cholesky<T>& factor, Index i, Index size) {
+  Vector x(size - 1, i == size - 1);
+  if (i < size - 1) x[i] = 1;
+  return factor.forward(x, i % (size - 1));
+}
 
 void remove_component(Vector& x, const Vector& unit) {
   subtract_multiple(x.data(), dot(x.data(), unit.data(), x.size()), unit.data(), x.size());
 }
 
+double length_of(const Vector& x) { return std::sqrt(dot(x.data(), x.data(), x.size())); }
+
 void add_orthonormal(std::vector<Vector>& basis, Vector x) {
+  double length = length_of(x);
   for (int pass = 0; pass < 2; ++pass) {
     for (const Vector& unit : basis) remove_component(x, unit);
+    // Only where nearly all has cancelled does the rounding need a second pass.
+    if (const double before = std::exchange(length, length_of(x)); length > before / 100) break;
   }
-  const double length = std::sqrt(dot(x.data(), x.data(), x.size()));
-  for (double& entry : x) entry /= length;
+  for (double& entry : x) entry *= 1 / length;
   basis.push_back(std::move(x));
 }
 
 // Makes exact what rounding leaves nearly so: held variables stay, and the others add up to 0.
-void keep_feasible(Vector& direction, const std::vector<Index>& moving) {
-  double sum = 0;
-  for (Index i : moving) sum += direction[i];
-  for (Index i : moving) direction[i] -= sum / moving.size();
+void keep_feasible(Vector& direction, const Vector& moves, Index moving) {
+  const double excess = dot(direction.data(), moves.data(), moves.size()) / moving;
+  for (Index i = 0; i < std::ssize(moves); ++i) direction[i] = (direction[i] - excess) * moves[i];
 }
 
-double gain(const FreeProblem& problem, const Vector& change) {
-  const Index size = change.size();
-  double total = 0;
-  for (Index i = 0; i < size; ++i) {
-    total +=
-        change[i] * (problem.slope[i] - dot(&problem.kernel[i * size], change.data(), size) / 2);
+// The variable that first meets a bound, and how much of the whole step that takes.
+struct Stop {
+  Index variable = -1;
+  double length = 1;
+};
+
+template <class T>
+Stop first_stop(const FreeProblem<T>& problem, const Vector& change, const Vector& direction) {
+  Stop stop;
+  for (Index i = 0; i < std::ssize(change); ++i) {
+    const double reached = change[i] + stop.length * direction[i];
+    if ((problem.least[i] <= reached && reached <= problem.most[i]) || direction[i] == 0) continue;
+    const double bound = direction[i] > 0 ? problem.most[i] : problem.least[i];
+    stop = {i, std::clamp((bound - change[i]) / direction[i], 0.0, stop.length)};
   }
-  return total;
+  return stop;
 }
 
 }  // namespace
 
-Vector newton_step(const FreeProblem& problem) {
+template <class T>
+Vector newton_step(const FreeProblem<T>& problem) {
   const Index size = problem.slope.size();
-  const Factor factor(problem);
+  const Cholesky<T> factor = factorise(problem);
   if (!factor.definite()) return {};
 
   Vector remaining(size - 1), change(size);
   for (Index i = 0; i < size - 1; ++i) remaining[i] = problem.slope[i] - problem.slope.back();
-  factor.forward(remaining.data(), 0, size - 1);
+  remaining = factor.forward(remaining);
   std::vector<Vector> held;
-  std::vector<Index> moving(size);
-  std::iota(moving.begin(), moving.end(), 0);
+  Vector moves(size, 1);  // 0 once a variable is held
 
-  while (true) {
+  for (Index moving = size; moving > 1; --moving) {
     Vector direction = factor.backward(remaining);
-    keep_feasible(direction, moving);
-    const auto bound = [&](Index i) {
-      return direction[i] > 0 ? problem.most[i] : problem.least[i];
-    };
-    const auto reach = [&](Index i) { return std::abs((bound(i) - change[i]) / direction[i]); };
-    const Index first = *std::ranges::min_element(moving, {}, reach);
-    const double length = min(reach(first), 1.0);
-    for (Index i : moving) change[i] += length * direction[i];
-    if (length == 1) break;
+    direction.push_back(-std::reduce(direction.begin(), direction.end()));
+    keep_feasible(direction, moves, moving);
+    const auto [first, length] = first_stop(problem, change, direction);
+    subtract_multiple(change.data(), -length, direction.data(), size);
+    if (first < 0) break;
 
-    change[first] = bound(first);
-    std::erase(moving, first);
-    if (moving.size() == 1) break;
-    add_orthonormal(held, factor.normal(first));
+    change[first] = direction[first] > 0 ? problem.most[first] : problem.least[first];
+    moves[first] = 0;
+    add_orthonormal(held, normal(factor, first, size));
     for (double& entry : remaining) entry *= 1 - length;
     remove_component(remaining, held.back());
     checkpoint();
   }
-  return gain(problem, change) > 0 ? change : Vector{};
+  return change;
 }
+
+template Vector newton_step(const FreeProblem<float>&);
+template Vector newton_step(const FreeProblem<double>&);
 
 }  // namespace kinlearn

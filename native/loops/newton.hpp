@@ -10,14 +10,19 @@
 namespace kinlearn {
 
 // Minimise ½ dᵀ K d - slopeᵀ d, for least <= d <= most and Σ d = 0.
+template <class T>
 struct FreeProblem {
-  std::vector<double> kernel;  // square, row after row
+  // K(i, j) is `rows[i][places[j]]`.
+  std::vector<const T*> rows;
+  Indices places;
   std::vector<double> slope, least, most;
-  double precision;  // the relative error of the kernel values
+
+  double kernel(Index i, Index j) const { return rows[i][places[j]]; }
 };
 
 // Follows the Newton direction, holding each variable at the bound that it meets, where its change
-// is exactly `least` or `most`. Returns nothing if that gains nothing, or K is not definite.
-std::vector<double> newton_step(const FreeProblem& problem);
+// is exactly `least` or `most`. Returns nothing if K is not definite.
+template <class T>
+std::vector<double> newton_step(const FreeProblem<T>& problem);
 
 }  // namespace kinlearn

@@ -15,7 +15,7 @@ constexpr double kCostOfStrips = 64;
 constexpr Index kStepsBetweenChecks = 256;
 
 // Overshooting damps the zigzag of a long run. A short one takes exact steps, and may end exactly.
-constexpr double kStretch = 1.35;
+constexpr double kStretch = 1.5;
 
 template <class T>
 struct Largest {
@@ -165,34 +165,38 @@ class PairLoop {
     return free;
   }
 
-  // Its work grows as the cube of the free variables. Waiting until pair updates have cost about as
-  // much bounds what it can lose where it does not help.
+  // It pays for a factorisation, and then for each variable that meets a bound. Waiting until pair
+  // updates have cost half as much bounds what it can lose where it does not help.
   bool newton_is_due(double free, double steps) const {
-    const double spent = steps * (size_ + 128) * sizeof(T);
-    return free > 2 && spent > free * free * (free + 100) / 3 + 1e5;
+    const double stops = free * stopped_share_;
+    const double cost = free * free * (free + 900) / 150 + stops * free * (free + 2700) / 15 + 4e4;
+    return free > 2 && steps * (size_ + 256) > cost / 2;
   }
 
   void move_together(Indices free) {
-    FreeProblem problem{{}, {}, {}, {}, std::numeric_limits<T>::epsilon()};
-    problem.kernel.reserve(free.size() * free.size());
+    FreeProblem<T> problem{{}, free, {}, {}, {}};
     for (Index i : free) {
-      const T* const values = row(i);
-      for (Index j : free) problem.kernel.push_back(values[j]);
+      problem.rows.push_back(row(i));
       problem.slope.push_back(drift_[i] + rise_[i]);
       problem.least.push_back(v_.floor(i) - v_.coef[i]);
       problem.most.push_back(v_.ceiling(i) - v_.coef[i]);
     }
     const std::vector<double> change = newton_step(problem);
-    std::vector<double> total(size_);
-    for (std::size_t k = 0; k < change.size(); ++k) {
+    const std::vector<double> total = sum_rows(problem.rows, change);
+    double gain = 0;
+    for (Index k = 0; k < std::ssize(change); ++k) {
+      gain += change[k] * (problem.slope[k] - total[free[k]] / 2);
+    }
+    if (!(gain > 0)) return;
+    for (Index k = 0; k < std::ssize(change); ++k) {
       const Index i = free[k];
       const double floor = v_.floor(i), ceiling = v_.ceiling(i);
       set(i, change[k] <= problem.least[k]  ? floor
              : change[k] >= problem.most[k] ? ceiling
                                             : std::clamp(v_.coef[i] + change[k], floor, ceiling));
-      add_row(i, change[k], total);
     }
     for (Index t = 0; t < size_; ++t) drift_[t] -= total[t];
+    stopped_share_ = 1 - double(free_variables().size()) / free.size();
   }
 
   [[gnu::noinline]] Largest<T> update_scores(const T* raised, const T* lowered, double step) {
@@ -231,17 +235,32 @@ class PairLoop {
   // Applies the net change to the float64 scores, so that they carry one sum's rounding rather than
   // that of every step.
   void settle_scores(const std::vector<double>& start) {
-    std::vector<double> total(size_);
+    std::vector<const T*> rows;
+    std::vector<double> change;
     for (Index i = 0; i < size_; ++i) {
-      if (v_.coef[i] != start[i]) add_row(i, v_.coef[i] - start[i], total);
+      if (v_.coef[i] == start[i]) continue;
+      rows.push_back(row(i));
+      change.push_back(v_.coef[i] - start[i]);
     }
+    const std::vector<double> total = sum_rows(rows, change);
     for (Index i = 0; i < size_; ++i) v_.score[i] -= total[i];
   }
 
-  // In float64, since changes can be huge and cancel.
-  void add_row(Index i, double weight, std::vector<double>& total) {
-    const T* const values = row(i);
-    for (Index t = 0; t < size_; ++t) total[t] += weight * values[t];
+  // In float64, since changes can be huge and cancel. Several rows at once keep memory busy.
+  std::vector<double> sum_rows(std::vector<const T*> rows, std::vector<double> weights) const {
+    constexpr Index together = 4;
+    std::vector<double> total(stride_);
+    while (weights.size() % together) rows.push_back(rows[0]), weights.push_back(0);
+    for (Index k = 0; k < std::ssize(weights); k += together) {
+      for (Index t = 0; t < stride_; t += kLanes<double>) {
+        Vec<double> sum = load(&total[t]);
+        for (Index r = k; r < k + together; ++r) {
+          sum = multiply_add(broadcast(weights[r]), load_widened(rows[r] + t), sum);
+        }
+        store(&total[t], sum);
+      }
+    }
+    return total;
   }
 
   const Variables v_;
@@ -249,6 +268,7 @@ class PairLoop {
   const double level_;
   const Buffer<T> drift_, rise_, fall_, diagonal_;
   std::vector<Index> wanted_;
+  double stopped_share_ = 0.15;  // of the free variables, in the last Newton step
 };
 
 }  // namespace
