@@ -14,7 +14,7 @@ find_package(nanobind CONFIG REQUIRED)
 # A process loads only one of them, so wide instructions never reach an older processor.
 set(flags_baseline "")
 set(flags_avx2 -mavx2 -mfma)
-set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl -mavx512vnni)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(KINLEARN_TARGETS baseline avx2 avx512 CACHE STRING "Instruction sets to build")
 else()

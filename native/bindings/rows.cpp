@@ -4,6 +4,7 @@
 #include "bindings/arrays.hpp"
 #include "bindings/bind.hpp"
 #include "loops/engine.hpp"
+#include "loops/integers.hpp"
 
 namespace kinlearn {
 namespace {
@@ -55,6 +56,36 @@ void bind_precision(nb::module_& module, const char* name) {
              Keep<1>(), Keep<2>(), Keep<3>(), Keep<4>(), Keep<5>());
 }
 
+template <class T>
+Matrix<const T> roundable(const Array2<const T>& values) {
+  const Matrix<const T> rows = view(values);
+  require(0 < rows.columns && rows.columns <= kMostRoundedColumns, "the width is out of range");
+  return rows;
+}
+
+template <class T>
+RowsPointer<T> make_levels(const Array2<const double>& values, double origin, double step,
+                           double scale, const Array1<double>& moved) {
+  return level_rows<T>(roundable(values), {origin, step}, scale, view(moved, values.shape(0)));
+}
+
+void bind_integers(nb::module_& module) {
+  module.attr("ROUNDING_PAYS") = kRoundingPays;
+  module.attr("MOST_ROUNDED_COLUMNS") = kMostRoundedColumns;
+  module.attr("LEVELS_PER_WORD") = kLevelsPerWord;
+  module.attr("ROUNDED_LENGTH") = kRoundedLength;
+  module.def(
+      "rounded_rows",
+      [](const Array2<const float>& values) { return rounded_rows(roundable(values)); },
+      "values"_a.noconvert(), WithoutGil());
+  const auto bind_levels = [&](const char* name, auto make) {
+    module.def(name, make, "values"_a, "origin"_a, "step"_a, "scale"_a, "moved"_a.noconvert(),
+               WithoutGil());
+  };
+  bind_levels("level_rows32", &make_levels<float>);
+  bind_levels("level_rows64", &make_levels<double>);
+}
+
 void bind_enums(nb::module_& module) {
   nb::enum_<Measure>(module, "Measure")
       .value("dot", Measure::dot)
@@ -80,6 +111,7 @@ void bind_rows(nb::module_& module) {
   bind_enums(module);
   bind_precision<float>(module, "Rows32");
   bind_precision<double>(module, "Rows64");
+  bind_integers(module);
   module.def(
       "narrow",
       [](const Array2<const double>& array, const Array1<const double>& centre, double scale,

@@ -5,7 +5,6 @@
 #include "bindings/bind.hpp"
 #include "loops/distinct.hpp"
 #include "loops/kd_tree.hpp"
-#include "loops/rounded.hpp"
 #include "loops/top_k.hpp"
 
 namespace kinlearn {
@@ -137,17 +136,6 @@ void bind_search(nb::module_& module) {
              double noise) { new (request) HeldRequest{k, limit, counts, {power, factor, noise}}; },
           "k"_a, "limit"_a, "counts"_a, "power"_a, "factor"_a, "noise"_a);
   bind_tree(module);
-  module.attr("ROUNDED_LENGTH") = kRoundedLength;
-  module.attr("ROUNDING_PAYS") = kRoundingPays;
-  module.def(
-      "rounded_rows",
-      [](const Array2<const float>& values) {
-        const Matrix<const float> rows = view(values);
-        require(0 < rows.columns && rows.columns <= kMostRoundedColumns,
-                "the width is out of range");
-        return rounded_rows(rows);
-      },
-      "values"_a.noconvert(), WithoutGil());
   module.def("scan", &plain);
   module.def("screened_scan", &screened<float>);
   module.def("screened_scan", &screened<double>);

@@ -2,7 +2,7 @@
 #include <array>
 #include <utility>
 
-#include "loops/measures.hpp"
+#include "loops/words.hpp"
 
 namespace kinlearn {
 namespace {
@@ -188,6 +188,13 @@ RowsPointer<T> dense_rows(Matrix<const T> values, Measure measure, double p) {
   });
 }
 
+template <class Dot>
+RowsPointer<Word> word_rows(Matrix<const Word> words) {
+  return std::make_unique<DenseRows<Word, Dot>>(words, Dot{});
+}
+
+template RowsPointer<Word> word_rows<ShortDot>(Matrix<const Word>);
+template RowsPointer<Word> word_rows<ByteDot>(Matrix<const Word>);
 template RowsPointer<float> dense_rows(Matrix<const float>, Measure, double);
 template RowsPointer<double> dense_rows(Matrix<const double>, Measure, double);
 

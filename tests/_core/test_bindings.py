@@ -73,6 +73,7 @@ def good_calls():
     variables = [offsets(), three, sized(3), sized(3), sized(3), 0.0]
     sketch = [Checked(dense(), [dense(height=2), dense(width=3)]), sized(3)]
     starts = Checked(np.zeros((3, 3), int), [np.zeros(shape, int) for shape in [(2, 3), (3, 2)]])
+    leveled = [Checked(np.ones((3, 2)), [np.ones((3, n)) for n in (0, 2**15)]), 0, 1, 1, out]
     return {
         "narrow": [np.ones((3, 2)), sized(2), 1.0, sized(3, 2, dtype=np.float32), out, out],
         "sparse_rows": [offsets(), np.arange(3), sized(3), DOT],
@@ -81,6 +82,8 @@ def good_calls():
         "combined_rows": [dense(), Checked(dense(), [dense(height=2)]), _core.Combination.sum],
         "cached_rows": [square(), three, starts, ids(), ids()],
         "rounded_rows": [Checked(np.ones((3, 2), "f"), [np.ones((1, n), "f") for n in (0, 2**17)])],
+        "level_rows32": leveled,
+        "level_rows64": leveled,
         "subsequence_rows": [offsets(), codes, sized(2), Checked(2, [0, 2**60]), 0.5],
         "weighted_degree_rows": [offsets(), codes, sized(2), 2],
         "store_block": [dense(), ids(), like_dense(), ids(), sized(3, 3), 1],

@@ -6,6 +6,11 @@ from numpy.typing import NDArray
 
 from kinlearn.arrays import Data, Floats, Indices
 
+ROUNDING_PAYS: bool
+MOST_ROUNDED_COLUMNS: int
+LEVELS_PER_WORD: int
+ROUNDED_LENGTH: float
+
 class _Rows:
     def __len__(self) -> int: ...
     @property
@@ -43,6 +48,13 @@ def dense_rows(values: NDArray[Any], measure: Measure, p: float = 2.0) -> _Eithe
 def narrow(
     rows: Floats, centre: Floats, scale: float, out: NDArray[Any], norms: Floats, wear: Floats
 ) -> None: ...
+def rounded_rows(values: NDArray[Any]) -> Rows32: ...
+def level_rows32(
+    values: Floats, origin: float, step: float, scale: float, moved: Floats
+) -> Rows32: ...
+def level_rows64(
+    values: Floats, origin: float, step: float, scale: float, moved: Floats
+) -> Rows64: ...
 def skipping_rows(values: NDArray[Any]) -> _EitherRows: ...
 def matrix_rows(matrix: NDArray[Any], symmetric: bool) -> _EitherRows: ...
 def sparse_rows(

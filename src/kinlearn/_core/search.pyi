@@ -9,8 +9,6 @@ from kinlearn.arrays import Floats, Indices
 _Found: TypeAlias = tuple[Indices, Floats, Indices, Floats]
 
 STRICTLY: float
-ROUNDED_LENGTH: float
-ROUNDING_PAYS: bool
 
 class Request:
     def __init__(
@@ -25,7 +23,6 @@ class KdTree:
     ) -> _Found: ...
     def count_leaves(self, queries: Floats, ids: Indices, request: Request, /) -> int: ...
 
-def rounded_rows(values: NDArray[Any]) -> Rows32: ...
 def scan(
     reference: Rows64,
     ids: Indices,

@@ -42,6 +42,10 @@ class Kernel(BaseEstimator, ABC):
         so that no query can affect another.
         """
 
+    def own_rows(self, X: Data) -> _core.Rows64:
+        """Return native rows that will be compared only with each other."""
+        return self.encoder(X)(X)
+
     def rough_encoder(self, reference: Data) -> RoughEncoder | None:
         """Return the float32 counterpart of `encoder`, if there is one."""
         return None

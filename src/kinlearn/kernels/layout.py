@@ -33,8 +33,13 @@ def skips_zeros(reference: Data) -> bool:
     """Tell whether dot products with these rows take the dense path, but skip zeros."""
     if reference.shape[1] < _SKIP_FROM_WIDTH or not runs_dense(reference):
         return False
-    sample = sample_of(reference)
-    return bool(np.count_nonzero(sample) <= _SKIP_UP_TO_FILL * sample.size)
+    return fill_of(reference) <= _SKIP_UP_TO_FILL
+
+
+def fill_of(X: Data) -> float:
+    """Return the share of a sample's values that are not zero."""
+    sample = sample_of(X)
+    return int(np.count_nonzero(sample)) / max(sample.size, 1)
 
 
 def sample_of(X: Data) -> Floats:

@@ -13,7 +13,7 @@ from kinlearn.solvers.dual.cache import Ring, RowCache
 from kinlearn.solvers.dual.lists import RowLists
 
 # A value that costs fewer multiply-adds than this is computed again sooner than it is looked up.
-_WORTH_CACHING = 160
+_WORTH_CACHING = 256
 
 # A matrix of fewer multiply-adds than this is not worth a float32 copy of the rows.
 _WORTH_NARROWING = 1e7
@@ -116,7 +116,7 @@ class Gram:
         group_of: Indices | None = None,
     ) -> None:
         self._kernel, self._X, self._threads = kernel, X, threads
-        self._rows = kernel.encoder(X)(X)
+        self._rows = kernel.own_rows(X)
         self.size = len(self._rows)
         self.cost = self._rows.cost
         self._group_of = np.zeros(self.size, np.int64) if group_of is None else group_of
@@ -155,6 +155,6 @@ class Gram:
         return Ring(int(room)) if room >= 64 * self.size else None
 
     def _cache(self, rows: Rows) -> RowCache | None:
-        if self._ring is None:
+        if self._ring is None or rows.cost < _WORTH_CACHING:
             return None
         return RowCache(rows, self._group_of, self._ring, self._threads)

@@ -1,0 +1,98 @@
+"""Rows on evenly spaced levels are compared as bytes, and nobody can tell."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from optimality import violation
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+from kinlearn import SVC, SVR, _core
+from kinlearn.kernels import Gaussian, blocks
+from kinlearn.kernels.levels import Levels
+
+pytestmark = pytest.mark.skipif(not _core.ROUNDING_PAYS, reason="levels are not used here")
+
+
+def pixels(rows=401, width=67, levels=256):
+    return np.random.default_rng(0).integers(0, levels, (rows, width)).astype(float)
+
+
+def with_stray(X, value):
+    X[1, 5] = value  # The sample skips this row.
+    return X
+
+
+TABLES = {
+    "bytes": pixels(),
+    "shares": pixels() / 255,
+    "centred": (pixels() / 255 - 0.13) / 0.31,
+    "once float32": (pixels() / 255).astype(np.float32).astype(float),
+    "flags": pixels(levels=2),
+    "far": pixels(levels=17) / 3 + 1e9,
+    "tiny": pixels() * 1e-120,
+    "huge": pixels() * 1e120,
+    "below the sample": with_stray(pixels(levels=5), -3),
+    "between levels": with_stray(pixels(), 7.5),
+    "barely off": with_stray(pixels(), 7 + 1e-6),
+    "past the top": with_stray(pixels(), 256),
+}
+
+
+def gaussian(X):
+    kernel = Gaussian().resolved(X, np.ones(len(X)))
+    return kernel, lambda A: np.exp(-kernel.gamma * cdist(A, X, "sqeuclidean"))
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 5, 257, _core.MOST_ROUNDED_COLUMNS])
+@pytest.mark.parametrize("make", [_core.level_rows32, _core.level_rows64])
+def test_squared_distances_are_exact(make, width):
+    X = np.vstack([np.zeros(width), np.full(width, 255), pixels(19, width)])
+    moved = np.empty(len(X))
+    rows = make(3 * X - 7, -7, 3, 0.5, moved)
+    expected = (cdist(X, X, "sqeuclidean") / 2).astype(rows.dtype)
+    assert_array_equal(blocks.block(rows, rows, 1), expected)
+    assert (moved < 1e-10).all()
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_training_values_are_those_of_the_formula(name):
+    X = TABLES[name]
+    kernel, formula = gaussian(X)
+    assert Levels.guess(X)
+    assert_allclose(blocks.square(kernel.own_rows(X), 1), formula(X), rtol=0, atol=1e-11)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_float32_values_keep_to_their_bound_for_queries_off_the_levels(name):
+    X = TABLES[name]
+    kernel, formula = gaussian(X)
+    shifts = np.r_[0, np.geomspace(1e-9, 10, 39)][:, None] * X.std()
+    queries = X[:40] + shifts * np.random.default_rng(1).normal(size=X[:40].shape)
+    encode = kernel.rough_encoder(X)
+    left, right = encode(queries), encode(X)
+    errors = np.abs(blocks.block(left.rows, right.rows, 1) - formula(queries))
+    assert (errors <= np.outer(left.error, right.error)).all()
+    assert right.error.max() < 0.01
+
+
+def test_only_rows_on_levels_take_the_cheaper_path():
+    def cost(name):
+        return gaussian(TABLES[name])[0].own_rows(TABLES[name]).cost
+
+    assert cost("shares") == cost("below the sample") < cost("barely off")
+    assert Levels.guess(pixels(levels=300)) is None
+    assert Levels.guess(pixels() ** 0.5) is None
+    assert Levels.guess(np.ones((401, 67))) is None
+
+
+@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_machines_are_optimal_and_predict_as_their_values_say(name, form):
+    X = TABLES[name]
+    y = X[:, :3].argmax(axis=1)
+    K, model = gaussian(X)[1](X), SVC(C=10).fit(form(X), y)
+    assert violation(model, K, y) <= model.tol
+    assert violation(SVR().fit(form(X), 1.0 * y), K, y) <= model.tol
+    queries = np.vstack([X, (X + X[::-1]) / 2] * 5)
+    assert_array_equal(model.predict(queries), model.decision_function(queries).argmax(axis=1))
