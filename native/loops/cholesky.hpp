@@ -18,15 +18,18 @@ class Cholesky {
   using BandRow = Vec<T>[kVectors];
 
  public:
-  // `entry(i, j)` gives A, and is asked only for i <= j.
+  // `entry(i, j)` gives A.
   Cholesky(Index size, auto entry)
       : size_(size), padded_(round_up(size, kBand)), u_(padded_ * (padded_ + kBand) / 2) {
-    for (Index left = 0; left < padded_ && definite_; left += kBand) {
-      for (Index i = 0; i < left + kBand; ++i) {
-        for (Index j = left; j < left + kBand; ++j) {
-          row(i, left)[j - left] = i <= j && j < size ? entry(i, j) : i == j;
-        }
+    for (Index i = 0; i < padded_; ++i) {
+      for (Index left = i / kBand * kBand; left < padded_; left += kBand) {
+        T* const own = row(i, left);
+        const Index count = i < size ? std::min(kBand, size - left) : 0;
+        for (Index c = 0; c < count; ++c) own[c] = entry(i, left + c);
+        for (Index c = count; c < kBand; ++c) own[c] = i == left + c;
       }
+    }
+    for (Index left = 0; left < padded_ && definite_; left += kBand) {
       for (Index top = 0; top < left + kBand; top += kTileRows) factor_tile(top, left);
       for (Index i = 0; i < kBand; ++i) {
         for (Index j = 0; j < i; ++j) row(left + i, left)[j] = row(left + j, left)[i];

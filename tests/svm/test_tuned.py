@@ -39,6 +39,15 @@ def test_fold_scores_equal_a_grid_search(classes, search, fixed):
     assert_allclose(ours.decision_function(X), theirs.decision_function(X))
 
 
+def test_a_warm_start_from_a_tiny_C_loses_nothing():
+    X, y = blobs(150)
+    grid, scoring = {"C": [1e-14, 10.0], "gamma": [0.3]}, lambda m, X, y: m.decision_function(X)[0]
+    ours = SVCCV(*grid.values(), scoring=scoring, tol=1e-8).fit(X, y)
+    theirs = GridSearchCV(SVC(tol=1e-8), grid, scoring=scoring).fit(X, y)
+    key = "mean_test_score"
+    assert ours.cv_results_[key][1] == pytest.approx(theirs.cv_results_[key][1], abs=1e-6)
+
+
 def test_regression_scores_equal_a_grid_search():
     X, y = blobs(150, classes=9)
     ours = SVRCV(CS, GAMMAS, epsilon=0.2, tol=1e-8).fit(X, y)

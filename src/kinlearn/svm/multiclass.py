@@ -61,10 +61,12 @@ class Scheme(ABC):
 
     def coefficients(self, dual_coef: Floats, n_support: Indices) -> Data:
         """Return `dual_coef_` as a CSR array of machines by support vectors."""
-        rows, columns = np.nonzero(dual_coef)
+        columns, rows = np.nonzero(dual_coef.T)
         machines = self.machines_at(rows, n_support.cumsum().searchsorted(columns, side="right"))
         shape = self.n_machines, dual_coef.shape[1]
-        return sparse.csr_array((dual_coef[rows, columns], (machines, columns)), shape)
+        order = machines.argsort(kind="stable")
+        offsets = machines[order].searchsorted(np.arange(self.n_machines + 1))
+        return sparse.csr_array((dual_coef[rows, columns][order], columns[order], offsets), shape)
 
 
 class TwoClasses(Scheme):

@@ -10,7 +10,7 @@ import numpy as np
 
 from kinlearn.arrays import Data, Floats, Indices, Labels
 from kinlearn.kernels import Kernel
-from kinlearn.solvers.dual import Problem, Solution
+from kinlearn.solvers.dual import Fitted, Problem, Solution
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task
 
@@ -96,4 +96,7 @@ def _warmed(problem: Problem, earlier: Solution, growth: float) -> Problem:
     start = by_row[problem.rows]
     for bound in (problem.lower, problem.upper):
         start = np.where(np.abs(start - bound) <= 1e-14 * np.abs(bound), bound, start)
-    return replace(problem, start=start)
+    fitted = earlier.fitted and Fitted(
+        growth * earlier.fitted.values, growth * earlier.fitted.error
+    )
+    return replace(problem, start=start, fitted=fitted)

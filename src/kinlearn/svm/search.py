@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import get_scorer
 from sklearn.utils import Tags
@@ -149,7 +149,7 @@ class _Score:
     weighted: bool
 
     def __call__(self, model: Any, X: Data, y: Labels, weights: Floats) -> float:
-        if self.scorer is None and is_classifier(model):
+        if self.scorer is None and isinstance(model, ClassifierMixin):
             return accuracy(model, X, y, weights)
         scorer = type(model).score if self.scorer is None else self.scorer
         return float(scorer(model, X, y, **({"sample_weight": weights} if self.weighted else {})))

@@ -2,7 +2,7 @@
 
 from kinlearn.solvers.dual.budget import Budget
 from kinlearn.solvers.dual.gram import Gram
-from kinlearn.solvers.dual.problem import Problem, Solution
+from kinlearn.solvers.dual.problem import Fitted, Problem, Solution
 from kinlearn.solvers.dual.solve import solve
 
-__all__ = ["Budget", "Gram", "Problem", "Solution", "solve"]
+__all__ = ["Budget", "Fitted", "Gram", "Problem", "Solution", "solve"]

@@ -60,7 +60,13 @@ class Batch:
         )
         error, epsilon = np.zeros(len(ids)), problems[0].epsilon
         batch = cls(RowLists(offsets, ids), lower, upper, start, target, error, epsilon)
-        batch._follow(batch.rows, start, slice(None), batch.rows, values)
+        unknown = start.copy()
+        for p, problem in enumerate(problems):
+            if problem.fitted:
+                own = batch.rows.span(p)
+                batch.score[own] -= problem.fitted.values
+                batch.error[own], unknown[own] = problem.fitted.error, 0
+        batch._follow(batch.rows, unknown, slice(None), batch.rows, values)
         return batch
 
     def slopes(self) -> Slopes:

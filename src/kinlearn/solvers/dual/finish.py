@@ -6,7 +6,10 @@ from kinlearn.arrays import Floats, Indices
 from kinlearn.solvers.dual.batch import Batch, Slopes
 from kinlearn.solvers.dual.gram import Gram, Values
 from kinlearn.solvers.dual.lists import RowLists
-from kinlearn.solvers.dual.problem import Solution
+from kinlearn.solvers.dual.problem import Fitted, Solution
+
+# A score holds its target, so a sum that is far smaller loses digits there.
+_SCORE_ROUNDING = 2.0**-46
 
 
 def refresh(batch: Batch, target: Floats, gram: Gram, negligible: float) -> None:
@@ -30,7 +33,7 @@ def refresh(batch: Batch, target: Floats, gram: Gram, negligible: float) -> None
 
 
 def solutions(
-    batch: Batch, slopes: Slopes, steps: Indices, values: Values, tol: float
+    batch: Batch, target: Floats, slopes: Slopes, steps: Indices, values: Values, tol: float
 ) -> list[Solution]:
     """Return the solution of each problem in a refreshed batch."""
     support = (batch.coef != 0).nonzero()[0]
@@ -38,6 +41,7 @@ def solutions(
     free = (slopes.rise == slopes.fall).nonzero()[0]
     free_rows, free_slopes = batch.rows.take(free), slopes.rise[free]
     rounding, found = _rounding(used, coef, values), []
+    sums, error = target - batch.score, batch.error + _SCORE_ROUNDING * np.abs(target)
     for p, (top, bottom) in enumerate(
         zip(slopes.top.tolist(), slopes.bottom.tolist(), strict=True)
     ):
@@ -45,7 +49,8 @@ def solutions(
         intercept = _intercept(free_slopes[free_rows.span(p)], top, bottom)
         # Where rounding alone exceeds `tol`, a small gap is luck and proves nothing.
         violation = top - bottom + (rounding[p] if rounding[p] > tol else 0)
-        found.append(Solution(ids, own, intercept, max(violation, 0.0), int(steps[p])))
+        fitted = Fitted(sums[batch.rows.span(p)], error[batch.rows.span(p)])
+        found.append(Solution(ids, own, intercept, max(violation, 0.0), int(steps[p]), fitted))
     return found
 
 

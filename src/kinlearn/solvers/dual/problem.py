@@ -6,12 +6,21 @@ from kinlearn.arrays import Floats, Indices
 
 
 @dataclass(frozen=True)
+class Fitted:
+    """K c at each row of a problem, to within `error`."""
+
+    values: Floats
+    error: Floats
+
+
+@dataclass(frozen=True)
 class Problem:
     """Minimise ½ cᵀ K c - targetᵀ c + epsilon Σ |c|, for lower <= c <= upper and Σ c = Σ start.
 
     Variable i belongs to row `rows[i]` of the kernel matrix K. A coefficient carries its own sign,
     so the machine is f(x) = Σ cᵢ K(x, rows[i]) + intercept. `start` is feasible, and a warm start
-    is just another one. Problems that are solved together share their `epsilon`.
+    is just another one, with its `fitted` values if those are known. Problems that are solved
+    together share their `epsilon`.
     """
 
     rows: Indices
@@ -20,13 +29,15 @@ class Problem:
     upper: Floats
     start: Floats
     epsilon: float = 0.0
+    fitted: Fitted | None = None
 
 
 @dataclass(frozen=True)
 class Solution:
     """The rows whose coefficients are not zero, and how near to optimal those are.
 
-    `violation` is the gap of the most violating pair, in float64.
+    `violation` is the gap of the most violating pair, in float64. To bound the memory, only the
+    first batch of solutions have their `fitted` values.
     """
 
     support: Indices
@@ -34,3 +45,4 @@ class Solution:
     intercept: float
     violation: float
     steps: int
+    fitted: Fitted | None = None

@@ -1,6 +1,7 @@
 """Solving problems in batches: float32 to steer, float64 to finish."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,10 +27,13 @@ _ATTEMPTS = 8
 
 def solve(gram: Gram, problems: Iterable[Problem], budget: Budget) -> list[Solution]:
     """Solve each problem to `budget.tol`, or as far as the budget and float64 allow."""
+    solutions: list[Solution] = []
     # Overflow shows in the scores, which are checked.
     with np.errstate(over="ignore", invalid="ignore"):
-        batches = _batches(gram, problems)
-        return [found for batch in batches for found in _solve_together(gram, batch, budget)]
+        for batch in _batches(gram, problems):
+            found = _solve_together(gram, batch, budget)
+            solutions += [replace(each, fitted=None) for each in found] if solutions else found
+    return solutions
 
 
 def _batches(gram: Gram, problems: Iterable[Problem]) -> Iterator[list[Problem]]:
@@ -72,7 +76,7 @@ def _solve_together(gram: Gram, problems: list[Problem], budget: Budget) -> list
         if not 4 * budget.tol < worst < before / 4:
             values = gram.exact
     ledger.close(slopes.violation)
-    return finish.solutions(batch, slopes, ledger.steps, values, budget.tol)
+    return finish.solutions(batch, target, slopes, ledger.steps, values, budget.tol)
 
 
 def _first_values(gram: Gram, problems: list[Problem], target: Floats) -> Values:
