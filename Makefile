@@ -5,7 +5,7 @@ SANITIZE ?=
 
 BIN := $(VENV)/bin
 NATIVE := $(shell find native -name '*.[ch]pp')
-PYTEST := $(BIN)/python -m pytest -q
+PYTEST := $(BIN)/python -m pytest -q --numprocesses=2
 INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install -q --no-build-isolation \
 	-C build-dir=$(VENV)/build -C cmake.define.KINLEARN_SANITIZE=$(SANITIZE)
 

@@ -1,4 +1,7 @@
-"""The float32 Gaussian tile at 784 columns, against a bare matrix product of the same shape."""
+"""The float32 Gaussian tile at 784 columns, against a bare matrix product of the same shape.
+
+The images are standardised, or the tile would take them as bytes.
+"""
 
 from statistics import median
 
@@ -36,7 +39,7 @@ def matrix_product(X: np.ndarray, clock: Stopwatch) -> Scores:
 CASES = [
     Case(
         "tile-784",
-        lambda folder: datasets.fashion(folder, 5000).X,
+        lambda folder: datasets.fashion(folder, 5000).standardised().X,
         [Contender(OURS, weighted_sum), Contender("NumPy", matrix_product)],
     )
 ]
