@@ -49,7 +49,7 @@ RowsPointer<Word> word_rows(Matrix<const Word> words);
 // Rows whose value is `decode(dot, streamed[r], packed[c])`. Their maker fills them in.
 template <class T, class Dot, class Term, class Decode>
 class WordRows final : public Rows<T> {
-  using Integer = Dot::Integer;
+  using Integer = typename Dot::Integer;
 
  public:
   WordRows(Index size, Index columns, Decode decode)
