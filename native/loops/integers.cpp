@@ -26,6 +26,7 @@ double round_to_levels(std::span<double> steps) {
   Vec<double> squares{};
   for (Index k = 0; k < std::ssize(steps); k += kLanes<double>) {
     const Vec<double> exact = load(&steps[k]);
+    // A double this large has no room for a fraction.
     const Vec<double> level = min(max(exact, Vec<double>{}), broadcast(255.0)) + 0x1p52 - 0x1p52;
     squares += (exact - level) * (exact - level);
     store(&steps[k], level);
@@ -53,6 +54,7 @@ RowsPointer<float> rounded_rows(Matrix<const float> values) {
 template <class T>
 RowsPointer<T> level_rows(Matrix<const double> values, Levels levels, double scale,
                           std::span<double> moved) {
+  // ‖a - b‖² = ‖a‖² + ‖b‖² - 2 a·b. The streamed row's term makes up for the bias in `dot`.
   const auto decode = [factor = T(scale)](Word dot, Word a, Word b) {
     return factor * T((a - dot) + (b - dot));
   };

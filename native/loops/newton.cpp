@@ -49,12 +49,13 @@ Cholesky<T> factorise(const FreeProblem<T>& problem) {
           }};
 }
 
-// The direction, among those that `backward` takes, that alone moves variable `i` of `size`.
+// Variable `i` stays where it is along every `factor.backward(x)` with x at right angles to this.
 template <class T>
-Vector normal(const Cholesky<T>& factor, Index i, Index size) {
-  Vector x(size - 1, i == size - 1);
-  if (i < size - 1) x[i] = 1;
-  return factor.forward(x, i % (size - 1));
+Vector normal(const Cholesky<T>& factor, Index i, Index last) {
+  if (i == last) return factor.forward(Vector(last, 1));
+  Vector unit(last);
+  unit[i] = 1;
+  return factor.forward(unit, i);
 }
 
 void remove_component(Vector& x, const Vector& unit) {
@@ -90,9 +91,11 @@ template <class T>
 Stop first_stop(const FreeProblem<T>& problem, const Vector& change, const Vector& direction) {
   Stop stop;
   for (Index i = 0; i < std::ssize(change); ++i) {
+    // Rounding may have left a variable just past the bound that it is now leaving.
     const double reached = change[i] + stop.length * direction[i];
-    if ((problem.least[i] <= reached && reached <= problem.most[i]) || direction[i] == 0) continue;
-    const double bound = direction[i] > 0 ? problem.most[i] : problem.least[i];
+    const bool above = reached > problem.most[i], below = reached < problem.least[i];
+    if (!(above && direction[i] > 0) && !(below && direction[i] < 0)) continue;
+    const double bound = above ? problem.most[i] : problem.least[i];
     stop = {i, std::clamp((bound - change[i]) / direction[i], 0.0, stop.length)};
   }
   return stop;
@@ -122,7 +125,7 @@ Vector newton_step(const FreeProblem<T>& problem) {
 
     change[first] = direction[first] > 0 ? problem.most[first] : problem.least[first];
     moves[first] = 0;
-    add_orthonormal(held, normal(factor, first, size));
+    add_orthonormal(held, normal(factor, first, size - 1));
     for (double& entry : remaining) entry *= 1 - length;
     remove_component(remaining, held.back());
     checkpoint();

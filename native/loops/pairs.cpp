@@ -165,12 +165,13 @@ class PairLoop {
     return free;
   }
 
-  // It pays for a factorisation, and then for each variable that meets a bound. Waiting until pair
-  // updates have cost half as much bounds what it can lose where it does not help.
+  // Waiting until pair updates have cost half as much bounds what it can lose where it does not
+  // help. Costs are fitted to timings, in units of one variable's share of a pair update.
   bool newton_is_due(double free, double steps) const {
-    const double stops = free * stopped_share_;
-    const double cost = free * free * (free + 900) / 150 + stops * free * (free + 2700) / 15 + 4e4;
-    return free > 2 && steps * (size_ + 256) > cost / 2;
+    const double spent = steps * (size_ + 256);
+    const double to_factorise = free * free * (free + 900) / 150 + 4e4;
+    const double to_hold_one = free * (free + 2700) / 15;
+    return free > 2 && 2 * spent > to_factorise + stopped_share_ * free * to_hold_one;
   }
 
   void move_together(Indices free) {

@@ -43,6 +43,7 @@ struct ByteDot : measures::Summed {
 struct ByteDot : ShortDot {};
 #endif
 
+// The dense tile, on words.
 template <class Dot>
 RowsPointer<Word> word_rows(Matrix<const Word> words);
 

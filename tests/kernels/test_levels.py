@@ -63,17 +63,17 @@ def test_training_values_are_those_of_the_formula(name):
     assert_allclose(blocks.square(kernel.own_rows(X), 1), formula(X), rtol=0, atol=1e-11)
 
 
-@pytest.mark.parametrize("name", TABLES)
-def test_float32_values_keep_to_their_bound_for_queries_off_the_levels(name):
+@pytest.mark.parametrize("name", ["bytes", "shares", "centred", "once float32", "flags", "tiny"])
+@pytest.mark.parametrize("shift", [0, 1e-7, 1e-6, 1e-3])
+def test_queries_keep_to_their_bound_or_are_refused(name, shift):
     X = TABLES[name]
     kernel, formula = gaussian(X)
-    shifts = np.r_[0, np.geomspace(1e-9, 10, 39)][:, None] * X.std()
-    queries = X[:40] + shifts * np.random.default_rng(1).normal(size=X[:40].shape)
-    encode = kernel.rough_encoder(X)
-    left, right = encode(queries), encode(X)
-    errors = np.abs(blocks.block(left.rows, right.rows, 1) - formula(queries))
-    assert (errors <= np.outer(left.error, right.error)).all()
-    assert right.error.max() < 0.01
+    queries = X[:40] + shift * X.std() * np.random.default_rng(1).normal(size=X[:40].shape)
+    left, right = map(kernel.level_encoder(X), (queries, X))
+    assert (left is None) == (shift > 1e-6)
+    if left:
+        errors = np.abs(blocks.block(left.rows, right.rows, 1) - formula(queries))
+        assert (errors <= np.outer(left.error, right.error)).all()
 
 
 def test_only_rows_on_levels_take_the_cheaper_path():
@@ -94,5 +94,5 @@ def test_machines_are_optimal_and_predict_as_their_values_say(name, form):
     K, model = gaussian(X)[1](X), SVC(C=10).fit(form(X), y)
     assert violation(model, K, y) <= model.tol
     assert violation(SVR().fit(form(X), 1.0 * y), K, y) <= model.tol
-    queries = np.vstack([X, (X + X[::-1]) / 2] * 5)
-    assert_array_equal(model.predict(queries), model.decision_function(queries).argmax(axis=1))
+    for queries in (np.vstack([X] * 10), np.vstack([X, (X + X[::-1]) / 2] * 5)):
+        assert_array_equal(model.predict(queries), model.decision_function(queries).argmax(axis=1))

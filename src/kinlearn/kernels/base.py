@@ -14,7 +14,7 @@ from kinlearn.checks import check_number
 from kinlearn.kernels import blocks
 from kinlearn.kernels.blocks import Encoder
 from kinlearn.kernels.inputs import Takes, check_rows
-from kinlearn.kernels.rough import RoughEncoder
+from kinlearn.kernels.rough import LevelEncoder, RoughEncoder
 from kinlearn.resources import require_memory, thread_count
 
 
@@ -48,6 +48,10 @@ class Kernel(BaseEstimator, ABC):
 
     def rough_encoder(self, reference: Data) -> RoughEncoder | None:
         """Return the float32 counterpart of `encoder`, if there is one."""
+        return None
+
+    def level_encoder(self, reference: Data) -> LevelEncoder | None:
+        """Return what to try before `rough_encoder`, if the rows seem to lie on a few levels."""
         return None
 
     def resolved(self, X: Data, weights: Floats) -> Self:

@@ -25,7 +25,7 @@ from kinlearn.kernels.layout import (
     squared_norms,
 )
 from kinlearn.kernels.levels import Levels
-from kinlearn.kernels.rough import RoughEncoder, RoughRows
+from kinlearn.kernels.rough import LevelEncoder, RoughEncoder, RoughRows
 
 # From this width on, |a|² + |b|² - 2 a·b is computed sooner than the differences are.
 _EXPAND_FROM_WIDTH = 64
@@ -34,9 +34,10 @@ _EXPAND_FROM_WIDTH = 64
 # error of a float64 kernel value below 1e-11 whatever the other row is.
 _EXPAND_UP_TO_NORM = 100
 
-# Rounding to levels may move a row this far for a float64 value, which keeps the same error, and by
-# this many roundings for a float32 one. The slope of exp(-r²) is below 1.
-_EXACTLY_LEVEL, _NEARLY_LEVEL = 5e-12, 32
+# How far rounding to levels may move a row, for a float64 value and for a float32 one. The value
+# moves less, since the slope of exp(-r²) is below 1.
+_EXACTLY_LEVEL = 5e-12
+_NEARLY_LEVEL = 32 * rough.ROUNDING
 
 # Each of two rows' share of the roundings that exp, and then a weighted sum, add in float32.
 _EXP_ROUNDINGS = (6 + rough.SUM_ROUNDINGS) / 2
@@ -127,6 +128,20 @@ class Gaussian(Decaying):
                 return _core.profiled_rows(rows, Profile.exp, -1.0)
         return super().own_rows(X)
 
+    def level_encoder(self, reference: Data) -> LevelEncoder | None:
+        if (levels := Levels.guess(reference)) is None:
+            return None
+
+        def encode(X: Data) -> RoughRows | None:
+            rows, moved = levels.distances(X, float(self.gamma), _core.level_rows32)
+            if not (moved < _NEARLY_LEVEL).all():
+                return None
+            least = 1 + _EXP_ROUNDINGS
+            error = rough.additive_error(least + moved / rough.ROUNDING, least)
+            return RoughRows(_core.profiled_rows(rows, Profile.exp, -1.0), error)
+
+        return encode
+
     def _distances(self, reference: Data) -> Encoder:
         if not (_expansion_pays(reference) and self._largest_norm(reference) < _EXPAND_UP_TO_NORM):
             return super()._distances(reference)
@@ -135,23 +150,6 @@ class Gaussian(Decaying):
         return lambda X: _core.distance_rows(rows := dots(X), blocks.diagonal(rows, 1))
 
     def _rough_distances(self, reference: Data) -> RoughDistances:
-        return self._level_distances(reference) or self._float_distances(reference)
-
-    def _level_distances(self, reference: Data) -> RoughDistances | None:
-        if (levels := Levels.guess(reference)) is None:
-            return None
-
-        def encode(X: Floats) -> tuple[_core.Rows32, Floats]:
-            rows, moved = levels.distances(X, float(self.gamma), _core.level_rows32)
-            with np.errstate(over="ignore"):
-                return rows, moved / rough.ROUNDING + 1
-
-        encoded = encode(reference)
-        if not (encoded[1] < _NEARLY_LEVEL).all():
-            return None
-        return lambda X: encoded if X is reference else encode(X)
-
-    def _float_distances(self, reference: Data) -> RoughDistances:
         sample = sample_of(reference)
         # Centring keeps the norms small, but would fill in the zeros.
         skip_zeros = skips_zeros(reference) and self._largest_norm(sample) < _EXPAND_UP_TO_NORM

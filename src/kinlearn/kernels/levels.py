@@ -31,7 +31,10 @@ class Levels:
 
     @classmethod
     def guess(cls, X: Data) -> "Levels | None":
-        """Return the levels of a sample, if it has any and they are worth using."""
+        """Take the least gap in a sample for the step, if levels would be worth using.
+
+        Whether rows really lie on them shows in how far `distances` has to move them.
+        """
         if not _could_pay(X):
             return None
         values = np.unique(sample_of(X)).tolist()

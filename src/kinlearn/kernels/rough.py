@@ -28,6 +28,9 @@ class RoughRows:
 
 RoughEncoder: TypeAlias = Callable[[Data], RoughRows]
 
+# A faster one, which gives None unless all the rows lie on its levels.
+LevelEncoder: TypeAlias = Callable[[Data], RoughRows | None]
+
 
 def feature_roundings(width: int) -> int:
     """Return how many roundings one term can meet in a dense sum over `width` features."""

@@ -1,6 +1,7 @@
 """Fitted machines as functions of a query: f(x) = Σ c K(x, support vector) + intercept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,7 @@ from kinlearn.arrays import Data, Floats, Indices
 from kinlearn.kernels import Kernel
 from kinlearn.kernels.blocks import Rows, require_finite
 from kinlearn.kernels.layout import LEAST_CHUNK, runs_dense
-from kinlearn.kernels.rough import RoughEncoder, RoughRows
+from kinlearn.kernels.rough import LevelEncoder
 
 # Queries are taken in chunks of about this many numbers, going in or coming out.
 _CHUNK_NUMBERS = 2**22
@@ -21,6 +22,15 @@ _CHUNK_NUMBERS = 2**22
 # Fewer queries, or fewer multiply-adds, than this do not repay a pass in float32.
 _ROUGH_FROM_QUERIES = 32
 _ROUGH_FROM_WORK = 2e7
+
+
+@dataclass(frozen=True)
+class _RoughVectors:
+    """A machine's value is wrong by at most its `reach` times the error of the encoded query."""
+
+    encode: LevelEncoder
+    rows: _core.Rows32
+    reach: Floats
 
 
 class Expansion:
@@ -56,16 +66,18 @@ class Expansion:
         `sure_winners` takes values and bounds on their error, and gives -1 where it is in doubt.
         """
         work = X.shape[0] * len(self._rows) * self._rows.cost
-        if X.shape[0] < _ROUGH_FROM_QUERIES or work < _ROUGH_FROM_WORK or self._rough is None:
+        if X.shape[0] < _ROUGH_FROM_QUERIES or work < _ROUGH_FROM_WORK:
             return self.map(X, winners, threads)
-        encode, vectors = self._rough
-        reach = abs(self._coef) @ vectors.error
 
         def settle(chunk: Data) -> Indices:
-            queries = encode(chunk)
-            values = self._sums(vectors.rows, queries.rows, threads) + self._intercepts
+            for rough in self._rough_vectors():
+                if queries := rough.encode(chunk):
+                    break
+            else:
+                return winners(self._values(chunk, threads))
+            values = self._sums(rough.rows, queries.rows, threads) + self._intercepts
             with np.errstate(invalid="ignore"):
-                codes = sure_winners(values, np.outer(reach, queries.error))
+                codes = sure_winners(values, np.outer(rough.reach, queries.error))
             doubtful = np.flatnonzero(codes < 0)
             if len(doubtful):
                 codes[doubtful] = winners(self._values(chunk[doubtful], threads))
@@ -73,12 +85,27 @@ class Expansion:
 
         return self._by_chunks(X, settle)
 
+    def _rough_vectors(self) -> Iterator[_RoughVectors]:
+        """Yield the vectors' float32 forms, the fastest first. Each is made when first needed."""
+        if self._on_levels:
+            yield self._on_levels
+        if self._narrowed:
+            yield self._narrowed
+
     @cached_property
-    def _rough(self) -> tuple[RoughEncoder, RoughRows] | None:
+    def _on_levels(self) -> _RoughVectors | None:
+        return self._encoded(self._kernel.level_encoder(self._vectors))
+
+    @cached_property
+    def _narrowed(self) -> _RoughVectors | None:
+        return self._encoded(self._kernel.rough_encoder(self._vectors))
+
+    def _encoded(self, encode: LevelEncoder | None) -> _RoughVectors | None:
         sizes = np.abs(self._coef.data)
         in_range = sizes.min(initial=1) > 1e-20 and sizes.max(initial=1) < 1e10
-        encode = self._kernel.rough_encoder(self._vectors) if in_range else None
-        return encode and (encode, encode(self._vectors))
+        if encode is None or not in_range or (vectors := encode(self._vectors)) is None:
+            return None
+        return _RoughVectors(encode, vectors.rows, abs(self._coef) @ vectors.error)
 
     def _values(self, X: Data, threads: int) -> Floats:
         sums = self._sums(self._rows, self._encode(X), threads)

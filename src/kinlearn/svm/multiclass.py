@@ -64,6 +64,7 @@ class Scheme(ABC):
         columns, rows = np.nonzero(dual_coef.T)
         machines = self.machines_at(rows, n_support.cumsum().searchsorted(columns, side="right"))
         shape = self.n_machines, dual_coef.shape[1]
+        # Going through COO would take as long as a small prediction.
         order = machines.argsort(kind="stable")
         offsets = machines[order].searchsorted(np.arange(self.n_machines + 1))
         return sparse.csr_array((dual_coef[rows, columns][order], columns[order], offsets), shape)

@@ -18,7 +18,7 @@ _WORTH_CACHING = 256
 # A matrix of fewer multiply-adds than this is not worth a float32 copy of the rows.
 _WORTH_NARROWING = 1e7
 
-# A generous bound on the relative error of a float64 kernel value.
+# A generous figure for the relative rounding of a float64 kernel value.
 _EXACT_ERROR = 2.0**-46
 
 # The variables in a working set, where values are recomputed and where they are cached.
@@ -140,8 +140,11 @@ class Gram:
         """Float32 values that may steer the search, if the kernel has them."""
         if self.size**2 * self.cost < _WORTH_NARROWING:
             return None
-        encode = self._kernel.rough_encoder(self._X)
-        if encode is None or not np.isfinite((rough := encode(self._X)).error).all():
+        rough = None
+        for encoder in (self._kernel.level_encoder, self._kernel.rough_encoder):
+            if (encode := encoder(self._X)) and (rough := encode(self._X)):
+                break
+        if rough is None or not np.isfinite(rough.error).all():
             return None
         cache = self._cache(rough.rows)
         return Values(rough.rows, rough.error, cache, self._block_bytes, self._threads)
