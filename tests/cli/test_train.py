@@ -1,5 +1,7 @@
 import json
+from io import StringIO
 from pathlib import Path
+from time import monotonic
 
 import numpy as np
 import pandas as pd
@@ -8,9 +10,11 @@ from sklearn.datasets import load_svmlight_file
 
 import kinlearn
 from kinlearn import auto
+from kinlearn.auto.trials import fit_by
 from kinlearn.cli import choices, held_out, train
 from kinlearn.cli.fitting import TrainingSet
 from kinlearn.kernels.names import NAMED
+from kinlearn.solvers.dual import Budget, descent
 
 QUICK = "--model=logistic", "--C=10"
 
@@ -111,6 +115,29 @@ def test_options_reach_the_estimator(kin, fruit_csv, options, expected):
 def test_another_scorer_and_a_time_limit(kin, fruit_csv):
     run = kin("train", fruit_csv, "--target=kind", "--scoring=roc_auc", "--time-limit=60", *QUICK)
     assert (run.figure("Held-out roc_auc"), run.figure("Baseline")) == (1, 0.5)
+
+
+@pytest.mark.usefixtures("one_fold")
+def test_a_last_fit_that_is_cut_short_gives_way_to_the_scored_one(kin, fruit_csv, monkeypatch):
+    monkeypatch.setattr(train, "fit_by", lambda *call: fit_by(*call[:3], deadline=0))
+    monkeypatch.setattr(Budget, "out_of_time", lambda budget: budget.deadline < monotonic() + 1)
+    # Even a late fit gets one round, which must be too short to solve so small a table.
+    monkeypatch.setattr(descent, "_STEPS_PER_VARIABLE", 0)
+    monkeypatch.setattr(descent, "_LEAST_ROUND", 500)
+    run = kin("train", fruit_csv, "--target=kind", "--model=svm", "--C=1000", "--gamma=1")
+    saved = kinlearn.load("fruit.kin").estimator.estimator_
+    assert f"only {saved.shape_fit_[0]} of the 60 rows" in run.out
+    assert saved.fit_status_ == 0
+    assert not run.err
+
+
+def test_a_model_of_some_rows_explains_with_their_lines(kin, fruit, fruit_csv, monkeypatch):
+    monkeypatch.setattr("kinlearn.auto.base._affordable_rows", lambda *_: 20)
+    run = kin("train", fruit_csv, "--target=grams", "--model=knn", "--neighbors=1")
+    assert "only 20 of the 60 rows" in run.out
+    answers = pd.read_csv(StringIO(kin("predict", "fruit.kin", fruit_csv, "--explain").out))
+    voters = [np.array(str(lines).split(), int) - 2 for lines in answers.training_lines]
+    assert list(answers.prediction) == pytest.approx([fruit.grams[own].mean() for own in voters])
 
 
 @pytest.mark.parametrize(("family", "beside"), [("svm", False), ("linear", False), ("svm", True)])

@@ -87,15 +87,15 @@ class AutoModel(BaseEstimator, ABC):
         ranked = [winner, *(climb for climb in climbs if climb is not winner)]
         board = [standing_of(climb, search, winner) for climb in ranked]
         model = self._finish(clone(board[0].estimator), search, winner)
+        kept = np.sort(order[: _affordable_rows(winner, search) if self.refit else 0])
         if self.refit:
-            kept = np.sort(order[: _affordable_rows(winner, search)])
             if len(kept) < len(order):
                 note = f"{board[0].note}; there was time to fit only {len(kept):,} rows"
                 board[0], rows = replace(board[0], note=note), rows[kept]
             model = fit_by(model, rows, targets.y[kept], end)
         self.leaderboard_, self.best_estimator_ = board + absent, model
         self.best_family_, self.best_params_ = board[0].family, board[0].params
-        self.best_score_ = board[0].score
+        self.best_score_, self.fitted_rows_ = board[0].score, kept
         return self
 
     def predict(self, X: Input) -> Labels:

@@ -59,6 +59,8 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     best_family_ : str
     best_params_ : dict
     best_score_ : float
+    fitted_rows_ : ndarray
+        The rows that `best_estimator_` was fitted on: all, unless `time_limit` was too short.
     recommendation_ : Recommendation
         What `recommend` said. That family is tried first, and wins a tie.
     classes_ : ndarray

@@ -18,7 +18,7 @@ def load_model(path: Path) -> TableModel:
     model = load(path)
     if not isinstance(model, TableModel):
         raise ValueError(
-            f"{path} holds a {type(model).__name__}, which knows no columns. "
+            f"{path} holds a plain {type(model).__name__}, which knows no columns. "
             "Use it from Python, or make a model with `kinlearn train`."
         )
     return model

@@ -65,10 +65,10 @@ class TrainingSet:
         )
         return search.fit(self.X, self.y, groups=self.study.groups[self.rows], progress=progress)
 
-    def model(self, fitted: Any) -> TableModel:
-        """Return an estimator that was fitted on these rows, as a model of tables."""
+    def model(self, fitted: Any, places: Indices | slice = slice(None)) -> TableModel:
+        """Return an estimator that was fitted on these rows, or some, as a model of tables."""
         study, table = self.study, self.study.table
-        lines = table.lines[self.rows]
+        lines = table.lines[self.rows[places]]
         return TableModel(
             table.names, table.header, study.missing, self.features, study.target, fitted, lines
         )

@@ -4,6 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -103,9 +104,10 @@ def _check_output(output: Path | None, *inputs: Path) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Whatever goes wrong is told in one line."""
+    warn_once = cache(lambda message: terminal.remark(f"Warning: {message}"))
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: terminal.remark(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
             kinlearn.main(arguments, prog_name="kinlearn", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

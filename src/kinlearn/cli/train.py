@@ -1,9 +1,12 @@
 """`kinlearn train`."""
 
+import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 from kinlearn.auto.trials import fit_by
 from kinlearn.cli import held_out, terminal
@@ -34,20 +37,30 @@ def run(data: Path, model: str, output: Path, choices: Choices, reading: Reading
         for done, fold in enumerate(study.folds):
             part = TrainingSet.prepare(study, fold.train, families, Notes())
             search = part.tune(families, budget.share(steps - done), bar.set_postfix_str)
-            answers.append(Answers.of(part.model(search.best_estimator_), study, fold.test))
+            trained = part.model(search.best_estimator_, search.fitted_rows_)
+            answers.append(Answers.of(trained, study, fold.test))
             bar.update()
         bar.set_description_str("Fitting every row")
-        if len(study.folds) > 1:
-            # Each fold chose for itself, and a small table needs all its rows to choose well.
-            search = everything.tune(families, budget.share(1), bar.set_postfix_str)
-            fitted = search.best_estimator_
-        else:
-            fitted = fit_by(clone(search.best_estimator_), everything.X, everything.y, budget.end)
-    save(everything.model(fitted), output)
+        # A fit that is cut short can be far worse than the one that was scored, so that is kept.
+        with warnings.catch_warnings(), suppress(ConvergenceWarning):
+            warnings.filterwarnings("error", ".*time_limit", ConvergenceWarning)
+            if len(study.folds) > 1:
+                # Each fold chose for itself, and a small table needs all its rows to choose well.
+                search = everything.tune(families, budget.share(1), bar.set_postfix_str)
+                trained = everything.model(search.best_estimator_, search.fitted_rows_)
+            else:
+                winner = clone(search.best_estimator_)
+                trained = everything.model(fit_by(winner, everything.X, everything.y, budget.end))
+    save(trained, output)
 
     terminal.say()
     terminal.say(f"Model: {search.best_family_} ({describe_parameters(search.best_params_)}).")
     terminal.say(f"Held-out {study.scoring}: {held_out.score(study, answers)}")
     terminal.say(f"Baseline, {trivial_name}: {figure(trivial.value)}")
     terminal.say(f"Scored on {study.describe_split()}; +/- is a standard error.")
-    terminal.say(f"Fitted on all {counted(len(study.y), 'row')} and saved as {output}.")
+    rows = counted(len(study.y), "row")
+    if len(trained.lines) < len(study.y):
+        terminal.say(f"--time-limit left time to fit only {len(trained.lines):,} of the {rows}.")
+        terminal.say(f"That model is saved as {output}.")
+    else:
+        terminal.say(f"Fitted on all {rows} and saved as {output}.")

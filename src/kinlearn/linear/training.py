@@ -80,9 +80,8 @@ def _two_sided(loss: str, costs: Floats, signs: Floats) -> primal.Loss:
 
 def _warn_if_unfinished(fit: LinearFit, stopping: Stopping) -> None:
     if not fit.converged:
-        limit = "max_iter" if fit.steps >= stopping.max_iter else "time_limit"
-        warnings.warn(
-            f"The solver reached {limit} before tol. Raise it, scale the features, or lower C.",
-            ConvergenceWarning,
-            stacklevel=4,
-        )
+        if fit.steps >= stopping.max_iter:
+            message = "max_iter before tol. Raise it, scale the features, or lower C."
+        else:
+            message = "time_limit before tol. Allow it more time."
+        warnings.warn(f"The solver reached {message}", ConvergenceWarning, stacklevel=4)

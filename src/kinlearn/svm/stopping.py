@@ -46,10 +46,11 @@ def report_shortfall(solutions: Sequence[Solution], budget: Budget, *, hard_marg
     worst = max(solutions, key=lambda solution: solution.violation)
     if worst.violation <= budget.tol:
         return
+    advice = "Scaling the features, or a smaller C, usually helps."
     if budget.max_iter is not None and worst.steps >= budget.max_iter:
         cause = f"reached max_iter={budget.max_iter}"
     elif budget.out_of_time():
-        cause = "reached its time_limit"
+        cause, advice = "reached its time_limit", "Allow it more time."
     elif hard_margin:
         raise ValueError(
             "With C=inf a machine must fit every row, and none was found. Use a finite C."
@@ -58,8 +59,7 @@ def report_shortfall(solutions: Sequence[Solution], budget: Budget, *, hard_marg
         cause = "could make no more progress"
     warnings.warn(
         f"The solver {cause}, with a violation of {worst.violation:.3g} against "
-        f"tol={budget.tol:g}. The model is usable but not optimal. "
-        "Scaling the features, or a smaller C, usually helps.",
+        f"tol={budget.tol:g}. The model is usable but not optimal. {advice}",
         ConvergenceWarning,
         stacklevel=3,
     )
