@@ -17,8 +17,10 @@ FORMAT = "kinlearn model"
 VERSION = 1
 DOCUMENT = "model.json"
 
-# An array with no items takes no room in the file, whatever lengths it claims.
-LONGEST_AXIS = 2**32
+# An array with no items takes no room in the file, whatever lengths it claims. Its rows are held
+# to far fewer, since a model may loop over them.
+_LONGEST_AXIS = 2**32
+_MOST_EMPTY_ROWS = 2**20
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -75,6 +77,10 @@ def load(path: str | os.PathLike[str]) -> Any:
     ------
     ValueError
         If the file is damaged, is not a model file, or is of a newer format.
+
+    See Also
+    --------
+    save : Writes the file, and has an example of both.
     """
     with open(path, "rb") as file:
         try:
@@ -133,7 +139,7 @@ class _Members:
                     f"array {name!r} has type {dtype}, which the format does not allow"
                 )
             held = entry.file_size - member.tell()
-            if math.prod(shape) * dtype.itemsize != held or max(shape, default=0) > LONGEST_AXIS:
+            if math.prod(shape) * dtype.itemsize != held or _is_hollow(shape):
                 raise ValueError(f"array {name!r} claims shape {shape}, but holds {held:,} bytes")
             member.seek(0)
             array = npy.read_array(member, allow_pickle=False)
@@ -146,3 +152,8 @@ class _Members:
         if name not in self._unread:
             raise ValueError(f"array {name!r} is missing, or is named twice")
         return self._unread.pop(name)
+
+
+def _is_hollow(shape: tuple[int, ...]) -> bool:
+    others = math.prod(filter(None, shape))
+    return 0 in shape and (shape[0] > _MOST_EMPTY_ROWS or others > _LONGEST_AXIS)
