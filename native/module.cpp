@@ -7,6 +7,13 @@ NB_MODULE(KINLEARN_MODULE, module) {
     const nanobind::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
   };
+  nanobind::register_exception_translator([](const std::exception_ptr& error, void*) {
+    try {
+      std::rethrow_exception(error);
+    } catch (const std::bad_alloc&) {
+      PyErr_SetString(PyExc_MemoryError, "There is not enough memory.");
+    }
+  });
   kinlearn::bind_rows(module);
   kinlearn::bind_strings(module);
   kinlearn::bind_function_rows(module);

@@ -72,14 +72,14 @@ resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 50 * 2*
 try:
     kernel(["ab" * 25_000] * 16)
 except MemoryError as error:
-    print(error, (kernel(["ab" * 51] * 16) == before).all())
+    print(error, (kernel(["ab" * 51] * 16) == before).all(), sep="\\n")
 """
 
 
 @reads_memory
 def test_a_failed_allocation_in_the_core_is_a_memory_error_and_the_next_call_works():
     done = subprocess.run([sys.executable, "-c", OUT_OF_MEMORY], capture_output=True, text=True)
-    assert done.stdout.split() == ["std::bad_alloc", "True"], done.stderr
+    assert done.stdout.splitlines() == ["There is not enough memory.", "True"], done.stderr
 
 
 def resident_bytes():
