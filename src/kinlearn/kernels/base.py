@@ -101,6 +101,12 @@ class Scaled(Kernel):
     kernel : Kernel
     factor : float
         Positive.
+
+    Examples
+    --------
+    >>> from kinlearn.kernels import Linear
+    >>> (3 * Linear())([[2.0]])
+    array([[12.]])
     """
 
     def __init__(self, kernel: Kernel, factor: float) -> None:
@@ -174,7 +180,14 @@ class Sum(_Pair):
 
 
 class Product(_Pair):
-    """K(a, b) = left(a, b) * right(a, b), each in its definite form. Written `left * right`."""
+    """K(a, b) = left(a, b) * right(a, b), each in its definite form. Written `left * right`.
+
+    Examples
+    --------
+    >>> from kinlearn.kernels import Linear
+    >>> (Linear() * Linear())([[2.0]])
+    array([[16.]])
+    """
 
     _combination = _core.Combination.product
 

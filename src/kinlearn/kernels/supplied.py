@@ -54,7 +54,15 @@ class Function(Kernel):
 
 
 class Precomputed(Kernel):
-    """K read from the input, in which a row holds its values against the reference rows."""
+    """K read from the input, in which a row holds its values against the reference rows.
+
+    Examples
+    --------
+    >>> from kinlearn import SVC
+    >>> model = SVC(kernel=Precomputed()).fit([[1.0, 0.0], [0.0, 1.0]], ["a", "b"])
+    >>> model.predict([[0.2, 0.9]]).tolist()
+    ['b']
+    """
 
     @property
     def takes(self) -> Takes:
