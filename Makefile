@@ -9,8 +9,9 @@ PYTEST := $(BIN)/python -m pytest -q --numprocesses=2
 INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install -q --no-build-isolation \
 	-C build-dir=$(VENV)/build -C cmake.define.KINLEARN_SANITIZE=$(SANITIZE)
 
-# The tests left out here reach the native loops only through code that the others cover.
+# The tests that these lists leave out reach the native loops only through code that they cover.
 NATIVE_TESTS := tests $(addprefix --ignore=tests/,auto cli io plot test_docs.py test_benchmarks.py)
+LOOP_TESTS := $(addprefix tests/,_core kernels search solvers/dual neighbors svm) -k "not conform and not conventions"
 OTHER_SETS := from kinlearn._core import *; print(*(s for s in supported if s != instruction_set))
 
 .PHONY: demo test lint sanitize sanitized-tests clean
@@ -22,7 +23,7 @@ demo: $(VENV)/installed
 test: $(VENV)/installed-dev
 	$(PYTEST) tests src --doctest-modules
 	set -e; others=$$($(BIN)/python -c '$(OTHER_SETS)'); \
-	for simd in $$others; do echo "With $$simd:"; KINLEARN_SIMD=$$simd $(PYTEST) $(NATIVE_TESTS); done
+	for simd in $$others; do echo "With $$simd:"; KINLEARN_SIMD=$$simd $(PYTEST) $(LOOP_TESTS); done
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
