@@ -87,8 +87,9 @@ class AutoModel(BaseEstimator, ABC):
         ranked = [winner, *(climb for climb in climbs if climb is not winner)]
         board = [standing_of(climb, search, winner) for climb in ranked]
         model = self._finish(clone(board[0].estimator), search, winner)
-        kept = np.sort(order[: _affordable_rows(winner, search) if self.refit else 0])
+        kept = np.arange(0)
         if self.refit:
+            kept = np.sort(order[: _affordable_rows(winner, search)])
             if len(kept) < len(order):
                 note = f"{board[0].note}; there was time to fit only {len(kept):,} rows"
                 board[0], rows = replace(board[0], note=note), rows[kept]

@@ -61,6 +61,7 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     best_score_ : float
     fitted_rows_ : ndarray
         The rows that `best_estimator_` was fitted on: all, unless `time_limit` was too short.
+        It is empty with `refit=False`.
     recommendation_ : Recommendation
         What `recommend` said. That family is tried first, and wins a tie.
     classes_ : ndarray
