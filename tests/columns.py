@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinlearn.io.table import Column, Notation
+from kinlearn.tables.table import Column, Notation
 
 
 def column(*cells, **notation):

@@ -1,8 +1,9 @@
 from .auto import AutoClassifier as AutoClassifier
 from .auto import AutoRegressor as AutoRegressor
 from .auto import recommend as recommend
-from .io.model_file import load as load
-from .io.model_file import save as save
+from .landmarks import LandmarkRidge as LandmarkRidge
+from .landmarks import Landmarks as Landmarks
+from .landmarks import LandmarkSVC as LandmarkSVC
 from .linear import LinearSVC as LinearSVC
 from .linear import LogisticRegression as LogisticRegression
 from .linear import RidgeRegression as RidgeRegression
@@ -16,13 +17,12 @@ from .neighbors import NearestNeighbors as NearestNeighbors
 from .neighbors import Occurrences as Occurrences
 from .neighbors import hubness as hubness
 from .neighbors import mutual_neighbors_graph as mutual_neighbors_graph
+from .persistence.archive import load as load
+from .persistence.archive import save as save
 from .svm import SVC as SVC
 from .svm import SVCCV as SVCCV
 from .svm import SVR as SVR
 from .svm import SVRCV as SVRCV
-from .svm import LandmarkRidge as LandmarkRidge
-from .svm import Landmarks as Landmarks
-from .svm import LandmarkSVC as LandmarkSVC
 from .svm import OneClassSVM as OneClassSVM
 
 __version__: str

@@ -6,13 +6,14 @@ from weakref import WeakKeyDictionary
 
 T = TypeVar("T")
 
-_derived: WeakKeyDictionary[object, dict[object, Any]] = WeakKeyDictionary()
+_derived: WeakKeyDictionary[object, dict[object, tuple[object, Any]]] = WeakKeyDictionary()
 
 
 class derived(Generic[T]):
     """Like `functools.cached_property`, but the value is kept outside the estimator.
 
     So it is never pickled, copied or saved, and predicting leaves `vars(estimator)` as it was.
+    It may hold a back end, so it is made again if `n_jobs` changes.
     The value must not refer back to the estimator, or neither would ever be freed.
     """
 
@@ -23,9 +24,10 @@ class derived(Generic[T]):
         if estimator is None:
             return self  # type: ignore[return-value]
         values = _derived.setdefault(estimator, {})
-        if self not in values:
-            values[self] = self._compute(estimator)
-        value: T = values[self]
+        n_jobs = getattr(estimator, "n_jobs", None)
+        if self not in values or values[self][0] != n_jobs:
+            values[self] = n_jobs, self._compute(estimator)
+        value: T = values[self][1]
         return value
 
 

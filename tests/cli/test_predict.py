@@ -11,7 +11,7 @@ import pytest
 
 import kinlearn
 from kinlearn.cli.csv_fields import as_field
-from kinlearn.io import reading
+from kinlearn.tables.readers import reading
 
 
 def frame(run):
@@ -58,7 +58,7 @@ def test_probabilities_and_the_training_rows_used(kin, kind_model, fruit):
 
 def test_memory_does_not_grow_with_the_file(kin, kind_model, monkeypatch):
     monkeypatch.setattr(reading, "CHUNK_ROWS", 500)
-    monkeypatch.setattr("kinlearn.io.decoding._BLOCK", 1_000)
+    monkeypatch.setattr("kinlearn.tables.readers.decoding._BLOCK", 1_000)
     peaks = []
     for n_rows in (1_000, 1_000, 10_000):
         Path("new.csv").write_text("Width,skin\n" + "4.5,rough\n" * n_rows)

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from kinlearn import kernels
-from kinlearn.kernels.layout import runs_dense
+from kinlearn.data.rows import runs_dense
 
 every_kernel = pytest.mark.parametrize(("kernel", "formula"), FORMULAS.values(), ids=FORMULAS)
 

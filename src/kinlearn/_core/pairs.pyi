@@ -3,7 +3,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from kinlearn._core.rows import Rows32, Rows64
-from kinlearn.arrays import Flags, Floats, Indices
+from kinlearn.data.arrays import Flags, Floats, Indices
 
 def find_slopes(
     offsets: Indices,

@@ -1,4 +1,4 @@
-from kinlearn.arrays import Floats, Indices
+from kinlearn.data.arrays import Floats, Indices
 
 class Means:
     def __init__(

@@ -3,7 +3,7 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from kinlearn._core.rows import Rows32, Rows64
-from kinlearn.arrays import Floats, Indices
+from kinlearn.data.arrays import Floats, Indices
 
 _Rows: TypeAlias = Rows32 | Rows64
 

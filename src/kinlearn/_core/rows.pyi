@@ -4,7 +4,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
-from kinlearn.arrays import Data, Floats, Indices
+from kinlearn.data.arrays import Data, Floats, Indices
 
 ROUNDING_PAYS: bool
 MOST_ROUNDED_COLUMNS: int

@@ -3,7 +3,7 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from kinlearn._core.rows import Measure, Rows32, Rows64
-from kinlearn.arrays import Floats, Indices
+from kinlearn.data.arrays import Floats, Indices
 
 # For each query the size of its list and its reach; then the rows and distances, end to end.
 _Found: TypeAlias = tuple[Indices, Floats, Indices, Floats]

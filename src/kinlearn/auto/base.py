@@ -13,30 +13,30 @@ from sklearn.metrics import check_scoring
 from sklearn.utils import Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.auto import families
 from kinlearn.auto.climb import Climb
 from kinlearn.auto.families import FAMILIES, Candidate, Setting
-from kinlearn.auto.folds import make_folds, sampling_order
 from kinlearn.auto.leaderboard import Standing, standing_of
 from kinlearn.auto.problem import Problem
 from kinlearn.auto.recommendation import recommend
 from kinlearn.auto.scaled import read_queries, read_training
-from kinlearn.auto.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.auto.search import Search, Stages
 from kinlearn.auto.trials import OUT_OF_TIME, fit_by
-from kinlearn.checks import (
+from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
+from kinlearn.data.checks import (
     check_choice,
     check_integer,
     check_number,
     check_one_kind,
     check_time_limit,
 )
-from kinlearn.kernels.inputs import check_rows
+from kinlearn.data.inputs import check_rows
+from kinlearn.data.scaling import Scaling, apply_scaling, learn_scaling
+from kinlearn.data.targets import ClassWeight
 from kinlearn.kernels.names import as_kernel
 from kinlearn.resources import thread_count
-from kinlearn.scoring import accuracy, check_one_scorer
-from kinlearn.targets import ClassWeight
+from kinlearn.tuning.folds import make_folds, sampling_order
+from kinlearn.tuning.scoring import accuracy, check_one_scorer
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from kinlearn.arrays import Floats, Input
 from kinlearn.auto.base import AutoModel, Targets
 from kinlearn.auto.climb import Climb
 from kinlearn.auto.scaled import ScaledClassifier, ScaledRegressor
-from kinlearn.auto.scaling import Scaling
 from kinlearn.auto.search import Search
-from kinlearn.checks import check_choice
+from kinlearn.data.arrays import Floats, Input
+from kinlearn.data.checks import check_choice
+from kinlearn.data.scaling import Scaling
+from kinlearn.data.targets import encode_classes, numeric_target
 from kinlearn.kernels.names import KernelLike
-from kinlearn.targets import encode_classes, numeric_target
 
 
 class AutoClassifier(ClassifierMixin, AutoModel):

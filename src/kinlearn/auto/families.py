@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from kinlearn import kernels, linear, neighbors, svm
-from kinlearn.arrays import Data
+from kinlearn import kernels, landmarks, linear, neighbors, svm
 from kinlearn.auto.recommendation import MOST_KERNEL_ROWS
+from kinlearn.data.arrays import Data
 from kinlearn.kernels.names import NAMED, KernelLike, as_kernel
 from kinlearn.resources import machine_memory
 
@@ -100,7 +100,7 @@ def _kernel_machines(family: str, setting: Setting) -> Iterator[Candidate]:
     if family == "svm":
         estimator = svm.SVC(multi_class=setting.multi_class) if setting.classifying else svm.SVR()
     else:
-        kind = svm.LandmarkSVC if setting.classifying else svm.LandmarkRidge
+        kind = landmarks.LandmarkSVC if setting.classifying else landmarks.LandmarkRidge
         estimator = kind(landmarks=_landmark_count(setting), random_state=setting.seed)
     if setting.classifying:
         estimator.set_params(class_weight=setting.class_weight)

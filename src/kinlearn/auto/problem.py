@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from kinlearn.arrays import Data, Floats, Labels
-from kinlearn.auto.folds import Fold
-from kinlearn.auto.scaling import Scaling, apply_scaling, learn_scaling
+from kinlearn.data.arrays import Data, Floats, Labels
+from kinlearn.data.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.solvers.primal.blas import blas_threads_for
 from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.row_space import RowSpace
+from kinlearn.tuning.folds import Fold
 
 # Dense rows are narrowed when there are this many columns for each of them.
 _WIDE = 3

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from kinlearn.checks import check_integer
+from kinlearn.data.checks import check_integer
 
 MOST_KERNEL_ROWS = 100_000
 

@@ -8,13 +8,13 @@ from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn import calibration
-from kinlearn.arrays import Data, Floats, Input, Labels
-from kinlearn.auto.scaling import Scaling, apply_scaling, learn_scaling
-from kinlearn.checks import check_choice
+from kinlearn.data.arrays import Data, Floats, Input, Labels
+from kinlearn.data.checks import check_choice
+from kinlearn.data.inputs import holds_strings, read_rows
+from kinlearn.data.scaling import Scaling, apply_scaling, learn_scaling
+from kinlearn.data.targets import numeric_target
 from kinlearn.fitted import forget_fit
-from kinlearn.kernels.inputs import holds_strings, read_rows
-from kinlearn.targets import numeric_target
+from kinlearn.tuning import calibration
 
 
 def read_training(estimator: BaseEstimator, X: Input) -> Data:

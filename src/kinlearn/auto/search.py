@@ -10,12 +10,12 @@ from itertools import islice
 
 from sklearn.base import BaseEstimator, clone
 
-from kinlearn.arrays import Data
 from kinlearn.auto.climb import Climb, Position, Result
 from kinlearn.auto.families import Candidate
 from kinlearn.auto.problem import Problem
 from kinlearn.auto.trials import Trial, held_out_sharpness, run_trial
-from kinlearn.jobs import Jobs
+from kinlearn.data.arrays import Data
+from kinlearn.tuning.jobs import Jobs
 
 # A refit is left this many times its estimate.
 _MARGIN = 1.3

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning, UndefinedMetricWarning
 
-from kinlearn.arrays import Data, Labels
 from kinlearn.auto.problem import Problem, Sample
+from kinlearn.data.arrays import Data, Labels
 
 
 @dataclass(frozen=True)

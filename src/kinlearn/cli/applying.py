@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from kinlearn.io.features import SparseColumns
-from kinlearn.io.model_file import load
-from kinlearn.io.notes import Notes
-from kinlearn.io.options import MISSING, ReadingOptions
-from kinlearn.io.reading import read_chunks
-from kinlearn.io.table import Table
-from kinlearn.io.table_model import TableModel
+from kinlearn.persistence.archive import load
+from kinlearn.tables.columns.features import SparseColumns
+from kinlearn.tables.model import TableModel
+from kinlearn.tables.notes import Notes
+from kinlearn.tables.readers.options import MISSING, ReadingOptions
+from kinlearn.tables.readers.reading import read_chunks
+from kinlearn.tables.table import Table
 
 
 def load_model(path: Path) -> TableModel:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import click
 
 from kinlearn.cli.choices import FAMILIES, KERNELS, KINDS, Choices
-from kinlearn.io.options import FORMATS, ReadingOptions
+from kinlearn.tables.readers.options import FORMATS, ReadingOptions
 
 Command: TypeAlias = Callable[..., None]
 

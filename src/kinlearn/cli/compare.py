@@ -9,9 +9,9 @@ from kinlearn.cli.choices import Choices
 from kinlearn.cli.fitting import Budget, TrainingSet
 from kinlearn.cli.ranking import rank
 from kinlearn.cli.study import read_study
-from kinlearn.io.atomic import replacing
-from kinlearn.io.notes import Notes
-from kinlearn.io.options import ReadingOptions
+from kinlearn.persistence.atomic import replacing
+from kinlearn.tables.notes import Notes
+from kinlearn.tables.readers.options import ReadingOptions
 
 
 def run(data: Path, page: Path | None, choices: Choices, reading: ReadingOptions) -> None:

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from kinlearn.arrays import Labels
 from kinlearn.cli import terminal
 from kinlearn.cli.applying import aligned_chunks, load_model
 from kinlearn.cli.scores import MOST_CLASSES_SHOWN, class_scores, confusion, figure, quantity_scores
-from kinlearn.io.notes import Notes, counted, listed, quoted
-from kinlearn.io.options import ReadingOptions
-from kinlearn.io.target import NO_TARGET, Classes, Quantity
+from kinlearn.data.arrays import Labels
+from kinlearn.tables.columns.target import NO_TARGET, Classes, Quantity
+from kinlearn.tables.notes import Notes, counted, listed, quoted
+from kinlearn.tables.readers.options import ReadingOptions
 
 
 def run(

@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from kinlearn.arrays import Data, Indices, Labels
 from kinlearn.auto import AutoClassifier, AutoRegressor
-from kinlearn.auto.scaling import Scaling
 from kinlearn.cli.choices import HISTOGRAM_KERNELS, KERNEL_FAMILIES, STRING_KERNELS
 from kinlearn.cli.study import Study
-from kinlearn.io.features import Columns, Features, LoneText, SparseColumns
-from kinlearn.io.notes import Notes, listed, quoted
-from kinlearn.io.spelling import Spellings
-from kinlearn.io.table_model import TableModel
-from kinlearn.io.target import Classes
+from kinlearn.data.arrays import Data, Indices, Labels
+from kinlearn.data.scaling import Scaling
+from kinlearn.tables.columns.features import Columns, Features, LoneText, SparseColumns
+from kinlearn.tables.columns.target import Classes
+from kinlearn.tables.model import TableModel
+from kinlearn.tables.notes import Notes, listed, quoted
+from kinlearn.tables.spelling import Spellings
 
 
 @dataclass(frozen=True)

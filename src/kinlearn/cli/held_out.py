@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from kinlearn.arrays import Floats, Indices, Labels
 from kinlearn.cli.scores import figure
 from kinlearn.cli.study import Study
-from kinlearn.io.notes import Notes, listed, quoted
-from kinlearn.io.table_model import TableModel
-from kinlearn.io.target import Classes
+from kinlearn.data.arrays import Floats, Indices, Labels
+from kinlearn.tables.columns.target import Classes
+from kinlearn.tables.model import TableModel
+from kinlearn.tables.notes import Notes, listed, quoted
 
 RESAMPLES = 100
 

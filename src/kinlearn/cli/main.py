@@ -14,7 +14,7 @@ from kinlearn import __version__
 from kinlearn.cli import terminal
 from kinlearn.cli.arguments import FILE, MODELS, reading_options, training_options
 from kinlearn.cli.choices import Choices
-from kinlearn.io.options import ReadingOptions
+from kinlearn.tables.readers.options import ReadingOptions
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

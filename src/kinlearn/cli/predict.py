@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from kinlearn.arrays import Data
 from kinlearn.cli import terminal
 from kinlearn.cli.applying import aligned_chunks, load_model
 from kinlearn.cli.csv_fields import as_field, as_later_field
-from kinlearn.io.atomic import replacing
-from kinlearn.io.notes import Notes, counted
-from kinlearn.io.options import ReadingOptions
-from kinlearn.io.table_model import TableModel
-from kinlearn.io.target import Classes
+from kinlearn.data.arrays import Data
+from kinlearn.persistence.atomic import replacing
+from kinlearn.tables.columns.target import Classes
+from kinlearn.tables.model import TableModel
+from kinlearn.tables.notes import Notes, counted
+from kinlearn.tables.readers.options import ReadingOptions
 
 # Every training row can tie, so explanations are found a few rows at a time, and cut short.
 _EXPLAINED_AT_ONCE = 100

@@ -19,8 +19,8 @@ from kinlearn.cli.choices import FAMILIES
 from kinlearn.cli.fitting import Budget, TrainingSet, class_options, describe_parameters
 from kinlearn.cli.held_out import Answers, Score
 from kinlearn.cli.study import Study
-from kinlearn.io.notes import Notes
-from kinlearn.kernels.layout import as_dense
+from kinlearn.data.rows import as_dense
+from kinlearn.tables.notes import Notes
 
 PERCEPTRON = "multi-layer perceptron"
 BOOSTING = "gradient boosting"

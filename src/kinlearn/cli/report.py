@@ -9,12 +9,12 @@ from typing import Any, Self
 import jinja2
 import numpy as np
 
-from kinlearn.arrays import Floats, Labels
 from kinlearn.cli.fitting import TrainingSet
 from kinlearn.cli.ranking import Entry
 from kinlearn.cli.scores import MOST_CLASSES_SHOWN, confusion, figure
 from kinlearn.cli.terminal import inert
-from kinlearn.io.target import Classes
+from kinlearn.data.arrays import Floats, Labels
+from kinlearn.tables.columns.target import Classes
 
 _MOST_POINTS = 1_500
 

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kinlearn import neighbors, svm
-from kinlearn.arrays import Data, Labels
-from kinlearn.auto.scaling import apply_scaling, learn_scaling
 from kinlearn.cli.fitting import TrainingSet
+from kinlearn.data.arrays import Data, Labels
+from kinlearn.data.scaling import apply_scaling, learn_scaling
 from kinlearn.kernels import Spectrum
 from kinlearn.plot import error_against_k, hubness_histogram, score_map
 

@@ -4,7 +4,7 @@ import warnings
 
 from sklearn import metrics
 
-from kinlearn.arrays import Floats, Indices
+from kinlearn.data.arrays import Floats, Indices
 
 MOST_CLASSES_SHOWN = 30
 

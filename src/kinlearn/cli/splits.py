@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from kinlearn.arrays import Floats, Indices
-from kinlearn.auto.folds import Fold, make_folds
-from kinlearn.io.dates import read_dates
-from kinlearn.io.notes import Notes, counted, quoted
-from kinlearn.io.numbers import read_numbers
-from kinlearn.io.spelling import canonical
-from kinlearn.io.table import Column, Table
+from kinlearn.data.arrays import Floats, Indices
+from kinlearn.tables.dates import read_dates
+from kinlearn.tables.notes import Notes, counted, quoted
+from kinlearn.tables.numbers import read_numbers
+from kinlearn.tables.spelling import canonical
+from kinlearn.tables.table import Column, Table
+from kinlearn.tuning.folds import Fold, make_folds
 
 FOLDS = 5
 

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from kinlearn.arrays import Indices, Labels
-from kinlearn.auto.folds import Fold
 from kinlearn.cli.choices import Choices
 from kinlearn.cli.splits import find_groups, held_out_folds
-from kinlearn.io import libsvm
-from kinlearn.io.kinds import choose_kinds
-from kinlearn.io.notes import Notes, counted, listed, quoted
-from kinlearn.io.options import Expectation, ReadingOptions
-from kinlearn.io.reading import read_table
-from kinlearn.io.spelling import case_variants
-from kinlearn.io.table import Column, Table
-from kinlearn.io.target import NO_TARGET, Classes, Quantity, choose_task
+from kinlearn.data.arrays import Indices, Labels
+from kinlearn.tables.columns.kinds import choose_kinds
+from kinlearn.tables.columns.target import NO_TARGET, Classes, Quantity, choose_task
+from kinlearn.tables.notes import Notes, counted, listed, quoted
+from kinlearn.tables.readers import libsvm
+from kinlearn.tables.readers.options import Expectation, ReadingOptions
+from kinlearn.tables.readers.reading import read_table
+from kinlearn.tables.spelling import case_variants
+from kinlearn.tables.table import Column, Table
+from kinlearn.tuning.folds import Fold
 
 
 @dataclass(frozen=True)

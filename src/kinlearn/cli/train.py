@@ -15,9 +15,9 @@ from kinlearn.cli.fitting import Budget, TrainingSet, describe_parameters
 from kinlearn.cli.held_out import Answers
 from kinlearn.cli.scores import figure
 from kinlearn.cli.study import read_study
-from kinlearn.io.model_file import save
-from kinlearn.io.notes import Notes, counted
-from kinlearn.io.options import ReadingOptions
+from kinlearn.persistence.archive import save
+from kinlearn.tables.notes import Notes, counted
+from kinlearn.tables.readers.options import ReadingOptions
 
 
 def run(data: Path, model: str, output: Path, choices: Choices, reading: ReadingOptions) -> None:

@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Floats, Input
-from kinlearn.checks import check_number
+from kinlearn.data.arrays import Data, Floats, Input
+from kinlearn.data.checks import check_number
+from kinlearn.data.inputs import Takes, check_rows
 from kinlearn.kernels import blocks
 from kinlearn.kernels.blocks import Encoder
-from kinlearn.kernels.inputs import Takes, check_rows
 from kinlearn.kernels.rough import LevelEncoder, RoughEncoder
 from kinlearn.resources import require_memory, thread_count
 

@@ -5,9 +5,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from kinlearn import _core
-from kinlearn.arrays import Data
+from kinlearn.data.arrays import Data
+from kinlearn.data.rows import as_dense, runs_dense, skips_zeros
 
 Rows: TypeAlias = _core.Rows32 | _core.Rows64
 
@@ -43,3 +45,21 @@ def require_finite(values: NDArray[Any]) -> None:
             "The kernel's values overflow float64. Scale the features, or lower the kernel's "
             "degree or gamma."
         )
+
+
+def measured_rows(X: Data, measure: _core.Measure, *, dense: bool, p: float = 2.0) -> _core.Rows64:
+    """Hand `X` to the core, on the path that `runs_dense` chose for the reference rows."""
+    if dense:
+        rows: _core.Rows64 = _core.dense_rows(np.ascontiguousarray(as_dense(X)), measure, p)
+        return rows
+    csr = sparse.csr_array(X)
+    offsets, features = (np.ascontiguousarray(a, np.int64) for a in (csr.indptr, csr.indices))
+    return _core.sparse_rows(offsets, features, np.ascontiguousarray(csr.data), measure, p)
+
+
+def encoder_of(measure: _core.Measure, reference: Data) -> Encoder:
+    """Return the encoder of a bare measure."""
+    if measure == _core.Measure.dot and skips_zeros(reference):
+        return lambda X: _core.skipping_rows(np.ascontiguousarray(as_dense(X)))
+    dense = runs_dense(reference)
+    return lambda X: measured_rows(X, measure, dense=dense)

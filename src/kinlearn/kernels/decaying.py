@@ -10,20 +10,13 @@ from numpy.typing import NDArray
 
 from kinlearn import _core
 from kinlearn._core import Measure, Profile
-from kinlearn.arrays import Data, Floats
-from kinlearn.checks import check_number
+from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.checks import check_number
+from kinlearn.data.rows import as_dense, runs_dense, sample_of, skips_zeros, squared_norms
 from kinlearn.kernels import blocks, rough
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.blocks import Encoder
+from kinlearn.kernels.blocks import Encoder, encoder_of
 from kinlearn.kernels.gamma import mean_distance, resolve_gamma, variance_gamma
-from kinlearn.kernels.layout import (
-    as_dense,
-    encoder_of,
-    runs_dense,
-    sample_of,
-    skips_zeros,
-    squared_norms,
-)
 from kinlearn.kernels.levels import Levels
 from kinlearn.kernels.rough import LevelEncoder, RoughEncoder, RoughRows
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from kinlearn import _core
 from kinlearn._core import Measure, Profile
-from kinlearn.arrays import Data, Floats
-from kinlearn.checks import check_integer, check_number
+from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.checks import check_integer, check_number
+from kinlearn.data.rows import as_dense, runs_dense, skips_zeros
 from kinlearn.kernels import rough
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.blocks import Encoder
+from kinlearn.kernels.blocks import Encoder, encoder_of
 from kinlearn.kernels.gamma import variance_gamma
-from kinlearn.kernels.layout import as_dense, encoder_of, runs_dense, skips_zeros
 from kinlearn.kernels.rough import RoughEncoder, RoughRows
 
 

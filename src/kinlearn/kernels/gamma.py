@@ -6,10 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Floats
-from kinlearn.checks import check_number
+from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.checks import check_number
+from kinlearn.data.rows import runs_dense, variance
 from kinlearn.kernels import blocks
-from kinlearn.kernels.layout import measured_rows, runs_dense, variance
+from kinlearn.kernels.blocks import measured_rows
 from kinlearn.resources import thread_count
 
 _SAMPLE = 256

@@ -4,13 +4,12 @@ import numpy as np
 
 from kinlearn import _core
 from kinlearn._core import Measure, Profile
-from kinlearn.arrays import Data, Floats
+from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.inputs import Takes
 from kinlearn.kernels import rough
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.blocks import Encoder
+from kinlearn.kernels.blocks import Encoder, encoder_of
 from kinlearn.kernels.decaying import Decaying, RoughDistances, direct_rows
-from kinlearn.kernels.inputs import Takes
-from kinlearn.kernels.layout import encoder_of
 
 
 class _OnHistograms(Kernel):

@@ -10,8 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Floats
-from kinlearn.kernels.layout import as_dense, fill_of, runs_dense, sample_of
+from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.rows import as_dense, fill_of, runs_dense, sample_of
 
 _HIGHEST_LEVEL = 255
 _WIDTHS = range(32, _core.MOST_ROUNDED_COLUMNS + 1)

@@ -6,8 +6,8 @@ from typing import TypeAlias
 from sklearn.utils import Tags
 
 from kinlearn import kernels
-from kinlearn.arrays import Data, Input
-from kinlearn.checks import check_integer, check_number
+from kinlearn.data.arrays import Data, Input
+from kinlearn.data.checks import check_integer, check_number
 from kinlearn.kernels.base import Kernel
 from kinlearn.kernels.gamma import resolve_gamma
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Floats
+from kinlearn.data.arrays import Data, Floats
 
 # Errors below are counted in roundings, each of this relative size.
 ROUNDING = 2.0**-24

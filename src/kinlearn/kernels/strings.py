@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Floats, Indices
-from kinlearn.checks import check_choice, check_integer, check_number
+from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.checks import check_choice, check_integer, check_number
+from kinlearn.data.inputs import Takes
+from kinlearn.data.ragged import offsets_of
+from kinlearn.data.rows import squared_norms
 from kinlearn.kernels import blocks
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.blocks import Encoder
-from kinlearn.kernels.inputs import Takes
-from kinlearn.kernels.layout import measured_rows, squared_norms
-from kinlearn.ragged import offsets_of
+from kinlearn.kernels.blocks import Encoder, measured_rows
 
 _NOT_A_CHARACTER = 0x110000
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Floats, Input
+from kinlearn.data.arrays import Data, Floats, Input
+from kinlearn.data.inputs import Takes
+from kinlearn.data.rows import as_dense
 from kinlearn.kernels.base import Kernel
 from kinlearn.kernels.blocks import Encoder
-from kinlearn.kernels.inputs import Takes
-from kinlearn.kernels.layout import as_dense
 
 # Nothing is known of a function's speed, so its values are taken to be worth caching.
 _FUNCTION_COST = 1000.0

@@ -8,14 +8,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.arrays import Floats, Input, Labels
-from kinlearn.checks import check_choice, check_weights
+from kinlearn.data.arrays import Floats, Input, Labels
+from kinlearn.data.checks import check_choice, check_weights
+from kinlearn.data.inputs import read_rows
+from kinlearn.data.targets import encode_classes, numeric_target
 from kinlearn.fitted import forget_fit
-from kinlearn.kernels.inputs import read_rows
 from kinlearn.linear.training import HINGES, fit_classes, fit_targets, row_costs, stopping_rule
 from kinlearn.solvers.primal import Design
 from kinlearn.solvers.primal.blas import blas_threads_for
-from kinlearn.targets import encode_classes, numeric_target
 
 
 class DecidingClassifier(ClassifierMixin):

@@ -1,6 +1,5 @@
 """From labels or targets to the solver's losses, for linear and landmark models alike."""
 
-import time
 import warnings
 from dataclasses import replace
 from typing import Literal
@@ -8,20 +7,21 @@ from typing import Literal
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from kinlearn.arrays import Floats, Indices
-from kinlearn.checks import check_integer, check_number, check_time_limit
+from kinlearn.data.arrays import Floats, Indices
+from kinlearn.data.checks import check_integer, check_number
 from kinlearn.solvers import primal
-from kinlearn.solvers.primal import Design, LinearFit, Stopping
+from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
+from kinlearn.stopping import Deadline, Stop
 
 HINGES = ("squared_hinge", "hinge")
 
 
-def stopping_rule(tol: float, max_iter: int, time_limit: float | None) -> Stopping:
+def stopping_rule(tol: float, max_iter: int, time_limit: float | None) -> PrimalStopping:
     """Check the parameters, and start the clock."""
-    return Stopping(
+    return PrimalStopping(
         check_number("tol", tol, above=0),
         check_integer("max_iter", max_iter, at_least=1),
-        time.monotonic() + check_time_limit(time_limit),
+        Deadline.after(time_limit),
     )
 
 
@@ -31,7 +31,7 @@ def fit_classes(
     n_classes: int,
     costs: Floats,
     loss: Literal["logistic", "squared_hinge", "hinge"],
-    stopping: Stopping,
+    stopping: PrimalStopping,
 ) -> LinearFit:
     """Return one output for two classes, and otherwise one for each: -inf if it has no weight."""
     live = np.flatnonzero(np.bincount(codes, costs, n_classes))
@@ -42,7 +42,7 @@ def fit_classes(
         positives = live if n_classes > 2 else live[1:]
         losses = (_two_sided(loss, costs, np.where(codes == c, 1.0, -1.0)) for c in positives)
         fit = primal.solve_linear(design, losses, len(positives), stopping)
-    _warn_if_unfinished(fit, stopping)
+    _warn_if_unfinished(fit)
     if len(live) == n_classes:
         return fit
     coef, intercept = np.zeros((n_classes, fit.coef.shape[1])), np.full(n_classes, -np.inf)
@@ -50,7 +50,9 @@ def fit_classes(
     return replace(fit, coef=coef, intercept=intercept)
 
 
-def fit_targets(design: Design, targets: Floats, costs: Floats, stopping: Stopping) -> LinearFit:
+def fit_targets(
+    design: Design, targets: Floats, costs: Floats, stopping: PrimalStopping
+) -> LinearFit:
     """Return the one output of ridge regression."""
     # The solution is linear in the targets, so it is found for ones that are easy on rounding.
     centre = np.average(targets, weights=costs) if design.intercept else 0.0
@@ -58,7 +60,7 @@ def fit_targets(design: Design, targets: Floats, costs: Floats, stopping: Stoppi
     fit = primal.solve_linear(
         design, [primal.Squared(costs, (targets - centre) / unit)], 1, stopping
     )
-    _warn_if_unfinished(fit, stopping)
+    _warn_if_unfinished(fit)
     return replace(fit, coef=unit * fit.coef, intercept=unit * fit.intercept + centre)
 
 
@@ -78,9 +80,9 @@ def _two_sided(loss: str, costs: Floats, signs: Floats) -> primal.Loss:
     return primal.Hinge(costs, signs, squared=loss == "squared_hinge")
 
 
-def _warn_if_unfinished(fit: LinearFit, stopping: Stopping) -> None:
-    if not fit.converged:
-        if fit.steps >= stopping.max_iter:
+def _warn_if_unfinished(fit: LinearFit) -> None:
+    if fit.stop is not Stop.CONVERGED:
+        if fit.stop is Stop.MAX_ITER:
             message = "max_iter before tol. Raise it, scale the features, or lower C."
         else:
             message = "time_limit before tol. Allow it more time."

@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from kinlearn.arrays import Data, Floats, Indices, Input
-from kinlearn.checks import check_choice, check_integer
+from kinlearn.data.arrays import Data, Floats, Indices, Input
+from kinlearn.data.checks import check_choice, check_integer
+from kinlearn.data.inputs import read_rows
 from kinlearn.fitted import derived, forget_derived, forget_fit
 from kinlearn.kernels import Kernel
-from kinlearn.kernels.inputs import read_rows
 from kinlearn.kernels.names import describe_input
 from kinlearn.resources import thread_count
 from kinlearn.search.index import NeighborIndex
@@ -146,14 +146,8 @@ class NeighborsBase(BaseEstimator):
     def _precomputed(self) -> bool:
         return self.effective_metric_ == "precomputed"
 
-    @property
-    def _index(self) -> NeighborIndex:
-        index = self._built_index
-        index.threads = thread_count(self.n_jobs)
-        return index
-
     @derived
-    def _built_index(self) -> NeighborIndex:
+    def _index(self) -> NeighborIndex:
         require_sound(self._rows.shape[0] <= self.n_samples_fit_)
         metric = make_metric(self.effective_metric_, self.effective_metric_params_, self._rows)
         return NeighborIndex(self._rows, metric, self.algorithm, thread_count(self.n_jobs))

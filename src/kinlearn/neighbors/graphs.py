@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from kinlearn.arrays import Data, Indices, Input
+from kinlearn.data.arrays import Data, Indices, Input
 from kinlearn.kernels import Kernel
 from kinlearn.neighbors.base import check_neighbor_count, require_symmetric
 from kinlearn.neighbors.links import check_room, link_rows

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from kinlearn.arrays import Data, Floats, Indices
+from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.resources import require_memory
 from kinlearn.search.groups import Groups
 from kinlearn.search.neighborhoods import Neighborhoods

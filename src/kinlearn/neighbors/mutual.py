@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kinlearn.arrays import Data, Input
-from kinlearn.checks import check_choice
+from kinlearn.data.arrays import Data, Input
+from kinlearn.data.checks import check_choice
 from kinlearn.kernels import Kernel
 from kinlearn.neighbors.links import check_room
 from kinlearn.neighbors.predictors import Classifier, Predictor, Regressor

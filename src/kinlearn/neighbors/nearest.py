@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kinlearn.arrays import Data, Input
-from kinlearn.checks import check_choice, check_integer, check_number
+from kinlearn.data.arrays import Data, Input
+from kinlearn.data.checks import check_choice, check_integer, check_number
+from kinlearn.data.ragged import offsets_of
 from kinlearn.kernels import Kernel
 from kinlearn.neighbors.base import PlainBase
 from kinlearn.neighbors.links import link_rows
-from kinlearn.ragged import offsets_of
 
 Ragged: TypeAlias = NDArray[np.object_]
 

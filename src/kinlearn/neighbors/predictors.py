@@ -10,8 +10,8 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, assert_all_finite, check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from kinlearn.arrays import Data, Floats, Indices, Input, Labels
-from kinlearn.checks import check_choice, check_integer
+from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
+from kinlearn.data.checks import check_choice, check_integer
 from kinlearn.fitted import derived
 from kinlearn.neighbors.base import (
     NeighborsBase,
@@ -122,7 +122,7 @@ class Predictor(NeighborsBase, ABC):
 
     def _total_weights(self, voters: Neighborhoods, weights: Floats) -> Floats:
         lists = voters.spread(np.arange(len(voters.queries)))
-        per_group = weights * self._built_index.groups.counts[voters.groups]
+        per_group = weights * self._index.groups.counts[voters.groups]
         return np.bincount(lists, per_group, len(voters.queries)).astype(np.float64)
 
     def _link(self, queries: Data, batches: Iterator[tuple[Neighborhoods, Floats]]) -> Data:
@@ -133,13 +133,13 @@ class Predictor(NeighborsBase, ABC):
     @derived
     def _group_radii(self) -> Floats:
         radii = getattr(self, "radii_", None)
-        return np.empty(0) if radii is None else self._built_index.groups.pick(radii)
+        return np.empty(0) if radii is None else self._index.groups.pick(radii)
 
     @derived
     def _sums(self) -> Data:
         """The sum of the targets of each group of identical rows."""
-        require_sound(len(self._y) == self._built_index.n_rows)
-        return self._built_index.groups.total(self._as_matrix(self._y))
+        require_sound(len(self._y) == self._index.n_rows)
+        return self._index.groups.total(self._as_matrix(self._y))
 
 
 class Regressor(RegressorMixin, Predictor):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from kinlearn import _core
-from kinlearn.arrays import Floats, Indices
+from kinlearn.data.arrays import Floats, Indices
 from kinlearn.search.index import NeighborIndex
 from kinlearn.search.neighborhoods import Neighborhoods
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from kinlearn.arrays import Flags, Floats, Input
+from kinlearn.data.arrays import Flags, Floats, Input
 from kinlearn.search.metrics import Metric
 from kinlearn.search.neighborhoods import Neighborhoods, strictly_closer
 

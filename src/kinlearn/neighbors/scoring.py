@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Floats, Indices
-from kinlearn.kernels.layout import squared_norms
+from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.rows import squared_norms
 from kinlearn.neighbors.ranks import ReverseRanks, forward_ranks
 from kinlearn.neighbors.rules import Rule
 from kinlearn.search.groups import Groups

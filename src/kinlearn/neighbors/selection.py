@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from kinlearn.arrays import Floats, Indices
-from kinlearn.checks import check_choice
+from kinlearn.data.arrays import Floats, Indices
+from kinlearn.data.checks import check_choice
 from kinlearn.neighbors.scoring import Trial
 from kinlearn.resources import require_memory
 from kinlearn.search.neighborhoods import strictly_closer

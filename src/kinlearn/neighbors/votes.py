@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinlearn.arrays import Data, Flags, Floats, Indices
+from kinlearn.data.arrays import Data, Flags, Floats, Indices
 from kinlearn.search.neighborhoods import Neighborhoods, strictly_closer
 
 # What a tied winner gains in probability, so that it also comes first there.

@@ -11,10 +11,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.arrays import Floats, Input
 from kinlearn.auto import ScaledClassifier
-from kinlearn.kernels.inputs import check_rows
-from kinlearn.kernels.layout import as_dense
+from kinlearn.data.arrays import Floats, Input
+from kinlearn.data.inputs import check_rows
+from kinlearn.data.rows import as_dense
 from kinlearn.plot.canvas import COLOURS, axes, literal
 
 _RESOLUTION = 300

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from sklearn.base import BaseEstimator
 
-from kinlearn.arrays import Input
+from kinlearn.data.arrays import Input
 from kinlearn.neighbors import hubness
 from kinlearn.plot.canvas import COLOURS, axes
 

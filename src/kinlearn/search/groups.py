@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Indices
-from kinlearn.ragged import offsets_of
+from kinlearn.data.arrays import Data, Indices
+from kinlearn.data.ragged import offsets_of
 
 
 @dataclass(frozen=True)

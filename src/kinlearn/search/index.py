@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kinlearn.arrays import Data, Floats, Indices
-from kinlearn.ragged import offsets_of, places_in_lists
+from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.ragged import offsets_of, places_in_lists
 from kinlearn.resources import require_memory
 from kinlearn.search.methods import Method, Search, choose_method
 from kinlearn.search.metrics import Metric

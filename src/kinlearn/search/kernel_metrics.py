@@ -7,10 +7,11 @@ import numpy as np
 
 from kinlearn import _core
 from kinlearn._core import Measure
-from kinlearn.arrays import Data, Floats
+from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.rows import as_dense, runs_dense
 from kinlearn.kernels import ChiSquare, Intersection, Kernel, Linear, Scaled, Sum, blocks
+from kinlearn.kernels.blocks import encoder_of, measured_rows
 from kinlearn.kernels.decaying import Decaying
-from kinlearn.kernels.layout import as_dense, encoder_of, measured_rows, runs_dense
 from kinlearn.search.groups import Groups
 from kinlearn.search.metrics import Metric, Minkowski
 

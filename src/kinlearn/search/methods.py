@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Floats, Indices
+from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.search.metrics import Metric, Minkowski
 from kinlearn.search.neighborhoods import Found
 from kinlearn.search.sketches import DenseSketcher, Sketcher, SparseSketcher

@@ -9,8 +9,9 @@ from scipy import sparse
 
 from kinlearn import _core
 from kinlearn._core import Measure
-from kinlearn.arrays import Data, Floats, Indices
-from kinlearn.kernels.layout import as_dense, measured_rows, runs_dense, squared_norms
+from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.rows import as_dense, runs_dense, squared_norms
+from kinlearn.kernels.blocks import measured_rows
 from kinlearn.search.groups import Groups
 from kinlearn.search.neighborhoods import Neighborhoods
 

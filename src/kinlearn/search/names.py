@@ -6,10 +6,10 @@ from typing import Any
 
 from sklearn.base import clone
 
-from kinlearn.arrays import Data
-from kinlearn.checks import check_number
+from kinlearn.data.arrays import Data
+from kinlearn.data.checks import check_number
+from kinlearn.data.inputs import Takes
 from kinlearn.kernels import Kernel
-from kinlearn.kernels.inputs import Takes
 from kinlearn.search.kernel_metrics import kernel_metric
 from kinlearn.search.metrics import Cosine, Metric, Minkowski, Precomputed
 

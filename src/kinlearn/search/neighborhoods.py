@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Flags, Floats, Indices
-from kinlearn.ragged import offsets_of
+from kinlearn.data.arrays import Data, Flags, Floats, Indices
+from kinlearn.data.ragged import offsets_of
 
 # From the core: for each query the size of its list and its reach, then rows and distances.
 Found: TypeAlias = tuple[Indices, Floats, Indices, Floats]

@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Floats
+from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.rows import squared_norms
 from kinlearn.kernels import blocks
-from kinlearn.kernels.layout import measured_rows, squared_norms
+from kinlearn.kernels.blocks import measured_rows
 from kinlearn.kernels.rough import ROUNDING, feature_roundings
 
 _CHUNK_VALUES = 2**19

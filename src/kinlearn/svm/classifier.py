@@ -10,18 +10,18 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
-from kinlearn import calibration
-from kinlearn.arrays import Data, Floats, Indices, Input, Labels
-from kinlearn.checks import check_choice
-from kinlearn.kernels.layout import as_dense
+from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
+from kinlearn.data.checks import check_choice
+from kinlearn.data.rows import as_dense
+from kinlearn.data.targets import ClassWeight, encode_classes
 from kinlearn.kernels.names import KernelLike
-from kinlearn.resources import require_memory, thread_count
-from kinlearn.solvers.dual import Budget, Problem, Solution
+from kinlearn.resources import require_memory
+from kinlearn.solvers.dual import DualProblem, DualStopping, Solution
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.multiclass import OneVsAll, OneVsOne, Scheme, TwoClasses
 from kinlearn.svm.splits import calibration_splits
 from kinlearn.svm.training import Task, Training, check_penalty
-from kinlearn.targets import ClassWeight, encode_classes
+from kinlearn.tuning import calibration
 
 # The second is what `get_params` gives for scikit-learn's own SVC.
 _OFF = (False, "deprecated")
@@ -138,8 +138,8 @@ class SVC(ClassifierMixin, KernelMachine):
 
     def predict(self, X: Input) -> Labels:
         """Return the class of each row."""
-        queries, scheme, threads = self._queries(X), self._scheme(), thread_count(self.n_jobs)
-        codes = self._expansion.classify(queries, scheme.winners, scheme.sure_winners, threads)
+        queries, scheme = self._queries(X), self._scheme()
+        codes = self._expansion.classify(queries, scheme.winners, scheme.sure_winners)
         return self.classes_[codes]
 
     def decision_function(self, X: Input) -> Floats:
@@ -147,7 +147,7 @@ class SVC(ClassifierMixin, KernelMachine):
         queries, scheme = self._queries(X), self._scheme()
         raw = isinstance(scheme, OneVsOne) and self.decision_function_shape == "ovo"
         shape = (lambda values: values.T.copy()) if raw else scheme.scores
-        return self._expansion.map(queries, shape, thread_count(self.n_jobs))
+        return self._expansion.map(queries, shape)
 
     @available_if(gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Input) -> Floats:
@@ -162,7 +162,7 @@ class SVC(ClassifierMixin, KernelMachine):
             margins, winners = self._margins(values), scheme.winners(values)
             return calibration.probabilities(margins, self.probability_scale_, winners)
 
-        return self._expansion.map(queries, probabilities, thread_count(self.n_jobs))
+        return self._expansion.map(queries, probabilities)
 
     @available_if(gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Input) -> Floats:
@@ -198,7 +198,7 @@ class SVC(ClassifierMixin, KernelMachine):
         )
         return Task.of(labels.codes, labels.weights)
 
-    def _problems(self, task: Task) -> Iterable[Problem]:
+    def _problems(self, task: Task) -> Iterable[DualProblem]:
         return self._scheme().problems(task, self.C)
 
     def _machine_count(self) -> int:
@@ -213,12 +213,12 @@ class SVC(ClassifierMixin, KernelMachine):
         return _by_row(task, n_rows) if isinstance(self._scheme(), OneVsOne) else None
 
     def _learn_more(
-        self, training: Training, task: Task, solutions: Sequence[Solution], budget: Budget
+        self, training: Training, task: Task, solutions: Sequence[Solution], stopping: DualStopping
     ) -> Sequence[Solution]:
         if self.probability in _OFF:
             return ()
         splits = calibration_splits(task, check_random_state(self.random_state))
-        if splits and budget.out_of_time():
+        if splits and stopping.deadline.passed():
             warnings.warn(
                 "The time_limit left no time for held-out folds, so the probabilities are scaled "
                 "on the training rows, and will be too confident.",
@@ -230,7 +230,7 @@ class SVC(ClassifierMixin, KernelMachine):
             margins = self._trial_margins(training.X, task, solutions, task.rows)
             self.probability_scale_ = calibration.fit_scale(margins, task.targets, task.weights)
             return ()
-        solved = training.solve(chain(*(self._problems(seen) for seen, _ in splits)), budget)
+        solved = training.solve(chain(*(self._problems(seen) for seen, _ in splits)), stopping)
         each = len(solutions)
         margins = np.concatenate(
             [
@@ -247,8 +247,7 @@ class SVC(ClassifierMixin, KernelMachine):
         self, X: Data, task: Task, solutions: Sequence[Solution], rows: Indices
     ) -> Floats:
         trial = self._trial(X, task, solutions)
-        queries, threads = trial._queries(X[rows]), thread_count(self.n_jobs)
-        return trial._expansion.map(queries, trial._margins, threads)
+        return trial._expansion.map(trial._queries(X[rows]), trial._margins)
 
     def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
         super()._adopt(X, task, self._scheme().finished(task, solutions))

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
-from kinlearn.arrays import Data, Floats, Input
-from kinlearn.checks import check_number
+from kinlearn.data.arrays import Data, Floats, Input
+from kinlearn.data.checks import check_number
 from kinlearn.kernels import Gaussian, Kernel
 from kinlearn.kernels.decaying import Decaying
 from kinlearn.kernels.gamma import mean_distance, resolve_gamma

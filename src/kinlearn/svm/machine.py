@@ -11,17 +11,17 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.arrays import Data, Floats, Indices, Input
-from kinlearn.checks import check_weights
+from kinlearn.backends import backend_for
+from kinlearn.data.arrays import Data, Floats, Indices, Input
+from kinlearn.data.checks import check_weights
+from kinlearn.data.inputs import read_rows
+from kinlearn.data.rows import as_dense
 from kinlearn.fitted import derived, forget_derived, forget_fit
 from kinlearn.kernels import Kernel, Linear, Precomputed
-from kinlearn.kernels.inputs import read_rows
-from kinlearn.kernels.layout import as_dense
 from kinlearn.kernels.names import KernelLike, as_kernel, describe_input
-from kinlearn.resources import thread_count
-from kinlearn.solvers.dual import Budget, Problem, Solution
-from kinlearn.svm.expansion import Expansion
-from kinlearn.svm.stopping import make_budget, report_shortfall, watched
+from kinlearn.solvers.dual import DualProblem, DualStopping, Solution
+from kinlearn.solvers.expansion import Expansion
+from kinlearn.svm.stopping import report_shortfall, stopping_rule, watched
 from kinlearn.svm.training import Task, Training
 
 
@@ -47,7 +47,7 @@ class KernelMachine(BaseEstimator, ABC):
 
     def fit(self, X: Input, y: Input = None, sample_weight: Input = None) -> Self:
         """Learn from rows and their targets. A weight multiplies its row's bound."""
-        budget = self._budget()
+        stopping = self._stopping()
         forget_fit(self)
         kernel = self._given_kernel()
         rows = read_rows(self, X, kernel.takes, reset=True)
@@ -56,10 +56,10 @@ class KernelMachine(BaseEstimator, ABC):
         self.kernel_ = kernel.resolved(rows, weights)
         training = self._training(rows, task)
         n_problems = self._machine_count() * self._pass_count(task)
-        with watched(budget, n_problems, self.verbose) as budget:
-            solutions = training.solve(self._problems(task), budget)
-            extra = self._learn_more(training, task, solutions, budget)
-        report_shortfall([*solutions, *extra], budget, hard_margin=vars(self).get("C") == np.inf)
+        with watched(stopping, n_problems, self.verbose) as stopping:
+            solutions = training.solve(self._problems(task), stopping)
+            extra = self._learn_more(training, task, solutions, stopping)
+        report_shortfall([*solutions, *extra], stopping, hard_margin=vars(self).get("C") == np.inf)
         self._adopt(rows, task, solutions)
         return self
 
@@ -86,7 +86,7 @@ class KernelMachine(BaseEstimator, ABC):
         """Check the subclass's parameters and the targets."""
 
     @abstractmethod
-    def _problems(self, task: Task) -> Iterable[Problem]: ...
+    def _problems(self, task: Task) -> Iterable[DualProblem]: ...
 
     def _machine_count(self) -> int:
         return 1
@@ -100,7 +100,7 @@ class KernelMachine(BaseEstimator, ABC):
         return None
 
     def _learn_more(
-        self, training: Training, task: Task, solutions: Sequence[Solution], budget: Budget
+        self, training: Training, task: Task, solutions: Sequence[Solution], stopping: DualStopping
     ) -> Sequence[Solution]:
         """Do any further work on the same kernel matrix, and return what that solved."""
         return ()
@@ -111,14 +111,14 @@ class KernelMachine(BaseEstimator, ABC):
     def _working_kernel(self) -> Kernel:
         return self.kernel_ if self._balanced else self.kernel_.definite()
 
-    def _budget(self) -> Budget:
-        return make_budget(self.tol, self.max_iter, self.time_limit, self.shrinking)
+    def _stopping(self) -> DualStopping:
+        return stopping_rule(self.tol, self.max_iter, self.time_limit, self.shrinking)
 
     def _training(self, X: Data, task: Task) -> Training:
         if isinstance(self.kernel_, Precomputed):
             self.kernel_.check_training(X)
-        groups, threads = self._groups(task, X.shape[0]), thread_count(self.n_jobs)
-        return Training(self._working_kernel(), X, groups, self.cache_size, threads, self._balanced)
+        groups, backend = self._groups(task, X.shape[0]), backend_for(self.n_jobs)
+        return Training(self._working_kernel(), X, groups, self.cache_size, backend, self._balanced)
 
     def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
         """Become the model that these solutions describe."""
@@ -162,7 +162,9 @@ class KernelMachine(BaseEstimator, ABC):
             vectors, coef = self.support_vectors_, self._coefficients()
         if sparse.issparse(vectors) and self.kernel_.takes != "anything":
             vectors = sparse.csr_array(vectors)
-        return Expansion(self._working_kernel(), vectors, coef, self.intercept_)
+        return Expansion(
+            self._working_kernel(), vectors, coef, self.intercept_, backend_for(self.n_jobs)
+        )
 
     def _queries(self, X: Input) -> Data:
         if not self.__sklearn_is_fitted__():
@@ -172,4 +174,4 @@ class KernelMachine(BaseEstimator, ABC):
 
     def _first_machine(self, X: Input) -> Floats:
         queries = self._queries(X)
-        return self._expansion.map(queries, lambda values: values[0], thread_count(self.n_jobs))
+        return self._expansion.map(queries, lambda values: values[0])

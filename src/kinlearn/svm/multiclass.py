@@ -9,8 +9,8 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from kinlearn.arrays import Data, Flags, Floats, Indices
-from kinlearn.solvers.dual import Problem, Solution
+from kinlearn.data.arrays import Data, Flags, Floats, Indices
+from kinlearn.solvers.dual import DualProblem, Solution
 from kinlearn.svm.training import Task
 
 
@@ -25,7 +25,7 @@ class Scheme(ABC):
     def n_machines(self) -> int: ...
 
     @abstractmethod
-    def problems(self, task: Task, C: float) -> Iterator[Problem]: ...
+    def problems(self, task: Task, C: float) -> Iterator[DualProblem]: ...
 
     @abstractmethod
     def scores(self, values: Floats) -> Floats:
@@ -77,7 +77,7 @@ class TwoClasses(Scheme):
     def n_machines(self) -> int:
         return 1
 
-    def problems(self, task: Task, C: float) -> Iterator[Problem]:
+    def problems(self, task: Task, C: float) -> Iterator[DualProblem]:
         yield _separation(task.rows, task.targets == 1, C * task.weights)
 
     def scores(self, values: Floats) -> Floats:
@@ -97,7 +97,7 @@ class OneVsAll(Scheme):
     def n_machines(self) -> int:
         return self.n_classes
 
-    def problems(self, task: Task, C: float) -> Iterator[Problem]:
+    def problems(self, task: Task, C: float) -> Iterator[DualProblem]:
         for code in range(self.n_classes):
             yield _separation(task.rows, task.targets == code, C * task.weights)
 
@@ -129,7 +129,7 @@ class OneVsOne(Scheme):
     def n_dual_rows(self) -> int:
         return self.n_classes - 1
 
-    def problems(self, task: Task, C: float) -> Iterator[Problem]:
+    def problems(self, task: Task, C: float) -> Iterator[DualProblem]:
         members = [np.flatnonzero(task.targets == code) for code in range(self.n_classes)]
         for first, second in combinations(members, 2):
             places = np.concatenate([first, second])
@@ -186,7 +186,7 @@ def _sides(n_classes: int) -> Data:
     return sparse.csr_array((signs, (classes, np.tile(machines, 2))))
 
 
-def _separation(rows: Indices, positive: Flags, bounds: Floats) -> Problem:
+def _separation(rows: Indices, positive: Flags, bounds: Floats) -> DualProblem:
     """Return the soft-margin problem, in which a coefficient is its row's sign times alpha."""
     lower, upper = np.where(positive, 0.0, -bounds), np.where(positive, bounds, 0.0)
-    return Problem(rows, 2.0 * positive - 1, lower, upper, np.zeros(len(rows)))
+    return DualProblem(rows, 2.0 * positive - 1, lower, upper, np.zeros(len(rows)))

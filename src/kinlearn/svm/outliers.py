@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from sklearn.base import OutlierMixin
 
-from kinlearn.arrays import Data, Floats, Indices, Input
-from kinlearn.checks import check_number
+from kinlearn.data.arrays import Data, Floats, Indices, Input
+from kinlearn.data.checks import check_number
 from kinlearn.kernels.names import KernelLike
-from kinlearn.solvers.dual import Problem, Solution
+from kinlearn.solvers.dual import DualProblem, Solution
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task
 
@@ -91,13 +91,13 @@ class OneClassSVM(OutlierMixin, KernelMachine):
         check_number("nu", self.nu, above=0, at_most=1)
         return Task.of(np.zeros(len(weights)), weights)
 
-    def _problems(self, task: Task) -> Iterable[Problem]:
+    def _problems(self, task: Task) -> Iterable[DualProblem]:
         filled = task.weights.cumsum()
         total = self.nu * filled[-1]
         start = np.where(
             filled <= total, task.weights, np.maximum(total - (filled - task.weights), 0)
         )
-        return [Problem(task.rows, task.targets, np.zeros(len(start)), task.weights, start)]
+        return [DualProblem(task.rows, task.targets, np.zeros(len(start)), task.weights, start)]
 
     def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
         super()._adopt(X, task, solutions)

@@ -8,9 +8,9 @@ from itertools import chain, islice, repeat
 
 import numpy as np
 
-from kinlearn.arrays import Data, Floats, Indices, Labels
+from kinlearn.data.arrays import Data, Floats, Indices, Labels
 from kinlearn.kernels import Kernel
-from kinlearn.solvers.dual import Fitted, Problem, Solution
+from kinlearn.solvers.dual import DualProblem, Fitted, Solution
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task
 
@@ -65,15 +65,15 @@ def follow(study: Study, path: Path) -> list[Outcome]:
         began = time.perf_counter()
         for own in models:
             own.C = C
-        problems: Iterable[Problem] = chain(*map(type(model)._problems, models, tasks))
+        problems: Iterable[DualProblem] = chain(*map(type(model)._problems, models, tasks))
         if step:
             problems = map(_warmed, problems, solved, repeat(C / path.Cs[step - 1]))
-        solved = training.solve(problems, model._budget())
+        solved = training.solve(problems, model._stopping())
         fitted, queue, scores = time.perf_counter(), iter(solved), []
         for own, task, count, (_, test) in zip(models, tasks, counts, study.folds, strict=True):
             solutions = list(islice(queue, count))
             if study.scores_probabilities:
-                own._learn_more(training, task, solutions, model._budget())
+                own._learn_more(training, task, solutions, model._stopping())
             own._adopt(study.X, task, solutions)
             scores.append(study.score(own, study.X[test], study.y[test], study.weights[test]))
         seconds = np.diff([began, fitted, time.perf_counter()]) / len(models)
@@ -89,7 +89,7 @@ def _fold_task(model: KernelMachine, study: Study, train: Indices) -> Task:
     return Task(rows, task.targets[firsts], np.bincount(copies, task.weights).astype(np.float64))
 
 
-def _warmed(problem: Problem, earlier: Solution, growth: float) -> Problem:
+def _warmed(problem: DualProblem, earlier: Solution, growth: float) -> DualProblem:
     """Start from a solution for a smaller C, scaled up so that what was at a bound still is."""
     by_row = np.zeros(problem.rows.max(initial=0) + 1)
     by_row[earlier.support] = growth * earlier.coef

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from kinlearn.arrays import Floats, Input
-from kinlearn.checks import check_number
+from kinlearn.data.arrays import Floats, Input
+from kinlearn.data.checks import check_number
+from kinlearn.data.targets import numeric_target
 from kinlearn.kernels.names import KernelLike
-from kinlearn.solvers.dual import Problem
+from kinlearn.solvers.dual import DualProblem
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task, check_penalty
-from kinlearn.targets import numeric_target
 
 
 class SVR(RegressorMixin, KernelMachine):
@@ -82,7 +82,7 @@ class SVR(RegressorMixin, KernelMachine):
         check_number("epsilon", self.epsilon, at_least=0)
         return Task.of(numeric_target(y, len(weights)), weights)
 
-    def _problems(self, task: Task) -> Iterable[Problem]:
+    def _problems(self, task: Task) -> Iterable[DualProblem]:
         bounds = self.C * task.weights
         start = np.zeros(len(bounds))
-        return [Problem(task.rows, task.targets, -bounds, bounds, start, float(self.epsilon))]
+        return [DualProblem(task.rows, task.targets, -bounds, bounds, start, float(self.epsilon))]

@@ -16,19 +16,19 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
-from kinlearn.arrays import Data, Floats, Input, Labels
-from kinlearn.checks import check_weights
+from kinlearn.data.arrays import Data, Floats, Input, Labels
+from kinlearn.data.checks import check_weights
+from kinlearn.data.inputs import read_rows
+from kinlearn.data.targets import target_column
 from kinlearn.fitted import forget_fit
-from kinlearn.jobs import Jobs
 from kinlearn.kernels import Kernel
-from kinlearn.kernels.inputs import read_rows
 from kinlearn.kernels.names import KernelLike, describe_input
-from kinlearn.scoring import accuracy, check_one_scorer
 from kinlearn.svm.grid import Axis, gamma_axis, penalty_axis, with_gamma
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.paths import Outcome, Path, Study, follow
 from kinlearn.svm.splits import make_splits
-from kinlearn.targets import target_column
+from kinlearn.tuning.jobs import Jobs
+from kinlearn.tuning.scoring import accuracy, check_one_scorer
 
 # C, and gamma where it is searched.
 Point: TypeAlias = tuple[float, float | None]

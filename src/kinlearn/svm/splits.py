@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
-from kinlearn.arrays import Data, Floats, Indices, Input, Labels
-from kinlearn.checks import check_integer
+from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
+from kinlearn.data.checks import check_integer
 from kinlearn.svm.training import Task
 
 _CALIBRATION_FOLDS = 5

@@ -1,6 +1,5 @@
 """When a fit stops, and what the user sees while it runs and if it falls short."""
 
-import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,26 +7,29 @@ from dataclasses import replace
 
 from sklearn.exceptions import ConvergenceWarning
 
-from kinlearn.checks import check_choice, check_integer, check_number, check_time_limit
-from kinlearn.solvers.dual import Budget, Solution
+from kinlearn.data.checks import check_choice, check_integer, check_number
+from kinlearn.solvers.dual import DualStopping, Solution
+from kinlearn.stopping import Deadline, Stop
 
 
-def make_budget(tol: float, max_iter: int, time_limit: float | None, shrinking: bool) -> Budget:
+def stopping_rule(
+    tol: float, max_iter: int, time_limit: float | None, shrinking: bool
+) -> DualStopping:
     """Check the parameters that end a fit, and start its clock."""
     check_choice("shrinking", shrinking, (True, False))
-    return Budget(
+    return DualStopping(
         check_number("tol", tol, above=0),
         None if check_integer("max_iter", max_iter, at_least=-1) == -1 else int(max_iter),
-        time.monotonic() + check_time_limit(time_limit),
+        Deadline.after(time_limit),
         bool(shrinking),
     )
 
 
 @contextmanager
-def watched(budget: Budget, problems: int, verbose: bool | int) -> Iterator[Budget]:
-    """Yield the budget, reporting to a progress bar on standard error if `verbose`."""
+def watched(stopping: DualStopping, problems: int, verbose: bool | int) -> Iterator[DualStopping]:
+    """Yield the stopping rule, reporting to a progress bar on standard error if `verbose`."""
     if not verbose:
-        yield budget
+        yield stopping
         return
     from tqdm.auto import tqdm
 
@@ -38,18 +40,20 @@ def watched(budget: Budget, problems: int, verbose: bool | int) -> Iterator[Budg
             bar.set_postfix_str(f"violation {violation:.2g}", refresh=False)
             bar.update(min(solved, problems - bar.n))
 
-        yield replace(budget, advance=advance)
+        yield replace(stopping, advance=advance)
 
 
-def report_shortfall(solutions: Sequence[Solution], budget: Budget, *, hard_margin: bool) -> None:
+def report_shortfall(
+    solutions: Sequence[Solution], stopping: DualStopping, *, hard_margin: bool
+) -> None:
     """Warn, saying why, if any problem is not solved to `tol`. Refuse one that has no solution."""
     worst = max(solutions, key=lambda solution: solution.violation)
-    if worst.violation <= budget.tol:
+    if worst.stop is Stop.CONVERGED:
         return
     advice = "Scaling the features, or a smaller C, usually helps."
-    if budget.max_iter is not None and worst.steps >= budget.max_iter:
-        cause = f"reached max_iter={budget.max_iter}"
-    elif budget.out_of_time():
+    if worst.stop is Stop.MAX_ITER:
+        cause = f"reached max_iter={stopping.max_iter}"
+    elif worst.stop is Stop.DEADLINE:
         cause, advice = "reached its time_limit", "Allow it more time."
     elif hard_margin:
         raise ValueError(
@@ -59,7 +63,7 @@ def report_shortfall(solutions: Sequence[Solution], budget: Budget, *, hard_marg
         cause = "could make no more progress"
     warnings.warn(
         f"The solver {cause}, with a violation of {worst.violation:.3g} against "
-        f"tol={budget.tol:g}. The model is usable but not optimal. {advice}",
+        f"tol={stopping.tol:g}. The model is usable but not optimal. {advice}",
         ConvergenceWarning,
         stacklevel=3,
     )

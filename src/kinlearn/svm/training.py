@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kinlearn.arrays import Data, Floats, Indices
-from kinlearn.checks import check_number
+from kinlearn.backends import Backend
+from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.checks import check_number
 from kinlearn.kernels import Kernel, Linear
-from kinlearn.solvers.dual import Budget, Gram, Problem, Solution, solve
+from kinlearn.solvers.dual import DualProblem, DualStopping, Gram, Solution, solve
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Training:
         X: Data,
         group_of: Indices | None,
         cache_size: float,
-        threads: int,
+        backend: Backend,
         balanced: bool,
     ) -> None:
         self.X = X
@@ -60,10 +61,10 @@ class Training:
         self._origin = X.mean(axis=0) if movable else None
         self._moved = X if self._origin is None else X - self._origin
         cache_bytes = check_number("cache_size", cache_size, above=0) * 2**20
-        self._gram = Gram(kernel, self._moved, cache_bytes, threads, group_of)
+        self._gram = Gram(kernel, self._moved, cache_bytes, backend, group_of)
 
-    def solve(self, problems: Iterable[Problem], budget: Budget) -> list[Solution]:
-        return [self._moved_back(solution) for solution in solve(self._gram, problems, budget)]
+    def solve(self, problems: Iterable[DualProblem], stopping: DualStopping) -> list[Solution]:
+        return [self._moved_back(solution) for solution in solve(self._gram, problems, stopping)]
 
     def _moved_back(self, solution: Solution) -> Solution:
         if self._origin is None:

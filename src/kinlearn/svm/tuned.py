@@ -6,14 +6,14 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
-from kinlearn.arrays import Floats, Input, Labels
-from kinlearn.checks import check_number
+from kinlearn.data.arrays import Floats, Input, Labels
+from kinlearn.data.checks import check_number
+from kinlearn.data.targets import ClassWeight, numeric_target
 from kinlearn.kernels.names import KernelLike
 from kinlearn.svm.classifier import SVC, gives_probabilities
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.regressor import SVR
 from kinlearn.svm.search import GridSearch
-from kinlearn.targets import ClassWeight, numeric_target
 
 
 class SVCCV(ClassifierMixin, GridSearch):

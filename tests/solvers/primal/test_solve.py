@@ -6,11 +6,12 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from kinlearn.solvers import primal
-from kinlearn.solvers.primal import Design, Stopping, design, direction, solve_linear
+from kinlearn.solvers.primal import Design, PrimalStopping, design, direction, solve_linear
 from kinlearn.solvers.primal.blas import blas_threads_for
 from kinlearn.solvers.primal.row_space import RowSpace
+from kinlearn.stopping import Stop
 
-STOPPING = Stopping(tol=1e-9, max_iter=300)
+STOPPING = PrimalStopping(tol=1e-9, max_iter=300)
 
 
 def problem(kind, n_rows, width):
@@ -30,7 +31,7 @@ def problem(kind, n_rows, width):
 def solve(rows, loss, stopping=STOPPING):
     with blas_threads_for(rows.size):
         fit = solve_linear(Design(rows), [loss], 1, stopping)
-    assert fit.converged
+    assert fit.stop is Stop.CONVERGED
     return np.column_stack([fit.coef, fit.intercept])
 
 
@@ -83,5 +84,5 @@ def test_columns_that_few_rows_touch(kind, monkeypatch):
 def test_float32_rows(kind):
     X, loss = problem(kind, 1500, 10)
     assert_allclose(
-        solve(X.astype(np.float32), loss, Stopping(1e-6, 300)), solve(X, loss), atol=0.01
+        solve(X.astype(np.float32), loss, PrimalStopping(1e-6, 300)), solve(X, loss), atol=0.01
     )

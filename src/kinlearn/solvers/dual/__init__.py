@@ -1,8 +1,8 @@
 """The one solver behind every kernel machine."""
 
-from kinlearn.solvers.dual.budget import Budget
 from kinlearn.solvers.dual.gram import Gram
-from kinlearn.solvers.dual.problem import Fitted, Problem, Solution
+from kinlearn.solvers.dual.problem import DualProblem, Fitted, Solution
 from kinlearn.solvers.dual.solve import solve
+from kinlearn.solvers.dual.stopping import DualStopping
 
-__all__ = ["Budget", "Fitted", "Gram", "Problem", "Solution", "solve"]
+__all__ = ["DualProblem", "DualStopping", "Fitted", "Gram", "Solution", "solve"]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinlearn import _core
-from kinlearn.arrays import Flags, Floats, Indices
+from kinlearn.data.arrays import Flags, Floats, Indices
 from kinlearn.solvers.dual.gram import Values
 from kinlearn.solvers.dual.lists import RowLists
-from kinlearn.solvers.dual.problem import Problem
+from kinlearn.solvers.dual.problem import DualProblem
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Batch:
     epsilon: float
 
     @classmethod
-    def starting(cls, problems: Sequence[Problem], values: Values) -> "Batch":
+    def starting(cls, problems: Sequence[DualProblem], values: Values) -> "Batch":
         """Return the variables of `problems` at their start."""
         offsets = np.cumsum([0, *(len(problem.rows) for problem in problems)])
         ids, lower, upper, start, target = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinlearn import _core
-from kinlearn.arrays import Flags, Indices
+from kinlearn.data.arrays import Flags, Indices
 from kinlearn.kernels.blocks import Rows
 from kinlearn.solvers.dual.lists import RowLists
 

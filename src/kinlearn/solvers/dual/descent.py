@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from kinlearn import _core
-from kinlearn.arrays import Flags, Floats, Indices
+from kinlearn.data.arrays import Flags, Floats, Indices
 from kinlearn.solvers.dual.batch import Batch, Slopes
-from kinlearn.solvers.dual.budget import Ledger
 from kinlearn.solvers.dual.gram import Values
+from kinlearn.solvers.dual.stopping import Ledger
 
 # A batch shrinks once no more than this share of it could be in a violating pair.
 _SHRINK_TO = 0.7
@@ -67,7 +67,7 @@ class Descent:
 
     def _active(self, batch: Batch, slopes: Slopes, unsolved: Flags) -> Indices | None:
         """Return the variables that are in some violating pair, if it is time to shrink to them."""
-        if not (self.ledger.budget.shrinking and self.ledger.steps.any()):
+        if not (self.ledger.stopping.shrinking and self.ledger.steps.any()):
             return None
         top = batch.rows.spread(np.where(unsolved, slopes.top, -np.inf))
         bottom = batch.rows.spread(np.where(unsolved, slopes.bottom, np.inf))

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from kinlearn.arrays import Floats, Indices
+from kinlearn.data.arrays import Floats
 from kinlearn.solvers.dual.batch import Batch, Slopes
 from kinlearn.solvers.dual.gram import Gram, Values
 from kinlearn.solvers.dual.lists import RowLists
 from kinlearn.solvers.dual.problem import Fitted, Solution
+from kinlearn.solvers.dual.stopping import Ledger
 
 # A score holds its target, so a sum that is far smaller loses digits there.
 _SCORE_ROUNDING = 2.0**-46
@@ -33,7 +34,7 @@ def refresh(batch: Batch, target: Floats, gram: Gram, negligible: float) -> None
 
 
 def solutions(
-    batch: Batch, target: Floats, slopes: Slopes, steps: Indices, values: Values, tol: float
+    batch: Batch, target: Floats, slopes: Slopes, ledger: Ledger, values: Values
 ) -> list[Solution]:
     """Return the solution of each problem in a refreshed batch."""
     support = (batch.coef != 0).nonzero()[0]
@@ -48,9 +49,10 @@ def solutions(
         ids, own = used.ids[used.span(p)], coef[used.span(p)]
         intercept = _intercept(free_slopes[free_rows.span(p)], top, bottom)
         # Where rounding alone exceeds `tol`, a small gap is luck and proves nothing.
-        violation = top - bottom + (rounding[p] if rounding[p] > tol else 0)
+        violation = max(top - bottom + (rounding[p] if rounding[p] > ledger.stopping.tol else 0), 0)
         fitted = Fitted(sums[batch.rows.span(p)], error[batch.rows.span(p)])
-        found.append(Solution(ids, own, intercept, max(violation, 0.0), int(steps[p]), fitted))
+        steps, stop = int(ledger.steps[p]), ledger.stop(p, violation)
+        found.append(Solution(ids, own, intercept, float(violation), steps, stop, fitted))
     return found
 
 

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from kinlearn import _core
-from kinlearn.arrays import Data, Floats, Indices
+from kinlearn.backends import Backend
+from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.kernels import Kernel, blocks
 from kinlearn.kernels.blocks import Rows
 from kinlearn.resources import machine_memory
@@ -112,10 +113,10 @@ class Gram:
         kernel: Kernel,
         X: Data,
         cache_bytes: float,
-        threads: int,
+        backend: Backend,
         group_of: Indices | None = None,
     ) -> None:
-        self._kernel, self._X, self._threads = kernel, X, threads
+        self._kernel, self._X, self._threads = kernel, X, backend.threads
         self._rows = kernel.own_rows(X)
         self.size = len(self._rows)
         self.cost = self._rows.cost

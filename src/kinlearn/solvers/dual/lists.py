@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kinlearn.arrays import Flags, Indices
+from kinlearn.data.arrays import Flags, Indices
 
 
 @dataclass(frozen=True)

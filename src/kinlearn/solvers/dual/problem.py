@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from kinlearn.arrays import Floats, Indices
+from kinlearn.data.arrays import Floats, Indices
+from kinlearn.stopping import Stop
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Fitted:
 
 
 @dataclass(frozen=True)
-class Problem:
+class DualProblem:
     """Minimise ½ cᵀ K c - targetᵀ c + epsilon Σ |c|, for lower <= c <= upper and Σ c = Σ start.
 
     Variable i belongs to row `rows[i]` of the kernel matrix K. A coefficient carries its own sign,
@@ -45,4 +46,5 @@ class Solution:
     intercept: float
     violation: float
     steps: int
+    stop: Stop
     fitted: Fitted | None = None

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinlearn.arrays import Floats
+from kinlearn.data.arrays import Floats
 from kinlearn.kernels.blocks import require_finite
 from kinlearn.solvers.dual import finish
 from kinlearn.solvers.dual.batch import Batch
-from kinlearn.solvers.dual.budget import Budget, Ledger
 from kinlearn.solvers.dual.descent import Descent
 from kinlearn.solvers.dual.gram import Gram, Values
-from kinlearn.solvers.dual.head_start import head_start
-from kinlearn.solvers.dual.problem import Problem, Solution
+from kinlearn.solvers.dual.problem import DualProblem, Solution
+from kinlearn.solvers.dual.stopping import DualStopping, Ledger
+from kinlearn.solvers.dual.subsample_start import subsample_start
 
 _BATCH_VARIABLES = 2**17
 
@@ -25,20 +25,20 @@ _MOST_NOISE = 0.05
 _ATTEMPTS = 8
 
 
-def solve(gram: Gram, problems: Iterable[Problem], budget: Budget) -> list[Solution]:
-    """Solve each problem to `budget.tol`, or as far as the budget and float64 allow."""
+def solve(gram: Gram, problems: Iterable[DualProblem], stopping: DualStopping) -> list[Solution]:
+    """Solve each problem to `stopping.tol`, or as far as `stopping` and float64 allow."""
     solutions: list[Solution] = []
     # Overflow shows in the scores, which are checked.
     with np.errstate(over="ignore", invalid="ignore"):
         for batch in _batches(gram, problems):
-            found = _solve_together(gram, batch, budget)
+            found = _solve_together(gram, batch, stopping)
             solutions += [replace(each, fitted=None) for each in found] if solutions else found
     return solutions
 
 
-def _batches(gram: Gram, problems: Iterable[Problem]) -> Iterator[list[Problem]]:
+def _batches(gram: Gram, problems: Iterable[DualProblem]) -> Iterator[list[DualProblem]]:
     """Group problems, few enough at a time that the rows which they need can stay in the cache."""
-    batch: list[Problem] = []
+    batch: list[DualProblem] = []
     load = 0.0
     for problem in problems:
         batch.append(problem)
@@ -52,34 +52,36 @@ def _batches(gram: Gram, problems: Iterable[Problem]) -> Iterator[list[Problem]]
         yield batch
 
 
-def _solve_together(gram: Gram, problems: list[Problem], budget: Budget) -> list[Solution]:
+def _solve_together(
+    gram: Gram, problems: list[DualProblem], stopping: DualStopping
+) -> list[Solution]:
     target = np.concatenate([problem.target for problem in problems])
     values = _first_values(gram, problems, target)
     batch = Batch.starting(problems, values)
-    ledger = Ledger(budget, batch.rows.sizes)
+    ledger = Ledger(stopping, batch.rows.sizes)
     unsolved, worst = np.ones(len(problems), bool), np.inf
     for _ in range(_ATTEMPTS):
         descent = Descent(values, ledger, np.zeros(len(problems)))
-        goals = np.where(unsolved, _aim(values, budget.tol), np.inf)
-        if budget.shrinking:
-            head_start(descent, batch, goals)
+        goals = np.where(unsolved, _aim(values, stopping.tol), np.inf)
+        if stopping.shrinking:
+            subsample_start(descent, batch, goals)
         descent.run(batch, goals)
         require_finite(batch.score)
-        finish.refresh(batch, target, gram, negligible=1e-6 * budget.tol)
+        finish.refresh(batch, target, gram, negligible=1e-6 * stopping.tol)
         slopes = batch.slopes()
-        unsolved = (slopes.violation > budget.tol) & (ledger.left() > 0)
+        unsolved = (slopes.violation > stopping.tol) & (ledger.left() > 0)
         if not unsolved.any():
             break
         # Float32 goes on while it gains, since its error shrinks with the change that it makes.
         # What is nearly solved is quicker in float64, which needs no further check.
         before, worst = worst, slopes.violation[unsolved].max()
-        if not 4 * budget.tol < worst < before / 4:
+        if not 4 * stopping.tol < worst < before / 4:
             values = gram.exact
     ledger.close(slopes.violation)
-    return finish.solutions(batch, target, slopes, ledger.steps, values, budget.tol)
+    return finish.solutions(batch, target, slopes, ledger, values)
 
 
-def _first_values(gram: Gram, problems: list[Problem], target: Floats) -> Values:
+def _first_values(gram: Gram, problems: list[DualProblem], target: Floats) -> Values:
     """Return the float32 values, unless their errors could swamp some problem."""
     if (rough := gram.rough) is None:
         return gram.exact

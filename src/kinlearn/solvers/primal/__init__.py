@@ -2,7 +2,7 @@
 
 from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.losses import Hinge, Logistic, Loss, Softmax, Squared
-from kinlearn.solvers.primal.newton import Stopping
+from kinlearn.solvers.primal.newton import PrimalStopping
 from kinlearn.solvers.primal.solve import LinearFit, solve_linear
 
 __all__ = [
@@ -11,8 +11,8 @@ __all__ = [
     "LinearFit",
     "Logistic",
     "Loss",
+    "PrimalStopping",
     "Softmax",
     "Squared",
-    "Stopping",
     "solve_linear",
 ]

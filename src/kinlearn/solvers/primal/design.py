@@ -5,43 +5,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import safe_sparse_dot
 
-from kinlearn.arrays import Data, Floats, Indices
-from kinlearn.kernels.layout import as_dense
-
-# The entries that are copied at a time.
-BLOCK = 1 << 21
+from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.rows import BLOCK, as_dense, column_squares, row_blocks
 
 # From this share of stored entries, dense rows are quicker, and at most twice the size.
 DENSE_FROM = 1 / 3
-
-
-def shifted(rows: Data, origin: Floats) -> Data:
-    """Subtract `origin` from every row. Sparse columns stay sparse where it is zero."""
-    if not origin.any():
-        return rows
-    if not sparse.issparse(rows):
-        return rows - origin
-    ones = sparse.csr_array(np.ones((rows.shape[0], 1)))
-    return rows - ones @ sparse.csr_array(origin[None])
-
-
-def column_squares(rows: Data, weights: Floats) -> Floats:
-    """Return the sums of squares of the columns, once for each row of weights."""
-    squares = np.zeros((len(weights), rows.shape[1]))
-    for block in row_blocks(rows):
-        squares += weights[:, block] @ rows[block] ** 2
-    return squares
-
-
-def row_blocks(rows: Data) -> list[slice]:
-    """Cut rows into runs of about `BLOCK` stored entries."""
-    n_rows = rows.shape[0]
-    length = max(1, BLOCK * n_rows // max(1, rows.size))
-    return [slice(start, start + length) for start in range(0, n_rows, length)]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ Cholesky factor for each output: of the exact Hessian, or of one drawn from a sa
 """
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,9 +12,10 @@ from functools import partial
 import numpy as np
 from scipy.linalg import cho_solve
 
-from kinlearn.arrays import Floats, Indices
+from kinlearn.data.arrays import Floats, Indices
 from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.losses import Expansion
+from kinlearn.stopping import Deadline
 
 # Factors this large take under a second, which keeps Ctrl-C prompt.
 FACTOR_BYTES = 200e6
@@ -72,7 +72,7 @@ class Hessian:
 class DirectionFinder:
     """Finds the successive directions of one problem."""
 
-    def __init__(self, design: Design, deadline: float) -> None:
+    def __init__(self, design: Design, deadline: Deadline) -> None:
         self.design = design
         self.deadline = deadline
         self.diagonal_suffices = True
@@ -124,7 +124,7 @@ class DirectionFinder:
             residual -= length * _balanced(hessian.ridge * heading + hessian.design.combine(bent))
             guess = _balanced(inverse(residual))
             size, last_size = np.vdot(residual, guess), size
-            if size <= 0.01 * first_size or time.monotonic() > self.deadline:
+            if size <= 0.01 * first_size or self.deadline.passed():
                 break
             heading = guess + size / last_size * heading
         direction = Direction(weights, scores, -float(np.vdot(gradient, weights)))

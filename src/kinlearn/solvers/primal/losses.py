@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, log_expit
 
-from kinlearn.arrays import Flags, Floats, Indices
+from kinlearn.data.arrays import Flags, Floats, Indices
 
 
 @dataclass(frozen=True)

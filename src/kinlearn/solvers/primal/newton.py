@@ -6,24 +6,24 @@ of what the features gain over the best constant, however the columns are scaled
 """
 
 import math
-import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from kinlearn.arrays import Floats
+from kinlearn.data.arrays import Floats
 from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.direction import Direction, DirectionFinder
 from kinlearn.solvers.primal.losses import Expansion, Loss
+from kinlearn.stopping import Deadline
 
 
 @dataclass(frozen=True)
-class Stopping:
-    """The relative duality gap to reach, the most steps to take, and a `time.monotonic` to keep."""
+class PrimalStopping:
+    """The relative duality gap to reach, the most steps to take, and when to give up."""
 
     tol: float
     max_iter: int
-    deadline: float = math.inf
+    deadline: Deadline = field(default_factory=Deadline)
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def first_iterate(design: Design, loss: Loss) -> Iterate:
     return Iterate(weights, loss.softened(leverage))
 
 
-def minimise(design: Design, start: Iterate, stopping: Stopping) -> Iterate:
+def minimise(design: Design, start: Iterate, stopping: PrimalStopping) -> Iterate:
     """Go on from `start` until the gap is closed, or the steps or the time run out."""
     weights, loss, steps, penalty = start.weights, start.loss, start.steps, design.penalty
     scores = design.scores(weights)
@@ -69,7 +69,7 @@ def minimise(design: Design, start: Iterate, stopping: Stopping) -> Iterate:
             raise FloatingPointError("the objective is not finite")
         # Asking it of the last step too buys one more, which about squares the error.
         converged = max(gap, decrement / 2) <= target
-        if converged or steps >= stopping.max_iter or time.monotonic() > stopping.deadline:
+        if converged or steps >= stopping.max_iter or stopping.deadline.passed():
             return Iterate(weights, loss, steps, bool(converged))
         direction = finder.find(expansion, ridge, gradient)
         length, expansion = _line_search(loss, penalty, weights, scores, direction)

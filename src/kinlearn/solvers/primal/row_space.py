@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from kinlearn.arrays import Floats
+from kinlearn.data.arrays import Floats
 from kinlearn.solvers.primal.design import Design
 
 

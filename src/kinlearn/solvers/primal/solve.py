@@ -1,16 +1,17 @@
 """From rows and losses to coefficients: the changes of coordinates around Newton's method."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinlearn.arrays import Floats
-from kinlearn.solvers.primal.design import Design, shifted
+from kinlearn.data.arrays import Floats
+from kinlearn.data.rows import shifted
+from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.losses import Loss
-from kinlearn.solvers.primal.newton import Iterate, Stopping, first_iterate, minimise
+from kinlearn.solvers.primal.newton import Iterate, PrimalStopping, first_iterate, minimise
 from kinlearn.solvers.primal.row_space import RowSpace
+from kinlearn.stopping import Stop
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,11 @@ class LinearFit:
     coef: Floats
     intercept: Floats
     steps: int
-    converged: bool
+    stop: Stop
 
 
 def solve_linear(
-    design: Design, losses: Iterable[Loss], count: int, stopping: Stopping
+    design: Design, losses: Iterable[Loss], count: int, stopping: PrimalStopping
 ) -> LinearFit:
     """Minimise each of `count` losses, plus ½‖w‖², over the same rows."""
     width = design.width
@@ -46,13 +47,13 @@ def solve_linear(
     found = np.vstack([end.weights for end in ends])
     weights = np.zeros((len(found), width))
     weights[:, touched] = found
-    steps, converged = max(end.steps for end in ends), all(end.converged for end in ends)
-    return LinearFit(
-        weights[:, :-1].copy(), found[:, -1] - found[:, :-1] @ origin, steps, converged
-    )
+    steps = max(end.steps for end in ends)
+    unfinished = Stop.MAX_ITER if steps >= stopping.max_iter else Stop.DEADLINE
+    stop = Stop.CONVERGED if all(end.converged for end in ends) else unfinished
+    return LinearFit(weights[:, :-1].copy(), found[:, -1] - found[:, :-1] @ origin, steps, stop)
 
 
-def _solve(design: Design, space: RowSpace | None, loss: Loss, stopping: Stopping) -> Iterate:
+def _solve(design: Design, space: RowSpace | None, loss: Loss, stopping: PrimalStopping) -> Iterate:
     if space is None:
         return minimise(design, first_iterate(design, loss), stopping)
     end = minimise(space.narrow, first_iterate(space.narrow, loss), stopping)
@@ -60,6 +61,5 @@ def _solve(design: Design, space: RowSpace | None, loss: Loss, stopping: Stoppin
     return minimise(design, replace(end, weights=space.widen(end.weights)), stopping)
 
 
-def _share(stopping: Stopping, problems_left: int) -> Stopping:
-    now = time.monotonic()
-    return replace(stopping, deadline=now + (stopping.deadline - now) / problems_left)
+def _share(stopping: PrimalStopping, problems_left: int) -> PrimalStopping:
+    return replace(stopping, deadline=stopping.deadline.share(1 / problems_left))

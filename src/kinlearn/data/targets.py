@@ -1,0 +1,96 @@
+"""Checking targets: numbers for a regressor, and labels with their weights for a classifier."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from kinlearn.data.arrays import Floats, Indices, Input, Labels
+from kinlearn.data.checks import check_one_kind
+
+ClassWeight: TypeAlias = Mapping[object, float] | str | None
+
+
+@dataclass(frozen=True)
+class EncodedLabels:
+    """Row i is of class `classes[codes[i]]`. Its weight includes that of its class."""
+
+    classes: Labels
+    codes: Indices
+    weights: Floats
+    class_weights: Floats
+
+
+def target_column(y: Input, n_rows: int) -> Labels:
+    """Return `y` as a flat array with an entry for each row."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    column: Labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
+    if len(column) != n_rows:
+        counts = f"{n_rows} rows and {len(column)} targets"
+        raise ValueError(f"X and y have inconsistent numbers of samples: {counts}.")
+    return column
+
+
+def numeric_target(y: Input, n_rows: int) -> Floats:
+    """Return `y` as one finite number for each row."""
+    column = target_column(y, n_rows)
+    if column.dtype.kind == "c":
+        raise ValueError("Complex data not supported: y must hold real numbers.")
+    targets = column.astype(np.float64)
+    if not np.isfinite(targets).all():
+        assert_all_finite(targets, input_name="y")
+    return targets
+
+
+def encode_classes(
+    y: Input, weights: Floats, class_weight: ClassWeight, *, balance_counts: bool = False
+) -> EncodedLabels:
+    """Number the classes, of which at least two must have some weight.
+
+    "balanced" evens out the classes' total weights or, with `balance_counts`, their row counts.
+    """
+    labels = target_column(y, len(weights))
+    if labels.dtype.kind not in "biuU":
+        assert_all_finite(labels, input_name="y")
+        check_one_kind("y", labels)
+        check_classification_targets(labels)
+    classes = np.unique(labels)
+    codes = classes.searchsorted(labels)
+    by_class = _class_weights(
+        class_weight, classes, labels, codes, None if balance_counts else weights
+    )
+    weights = weights * by_class[codes]
+    weighty = np.count_nonzero(np.bincount(codes, weights))
+    if weighty < 2:
+        why = "" if len(classes) < 2 else " with any weight"
+        raise ValueError(
+            f"y has {weighty} class{why}, and a classifier needs at least two classes."
+        )
+    return EncodedLabels(classes, codes, weights, by_class)
+
+
+def _class_weights(
+    class_weight: ClassWeight,
+    classes: Labels,
+    labels: Labels,
+    codes: Indices,
+    weights: Floats | None,
+) -> Floats:
+    if class_weight is None:
+        return np.ones(len(classes))
+    if isinstance(class_weight, Mapping):
+        given: Floats = compute_class_weight(dict(class_weight), classes=classes, y=labels)
+        if not (np.isfinite(given) & (given >= 0)).all():
+            raise ValueError(f"Each class_weight must be finite and not negative: {class_weight}.")
+        return given
+    if not (isinstance(class_weight, str) and class_weight == "balanced"):
+        raise ValueError(f"class_weight must be a dict, 'balanced' or None, not {class_weight!r}.")
+    totals = np.bincount(codes, weights)
+    even = totals.sum() / np.count_nonzero(totals)
+    balanced: Floats = even / np.where(totals > 0, totals, np.inf)
+    return balanced

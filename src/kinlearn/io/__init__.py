@@ -1,1 +1,0 @@
-"""Reading tables, preparing their columns, and the model file."""

@@ -1,0 +1,212 @@
+"""Linear models of whitened landmark features: kernel machines whose cost is linear in the rows."""
+
+from collections.abc import Callable
+from typing import Literal, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from kinlearn.backends import backend_for
+from kinlearn.data.arrays import Data, Floats, Indices, Input
+from kinlearn.data.checks import check_choice, check_weights
+from kinlearn.data.inputs import read_rows
+from kinlearn.data.targets import encode_classes, numeric_target
+from kinlearn.fitted import derived, forget_fit
+from kinlearn.kernels.names import KernelLike, describe_input
+from kinlearn.landmarks.nystrom import Whitening, choose_landmarks, landmark_kernel, similarities
+from kinlearn.linear.estimators import DecidingClassifier
+from kinlearn.linear.training import HINGES, fit_classes, fit_targets, row_costs, stopping_rule
+from kinlearn.resources import require_memory
+from kinlearn.solvers.expansion import Expansion
+from kinlearn.solvers.primal import Design, LinearFit
+from kinlearn.solvers.primal.blas import blas_threads_for
+
+
+class _LandmarkMachine(BaseEstimator):
+    def _read(self, X: Input, sample_weight: Input) -> tuple[Data, Floats]:
+        forget_fit(self)
+        rows = read_rows(self, X, landmark_kernel(self).takes, reset=True)
+        return rows, check_weights(sample_weight, rows.shape[0])
+
+    def _train(
+        self,
+        rows: Data,
+        weights: Floats,
+        solve: Callable[[Design], LinearFit],
+        codes: Indices | None = None,
+    ) -> None:
+        """Features are whitened and centred in float64, and only then rounded to be held."""
+        kernel, backend = landmark_kernel(self), backend_for(self.n_jobs)
+        landmarks = choose_landmarks(
+            self.landmarks, rows, weights, kernel.takes, self.random_state, codes
+        )
+        n_rows, count = rows.shape[0], landmarks.shape[0]
+        require_memory(4 * n_rows * count, f"{n_rows:,} x {count:,} landmark features")
+        kernel = clone(kernel).resolved(rows, weights).definite()
+        with blas_threads_for(n_rows * count, self.n_jobs):
+            whitening = Whitening.learn(kernel, landmarks, backend)
+            basis, centre = landmarks[whitening.basis], whitening.cholesky.mean(axis=0)
+            features = np.empty((n_rows, len(centre)), np.float32)
+            for run, values in similarities(kernel, basis, rows, backend):
+                np.subtract(
+                    whitening.features(values), centre, out=features[run], casting="same_kind"
+                )
+            fit = solve(Design(features))
+        self.kernel_, self.landmarks_, self.n_iter_ = kernel, basis, fit.steps
+        self.dual_coef_ = whitening.on_similarities(fit.coef)
+        self.intercept_ = fit.intercept - fit.coef @ centre
+
+    def _scores(self, X: Input) -> Floats:
+        check_is_fitted(self, "dual_coef_")
+        rows = read_rows(self, X, self.kernel_.takes, reset=False)
+        scores: Floats = self._expansion.map(rows, np.transpose)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    @derived
+    def _expansion(self) -> Expansion:
+        coef = sparse.csr_array(self.dual_coef_)
+        return Expansion(
+            self.kernel_, self.landmarks_, coef, self.intercept_, backend_for(self.n_jobs)
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        return describe_input(super().__sklearn_tags__(), self.kernel)
+
+
+class LandmarkSVC(DecidingClassifier, _LandmarkMachine):
+    """`Landmarks` followed by `LinearSVC`: f(x) = Σ βⱼ K(x, landmark j) + b.
+
+    Training holds 4 bytes for each row and landmark. With every row a landmark, the hinge and two
+    classes, it is the model of `SVC`. A draw of landmarks includes a few rows of every class.
+
+    Parameters
+    ----------
+    kernel, landmarks, gamma, degree, coef0, random_state, n_jobs
+        As for `Landmarks`.
+    C, loss, tol, class_weight, max_iter, time_limit
+        As for `LinearSVC`. The features are always computed in full, whatever the time limit.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    kernel_ : Kernel
+    landmarks_ : rows
+        The landmarks, less any that the others span.
+    dual_coef_ : ndarray of shape (1, n_landmarks), or (n_classes, n_landmarks) for more than two
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(2000, noise=0.05, factor=0.5, random_state=0)
+    >>> LandmarkSVC(landmarks=20, random_state=0).fit(X, y).score(X, y)
+    1.0
+    """
+
+    def __init__(
+        self,
+        kernel: KernelLike = "rbf",
+        landmarks: Input = 500,
+        C: float = 1.0,
+        loss: Literal["squared_hinge", "hinge"] = "squared_hinge",
+        *,
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        tol: float = 1e-4,
+        class_weight: Input = None,
+        max_iter: int = 1000,
+        time_limit: float | None = None,
+        random_state: Input = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.landmarks = landmarks
+        self.C = C
+        self.loss = loss
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.tol = tol
+        self.class_weight = class_weight
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
+        """Learn from rows and their classes."""
+        check_choice("loss", self.loss, HINGES)
+        stopping = stopping_rule(self.tol, self.max_iter, self.time_limit)
+        rows, weights = self._read(X, sample_weight)
+        labels = encode_classes(y, weights, self.class_weight)
+        problem = labels.codes, len(labels.classes), row_costs(self.C, labels.weights)
+        self._train(
+            rows,
+            weights,
+            lambda design: fit_classes(design, *problem, self.loss, stopping),
+            labels.codes,
+        )
+        self.classes_ = labels.classes
+        return self
+
+    def decision_function(self, X: Input) -> Floats:
+        """Return f(x): a column for each class, or for two classes that of the second alone."""
+        return self._scores(X)
+
+
+class LandmarkRidge(RegressorMixin, _LandmarkMachine):
+    """`Landmarks` followed by `RidgeRegression`: f(x) = Σ βⱼ K(x, landmark j) + b.
+
+    Its parameters and attributes are those of `LandmarkSVC`, less the ones about classes.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 1000)[:, None]
+    >>> model = LandmarkRidge(landmarks=30, C=100, random_state=0).fit(X, np.sin(X[:, 0]))
+    >>> model.predict([[np.pi / 2]]).round(2)
+    array([1.])
+    """
+
+    def __init__(
+        self,
+        kernel: KernelLike = "rbf",
+        landmarks: Input = 500,
+        C: float = 1.0,
+        *,
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        tol: float = 1e-4,
+        max_iter: int = 1000,
+        time_limit: float | None = None,
+        random_state: Input = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.landmarks = landmarks
+        self.C = C
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.tol = tol
+        self.max_iter = max_iter
+        self.time_limit = time_limit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
+        """Learn from rows and their targets."""
+        stopping = stopping_rule(self.tol, self.max_iter, self.time_limit)
+        rows, weights = self._read(X, sample_weight)
+        targets, costs = numeric_target(y, len(weights)), row_costs(self.C, weights)
+        self._train(rows, weights, lambda design: fit_targets(design, targets, costs, stopping))
+        return self
+
+    def predict(self, X: Input) -> Floats:
+        """Return f(x)."""
+        return self._scores(X)

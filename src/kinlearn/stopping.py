@@ -1,0 +1,41 @@
+"""When work must end, and why it did."""
+
+import math
+import time
+from dataclasses import dataclass
+from enum import IntEnum
+
+from kinlearn.data.checks import check_number
+
+
+class Stop(IntEnum):
+    """Why a solver or a search ended. For several results, the largest stands for them all."""
+
+    CONVERGED = 0
+    STALLED = 1
+    MAX_ITER = 2
+    DEADLINE = 3
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """A reading of `time.monotonic` at which to stop. The default never comes."""
+
+    at: float = math.inf
+
+    @classmethod
+    def after(cls, time_limit: object) -> "Deadline":
+        """Check a `time_limit` in seconds, which may be None, and start its clock."""
+        if time_limit is None or time_limit == math.inf:
+            return cls()
+        return cls(time.monotonic() + check_number("time_limit", time_limit, above=0))
+
+    def passed(self) -> bool:
+        return time.monotonic() >= self.at
+
+    def seconds_left(self) -> float:
+        return max(self.at - time.monotonic(), 0.0)
+
+    def share(self, fraction: float) -> "Deadline":
+        """Return the deadline of a step that may take this share of the time left."""
+        return Deadline(min(self.at, time.monotonic() + fraction * self.seconds_left()))

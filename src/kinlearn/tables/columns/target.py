@@ -1,0 +1,119 @@
+"""The column to be predicted: whether it holds classes or quantities, and how they are spelt."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kinlearn.data.arrays import Flags, Floats, Indices, Labels
+from kinlearn.tables.columns.kinds import mostly_read
+from kinlearn.tables.notes import counted, listed, quoted
+from kinlearn.tables.numbers import read_numbers
+from kinlearn.tables.spelling import Spellings, canonical, commonest_spellings
+from kinlearn.tables.table import Column
+
+MOST_CLASSES = 1_000
+
+NO_TARGET = "Rows with no target, left out (--missing sets what counts as a gap)"
+
+# More whole numbers than this are a count or a measurement, not codes for classes.
+_MOST_CODES = 30
+
+
+def choose_task(column: Column) -> tuple[str, str]:
+    """Return "classification" or "regression", and the reason."""
+    values, _ = read_numbers(column)
+    if not mostly_read(column, values):
+        return "classification", "holds labels"
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if len(distinct) <= 2:
+        return "classification", "has no more than two values"
+    if (distinct != np.round(distinct)).any():
+        return "regression", "holds fractional numbers"
+    if len(distinct) > _MOST_CODES or counts.mean() < 3:
+        return "regression", "holds many different numbers"
+    if len(distinct) >= 5 and max(counts[0], counts[-1]) < counts.max() / 10:
+        return "regression", "holds whole numbers that thin out at both ends, as ratings do"
+    return "classification", "holds a few whole numbers"
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A target of labels, as the training file spells them. Estimators see their places."""
+
+    name: str
+    labels: list[str]
+
+    @classmethod
+    def learn(cls, column: Column) -> Self:
+        texts, codes = column.distinct
+        counts = commonest_spellings(texts, np.bincount(codes))
+        n_gaps = counts.pop("", 0)
+        name = quoted(column.name)
+        if len(counts) == 1:
+            gaps = f" It also has {counted(n_gaps, 'gap')}; --missing sets what counts as one."
+            raise ValueError(
+                f"Column {name} has only one class, {listed(list(counts))}.{gaps if n_gaps else ''}"
+            )
+        if len(counts) > MOST_CLASSES or len(counts) > 0.8 * sum(counts.values()):
+            raise ValueError(
+                f"Column {name} has {len(counts):,} different labels in "
+                f"{counted(sum(counts.values()), 'row')}, such as {listed(list(counts), 2)}. "
+                f"Classes must recur, and number at most {MOST_CLASSES:,}."
+            )
+        labels = sorted(counts)
+        return cls(column.name, [labels[place] for place in np.argsort(_typed(labels))])
+
+    def encode(self, column: Column) -> Indices:
+        """Return the place of each cell's label, or -1 for a gap or a label never seen."""
+        texts, codes = column.distinct
+        return Spellings(self.labels).places(texts)[codes]
+
+    def is_known(self, y: Labels) -> Flags:
+        """Return which encoded cells hold a label."""
+        return np.asarray(y >= 0)
+
+    def typed_labels(self) -> Labels:
+        """Return the labels as a DataFrame would hold them: numbers, booleans or text."""
+        return _typed(self.labels)
+
+
+def _typed(labels: list[str]) -> Labels:
+    plain = [canonical(label) for label in labels]
+    if set(plain) == {"true", "false"}:
+        return np.array([label == "true" for label in plain])
+    for number in (int, float):
+        try:
+            values = [number(label) for label in plain]
+        except ValueError:
+            continue
+        are_distinct = len(set(values)) == len(values)
+        if are_distinct and [canonical(str(value)) for value in values] == plain:
+            return np.array(values)
+    return np.array(labels, dtype=object)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A target of numbers."""
+
+    name: str
+    unit: str
+
+    @classmethod
+    def learn(cls, column: Column) -> Self:
+        values, unit = read_numbers(column)
+        if not mostly_read(column, values):
+            first = column.point_at(int((column.filled & np.isnan(values)).argmax()))
+            raise ValueError(f"{first} is not a number, so this cannot be a regression.")
+        if np.nanmin(values) == np.nanmax(values):
+            raise ValueError(f"Column {quoted(column.name)} has the same value in every row.")
+        return cls(column.name, unit)
+
+    def encode(self, column: Column) -> Floats:
+        """Return each cell's value, or NaN."""
+        return read_numbers(column, self.unit)[0]
+
+    def is_known(self, y: Labels) -> Flags:
+        """Return which encoded cells hold a number."""
+        return np.asarray(np.isfinite(y))

@@ -1,0 +1,1 @@
+"""Scoring candidates on folds, and the searches that propose them."""

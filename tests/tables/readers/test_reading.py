@@ -1,0 +1,310 @@
+import csv
+import datetime
+import io
+
+import duckdb
+import numpy as np
+import openpyxl
+import pytest
+
+from kinlearn.tables.dates import read_dates
+from kinlearn.tables.notes import Notes
+from kinlearn.tables.numbers import read_numbers
+from kinlearn.tables.readers import reading
+from kinlearn.tables.readers.options import Expectation, ReadingOptions
+from kinlearn.tables.readers.reading import read_table
+
+NAMES = ["who", "size", "mass", "kind"]
+ROWS = [
+    ["Müller, José", "1.5", "1200.25", "a"],
+    ["Zoë", "-2.25", "30", "b"],
+    ["Ann", "", "4500", "a"],
+    ["Bob", "0.125", "7.5", "b"],
+    ["Cy", "3", "8", "b"],
+]
+COMMA_ROWS = [[cell.replace(".", ",") for cell in row] for row in ROWS]
+
+
+def written(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return text.getvalue()
+
+
+CLEAN = written([NAMES, *ROWS])
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="data.csv", expected=None, **options):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        read.said = []
+        notes = Notes(read.said.append)
+        return read_table(path, ReadingOptions(**options), expected or Expectation(), notes)
+
+    return read
+
+
+def assert_clean(table):
+    who, size, mass, kind = map(table.column, table.names[:4])
+    assert who.cells.tolist() == [row[0] for row in ROWS]
+    assert kind.cells.tolist() == [row[3] for row in ROWS]
+    np.testing.assert_array_equal(read_numbers(size)[0], [1.5, -2.25, np.nan, 0.125, 3])
+    np.testing.assert_array_equal(read_numbers(mass)[0], [1200.25, 30, 4500, 7.5, 8])
+
+
+SAVED_AGAIN = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": written([NAMES, *ROWS], delimiter="\t").encode("utf-16"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "decimal commas": written([NAMES, *COMMA_ROWS], delimiter=";"),
+    "quoted decimal commas": written([NAMES, *COMMA_ROWS]),
+    "bars": written([NAMES, *ROWS], delimiter="|"),
+    "padding": written([NAMES, *ROWS], quoting=csv.QUOTE_ALL).replace('","', '" , "'),
+    "title": "Survey, 2024\n\n" + CLEAN,
+    "padded title": "Survey,,,\nRows,5,,\n,,,\n" + CLEAN,
+    "sep line": "sep=;\n" + written([NAMES, *ROWS], delimiter=";"),
+    "empty rows": CLEAN.replace("Ann", "\n  \n,,,\nAnn") + "\n\n",
+    "NA": CLEAN.replace("Ann,", "Ann,NA"),
+    "question mark": CLEAN.replace("Ann,", "Ann, ?"),
+    "only data ends in a comma": written([NAMES, *[[*row, ""] for row in ROWS]]),
+    "only the header ends in a comma": written([[*NAMES, ""], *ROWS]),
+    "units": written([NAMES, ["", "mm", "g", ""], *ROWS]),
+    "totals": CLEAN + "Total,2.375,5745.75,\n",
+    "two files joined": written([NAMES, *ROWS[:2], NAMES, *ROWS[2:]]),
+}
+
+
+@pytest.mark.parametrize("expected", [Expectation(("KIND",)), Expectation(("4",))])
+@pytest.mark.parametrize("way", SAVED_AGAIN)
+def test_a_file_saved_another_way_reads_like_the_clean_one(read, way, expected):
+    table = read(SAVED_AGAIN[way], expected=expected)
+    assert table.names == NAMES
+    assert_clean(table)
+
+
+@pytest.mark.parametrize("title", ["", "Survey\n"])
+@pytest.mark.parametrize(
+    ("rows", "delimiter"), [(ROWS, ","), (COMMA_ROWS, ";"), (COMMA_ROWS, "\t")]
+)
+def test_a_first_row_like_the_others_is_data(read, rows, delimiter, title):
+    table = read(title + written(rows, delimiter=delimiter))
+    assert not table.header
+    assert_clean(table)
+
+
+def test_a_recurring_label_shows_that_an_all_text_file_has_no_header(read):
+    rows = "ham\thello there\nspam\twin now\nham\tsee you\n"
+    assert len(read(rows, "a.tsv")) == 3
+    assert len(read(rows * 2, "a.tsv")) == 6
+    assert read("label\ttext\n" + rows, "a.tsv").names == ["label", "text"]
+    assert len(read(rows, "a.tsv", Expectation(("spam",)))) == 3
+    assert len(read(rows, "a.tsv", header=True)) == 2
+
+
+def test_the_target_names_a_header_of_numbers(read):
+    text = "2019,2020,2021\n1,2,3\n4,5,6\n"
+    assert read(text, expected=Expectation(("2021",))).header
+    assert not read("1,2,3\n4,5,6\n", expected=Expectation(("3",))).header
+
+
+@pytest.mark.parametrize(
+    ("way", "remark"),
+    [
+        ("units", "Line 2 holds units"),
+        ("totals", "Line 7 holds totals"),
+        ("two files joined", "Repeats of the header"),
+    ],
+)
+def test_a_row_that_is_left_out_is_named_and_can_be_kept(read, way, remark):
+    read(SAVED_AGAIN[way])
+    assert any(remark in line for line in read.said)
+    assert len(read(SAVED_AGAIN[way], all_rows=True)) == 6
+
+
+@pytest.mark.parametrize("texts", [['"Hi" she said', "b", "c"], ['"open', "b", 'shut"']])
+def test_stray_quotes_in_a_tsv_file_merge_no_rows(read, texts):
+    table = read("".join(f"ham\t{text}\n" for text in texts), "a.tsv")
+    assert table.cells[:, 1].tolist() == texts
+
+
+def test_a_spreadsheet_may_quote_a_tsv_file(read):
+    rows = [["ham", 'say "hi"\nand go'], ["ham", "b"]]
+    table = read(written(rows, delimiter="\t"), "a.tsv")
+    assert table.cells.tolist() == rows
+    assert table.lines.tolist() == [1, 3]
+
+
+def test_one_column_keeps_its_gaps_and_its_commas(read):
+    assert read('x\n1\n""\n3\n').cells.tolist() == [["1"], [""], ["3"]]
+    table = read("Hi, you\nOk, bye\n", "a.txt", Expectation(header=False, lone_text=True))
+    assert table.cells.tolist() == [["Hi, you"], ["Ok, bye"]]
+
+
+def test_a_list_of_texts_may_have_a_name_but_a_table_keeps_its_columns(read):
+    expected = Expectation(("text", "label"), lone_column=True, lone_text=True)
+    assert read("Text\nHi, you\n", expected=expected).cells.tolist() == [["Hi, you"]]
+    assert read("id,text\n1,Hi\n", "a.txt", expected).cells.tolist() == [["1", "Hi"]]
+
+
+def test_a_word_above_a_few_labels_is_a_header_where_none_is_expected(read):
+    rows = "".join(f"ham\tsee you at {n} then\n" for n in range(20))
+    assert read("label\ttext\n" + rows, "a.tsv", Expectation(header=False)).header
+
+
+def test_skipped_lines_are_not_parsed_but_are_counted(read):
+    table = read('"Survey" of; 2024\n' + CLEAN, skip_rows=1)
+    assert_clean(table)
+    assert table.lines[0] == 3
+
+
+def test_a_row_of_empty_cells_can_be_kept(read):
+    assert read("a,b\n1,2\n,\n\n3,4\n", all_rows=True).lines.tolist() == [2, 3, 5]
+
+
+def test_the_first_accent_may_come_late(read):
+    text = "a,b\n" + f"{'x' * 5000},1\n" * 250 + "Zoë,2\n"
+    assert read(text.encode("cp1252")).cells[-1, 0] == "Zoë"
+
+
+def test_notation_carries_over_from_chunk_to_chunk(read, monkeypatch):
+    monkeypatch.setattr(reading, "CHUNK_ROWS", 1)
+    table = read("n;day\n1;01/02/1970\n1,5;13/01/1970\n1,234;02/01/1970\n")
+    assert read_numbers(table.column("n"))[0].tolist() == [1, 1.5, 1.234]
+    assert read_dates(table.column("day")).tolist() == [31, 12, 1]
+
+
+def test_blank_and_repeated_names_become_distinct(read):
+    assert read(",a,a\n1,2,3\n").names == ["column 1", "a", "a (column 3)"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("\n \n", "is empty"),
+        ("a,b\n", "no rows of data"),
+        (CLEAN + "Di,1\n", "Line 7 has 2 fields, but the table has 4"),
+        (CLEAN + "Di, Jo,1,2,\n", "Line 7 has 5 fields"),
+        (CLEAN.replace("-2.25,", ""), "Line 3 has 3 fields"),
+        ("a,b,c\n1,2\n4,5,6\n7,8,9\n", "Line 2 has 2 fields"),
+        ("a,b,c\n1,2\n", "Line 2 has 2 fields"),
+        ("a,b,c\n1,2,3,4\n5,6,7,8\n", "Line 2 has 4 fields"),
+        ("1,2\n4,5,6\n7,8,9\n", "Line 1 has 2 fields"),
+        (CLEAN + '"Di,1,2,a\n', "Line 7 has a quote mark .* --no-quotes"),
+        ("a,b\n1," + "x" * 140_000, "Line 2 has a cell of more than"),
+        (b"\x1f\x8b\x08\x00", "is compressed"),
+        (b"PK\x03\x04 and no more", "cannot be read as an xlsx workbook"),
+        (b"PAR1 and no more", "cannot be read as Parquet"),
+        (bytes(range(128, 256)), "--encoding"),
+    ],
+    ids=lambda value: repr(value)[-30:],
+)
+def test_a_bad_file_is_refused_with_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_options_settle_what_cannot_be_found(read):
+    text = "Сводка\nимя  вес\nИра  1,250\n".encode("cp1251")  # noqa: RUF001
+    table = read(text, encoding="cp1251", delimiter=" ", skip_rows=1, decimal=",")
+    assert read_numbers(table.column("вес"))[0].tolist() == [1.25]
+
+
+def test_a_workbook_reads_like_its_csv_file(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About this workbook"])
+    sheet = book.create_sheet("Data")
+    sheet.append(["Survey"])
+    sheet.append([*NAMES, "day"])
+    for who, size, mass, kind in ROWS:
+        sheet.append([who, float(size) if size else None, float(mass), kind])
+    sheet["E3"] = datetime.date(1970, 1, 3)
+    book.save(tmp_path / "data.xlsx")
+    table = read(None, "data.xlsx")
+    assert_clean(table)
+    assert read_dates(table.column("day"))[0] == 2
+    for number in range(20):
+        book.active.append([number])
+    book.save(tmp_path / "data.xlsx")
+    assert_clean(read(None, "data.xlsx", Expectation(("kind",))))
+    with pytest.raises(ValueError, match="no sheet 'Other', only 'Sheet', 'Data'"):
+        read(None, "data.xlsx", sheet="Other")
+
+
+def test_parquet_reads_like_its_csv_file_and_spreads_lists(read, tmp_path):
+    (tmp_path / "data.csv").write_text(CLEAN, encoding="utf-8")
+    rows = duckdb.read_csv(str(tmp_path / "data.csv")).select('*, [mass, 2] AS "a ""list"""')
+    rows.write_parquet(str(tmp_path / "plain"))
+    (tmp_path / "plain").rename(tmp_path / "data [1].parquet")
+    table = read(None, "data [1].parquet")
+    assert_clean(table)
+    assert table.names == [*NAMES, 'a "list"[1]', 'a "list"[2]']
+    assert table.cells[0, 4:].tolist() == ["1200.25", "2.0"]
+
+
+def test_libsvm_keeps_its_labels_and_indices(read):
+    table = read("# note\r\n+1 1:0.5 3:2e1 \r\n\r\n-1\r\n2:7 # unlabelled\r\n", "data")
+    assert table.cells[:, 0].tolist() == ["+1", "-1", ""]
+    assert table.lines.tolist() == [2, 4, 5]
+    assert table.sparse[:, :4].toarray().tolist() == [[0, 0.5, 0, 20], [0] * 4, [0, 0, 7, 0]]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1 2000000000:1", "has an index above the limit"),
+        ("1 99999999999999999999999:1", "has an index above the limit"),
+        ("1 3:1 2:1", "is not in LIBSVM format"),
+        ("1 1:nan", "is not in LIBSVM format"),
+        ("1 1:é", "is not in LIBSVM format"),
+    ],
+)
+def test_a_bad_libsvm_row_is_refused_with_its_line(read, row, message):
+    with pytest.raises(ValueError, match=f"Line 4 {message}"):
+        read("1 1:1\n" * 3 + row + "\n0 2:1\n", "data")
+
+
+def test_a_column_that_contradicts_the_file_needs_an_option(read):
+    content = (
+        "mass,picks,day,version\n"
+        '1.234,"1,2",01/02/1970,1.2.10\n0.5,"2,3",01/22/1970,1.3.11\n2,"1,3",01/03/1970,1.4.12\n'
+    )
+    with pytest.raises(ValueError, match="line 2, could have a decimal mark"):
+        read_numbers(read(content).column("mass"))
+    with pytest.raises(ValueError, match="line 2, could start with the day"):
+        read_dates(read(content).column("day"))
+    table = read(content, decimal=".", day_first=False)
+    assert read_numbers(table.column("mass"))[0].tolist() == [1.234, 0.5, 2]
+    assert read_dates(table.column("day")).tolist() == [1, 21, 2]
+    table = read(content, decimal=",", day_first=True)
+    assert read_numbers(table.column("mass"))[0][0] == 1234
+    assert read_dates(table.column("day"))[0] == 31
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("cell", ["€5", "été", "±", "½"])
+def test_a_column_of_symbols_is_still_text(read, cell, encoding):
+    content = "n,mark\n" + "".join(f"{n},{cell}\n" for n in range(100, 300))
+    assert set(read(content.encode(encoding)).column("mark").cells.tolist()) == {cell}
+
+
+@pytest.mark.parametrize("cell", ["é", "€5", "naïve", "São", "£", "\x1b[31mé"])
+@pytest.mark.parametrize("n_rows", [1, 30])
+def test_utf_8_is_never_taken_for_another_encoding(read, cell, n_rows):
+    assert read("a,y\n" + f"1,{cell}\n" * n_rows + "2,b\n").cells[0, 1] == cell
+
+
+def test_formulas_with_no_result_are_counted(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["a", "b"], [1, None], [2, 4], [3, "=A4*2"], [4, "=A5*2"]]:
+        book.active.append(row)
+    book.active["B2"].number_format = "0.00"  # Stored, and merely empty.
+    book.save(tmp_path / "sums.xlsx")
+    assert read(None, name="sums.xlsx").column("b").cells.tolist() == ["", "4", "", ""]
+    assert read.said[-1].startswith("Formulas with no result")
+    assert read.said[-1].endswith(": 2 (first on line 4).")
