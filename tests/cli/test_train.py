@@ -10,12 +10,12 @@ from sklearn.datasets import load_svmlight_file
 
 import kinlearn
 from kinlearn import auto
-from kinlearn.auto.trials import fit_by
 from kinlearn.cli import choices, held_out, train
 from kinlearn.cli.fitting import TrainingSet
 from kinlearn.kernels.names import NAMED
 from kinlearn.solvers.dual import descent
 from kinlearn.stopping import Deadline
+from kinlearn.tuning.fitting import fit_by
 
 QUICK = "--model=logistic", "--C=10"
 
@@ -120,7 +120,7 @@ def test_another_scorer_and_a_time_limit(kin, fruit_csv):
 
 @pytest.mark.usefixtures("one_fold")
 def test_a_last_fit_that_is_cut_short_gives_way_to_the_scored_one(kin, fruit_csv, monkeypatch):
-    monkeypatch.setattr(train, "fit_by", lambda *call: fit_by(*call[:3], deadline=0))
+    monkeypatch.setattr(train, "fit_by", lambda model, _, X, y: fit_by(model, Deadline(0), X, y))
     monkeypatch.setattr(Deadline, "passed", lambda deadline: deadline.at < monotonic() + 1)
     # Even a late fit gets one round, which must be too short to solve so small a table.
     monkeypatch.setattr(descent, "_STEPS_PER_VARIABLE", 0)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -21,20 +21,21 @@ from kinlearn.auto.problem import Problem
 from kinlearn.auto.recommendation import recommend
 from kinlearn.auto.scaled import read_queries, read_training
 from kinlearn.auto.search import Search, Stages
-from kinlearn.auto.trials import OUT_OF_TIME, fit_by
+from kinlearn.auto.trials import OUT_OF_TIME
 from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.data.checks import (
     check_choice,
     check_integer,
     check_number,
     check_one_kind,
-    check_time_limit,
 )
 from kinlearn.data.inputs import check_rows
 from kinlearn.data.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.data.targets import ClassWeight
 from kinlearn.kernels.names import as_kernel
 from kinlearn.resources import thread_count
+from kinlearn.stopping import Deadline, Stop
+from kinlearn.tuning.fitting import Interruptible
 from kinlearn.tuning.folds import make_folds, sampling_order
 from kinlearn.tuning.scoring import accuracy, check_one_scorer
 
@@ -49,7 +50,7 @@ class Targets:
     class_weight: ClassWeight = None
 
 
-class AutoModel(BaseEstimator, ABC):
+class AutoModel(Interruptible, BaseEstimator):
     """A subclass supplies `_read_targets`, and `_wrapper`, which every candidate is put in."""
 
     def fit(
@@ -70,8 +71,20 @@ class AutoModel(BaseEstimator, ABC):
         progress : callable, optional
             Called with a line of text each time a candidate has been scored.
         """
-        limit = self._check_parameters()
-        end, rng = time.time() + limit, check_random_state(self.random_state)
+        return self._warned(self.fit_by(Deadline.after(self.time_limit), X, y, groups, progress))
+
+    def fit_by(
+        self,
+        deadline: Deadline,
+        X: Input,
+        y: Input,
+        groups: Input = None,
+        progress: Callable[[str], object] | None = None,
+    ) -> Stop:
+        """Fit, with `deadline` in place of `time_limit`. Return why the winner's refit ended."""
+        self._check_parameters()
+        limit = deadline.seconds_left()
+        end, rng = deadline.at, check_random_state(self.random_state)
         rows = read_training(self, X)
         if self.kernel is not None and (takes := as_kernel(self.kernel).takes) != "anything":
             check_rows(rows[:1], "strings" if takes == "strings" else "vectors")
@@ -87,17 +100,17 @@ class AutoModel(BaseEstimator, ABC):
         ranked = [winner, *(climb for climb in climbs if climb is not winner)]
         board = [standing_of(climb, search, winner) for climb in ranked]
         model = self._finish(clone(board[0].estimator), search, winner)
-        kept = np.arange(0)
+        kept, stop = np.arange(0), Stop.CONVERGED
         if self.refit:
             kept = np.sort(order[: _affordable_rows(winner, search)])
             if len(kept) < len(order):
                 note = f"{board[0].note}; there was time to fit only {len(kept):,} rows"
                 board[0], rows = replace(board[0], note=note), rows[kept]
-            model = fit_by(model, rows, targets.y[kept], end)
+            stop = model.fit_by(deadline, rows, targets.y[kept])
         self.leaderboard_, self.best_estimator_ = board + absent, model
         self.best_family_, self.best_params_ = board[0].family, board[0].params
         self.best_score_, self.fitted_rows_ = board[0].score, kept
-        return self
+        return stop
 
     def predict(self, X: Input) -> Labels:
         """Return the predictions of the best model."""
@@ -119,8 +132,8 @@ class AutoModel(BaseEstimator, ABC):
         check_is_fitted(self, "best_estimator_")
         return read_queries(self, X)
 
-    def _check_parameters(self) -> float:
-        """Return the time limit. A bad value must not pass for a family that does not suit."""
+    def _check_parameters(self) -> None:
+        """A bad value must not pass for a family that does not suit."""
         check_choice("scale", self.scale, (True, False))
         check_choice("refit", self.refit, (True, False))
         thread_count(self.n_jobs)
@@ -132,7 +145,6 @@ class AutoModel(BaseEstimator, ABC):
             check_integer("n_neighbors", self.n_neighbors, at_least=1)
         if self.kernel is not None and as_kernel(self.kernel).takes == "matrix":
             raise ValueError("The kernel cannot be precomputed: the search needs the rows.")
-        return check_time_limit(self.time_limit)
 
     def _scaling(self) -> Scaling:
         histograms = self.kernel is not None and as_kernel(self.kernel).takes == "histograms"
@@ -208,7 +220,7 @@ def _checked_groups(groups: Input, y: Labels) -> Labels:
 def _winner(climbs: list[Climb], search: Search, absent: list[Standing]) -> Climb:
     """Return the best climb that there is time to refit; failing that, the best or the first."""
     scored = [climb for climb in climbs if not climb.result.failure]
-    time_left = max(0.0, search.end - time.time())
+    time_left = max(0.0, search.end - time.monotonic())
     affordable = [climb for climb in scored if search.refit_seconds(climb) <= time_left]
     untried = [climb for climb in climbs if climb.result.failure == OUT_OF_TIME.failure]
     for choices in (affordable, scored, untried):
@@ -221,7 +233,7 @@ def _winner(climbs: list[Climb], search: Search, absent: list[Standing]) -> Clim
 
 def _affordable_rows(winner: Climb, search: Search) -> int:
     """Return how many rows there is time to fit: all, unless no family could manage that."""
-    n_rows, time_left = len(search.problem.y), max(0.0, search.end - time.time())
+    n_rows, time_left = len(search.problem.y), max(0.0, search.end - time.monotonic())
     if math.isinf(time_left) or not search.problem.folds:
         return n_rows
     if winner.result.failure:

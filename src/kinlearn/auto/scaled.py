@@ -14,7 +14,9 @@ from kinlearn.data.inputs import holds_strings, read_rows
 from kinlearn.data.scaling import Scaling, apply_scaling, learn_scaling
 from kinlearn.data.targets import numeric_target
 from kinlearn.fitted import forget_fit
+from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning import calibration
+from kinlearn.tuning.fitting import Interruptible, fit_by
 
 
 def read_training(estimator: BaseEstimator, X: Input) -> Data:
@@ -29,9 +31,14 @@ def read_queries(estimator: BaseEstimator, X: Input) -> Data:
     return read_rows(estimator, X, "vectors" if numbers else "strings", reset=False)
 
 
-class _Scaled(BaseEstimator):
+class _Scaled(Interruptible, BaseEstimator):
     centre_: Floats | None
     spread_: Floats | None
+
+    def fit(self, X: Input, y: Input) -> Self:
+        """Learn the scaling, and then the estimator."""
+        deadline = Deadline.after(getattr(self.estimator, "time_limit", None))
+        return self._warned(self.fit_by(deadline, X, y))
 
     def scaled(self, X: Input) -> Data:
         """Return the rows as `estimator_` sees them."""
@@ -84,11 +91,11 @@ class ScaledClassifier(ClassifierMixin, _Scaled):
         self.scaling = scaling
         self.sharpness = sharpness
 
-    def fit(self, X: Input, y: Input) -> Self:
-        """Learn the scaling, and then the classifier."""
-        self.estimator_ = clone(self.estimator).fit(self._learn(X), y)
-        self.classes_ = self.estimator_.classes_
-        return self
+    def fit_by(self, deadline: Deadline, X: Input, y: Input) -> Stop:
+        rows, estimator = self._learn(X), clone(self.estimator)
+        stop = fit_by(estimator, deadline, rows, y)
+        self.estimator_, self.classes_ = estimator, estimator.classes_
+        return stop
 
     def calibrate(self, X: Input, y: Input) -> Self:
         """Set `sharpness` from rows that `fit` did not see."""
@@ -146,14 +153,13 @@ class ScaledRegressor(RegressorMixin, _Scaled):
         self.estimator = estimator
         self.scaling = scaling
 
-    def fit(self, X: Input, y: Input) -> Self:
-        """Learn the scaling, and then the regressor."""
-        rows = self._learn(X)
+    def fit_by(self, deadline: Deadline, X: Input, y: Input) -> Stop:
+        rows, estimator = self._learn(X), clone(self.estimator)
         targets = numeric_target(y, rows.shape[0])
         centre, spread = float(targets.mean()), float(targets.std()) or 1.0
-        self.estimator_ = clone(self.estimator).fit(rows, (targets - centre) / spread)
-        self.target_centre_, self.target_spread_ = centre, spread
-        return self
+        stop = fit_by(estimator, deadline, rows, (targets - centre) / spread)
+        self.estimator_, self.target_centre_, self.target_spread_ = estimator, centre, spread
+        return stop
 
     def predict(self, X: Input) -> Floats:
         """Return the estimate for each row, in the target's own unit."""

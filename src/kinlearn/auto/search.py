@@ -56,7 +56,7 @@ class Search:
 
     def __post_init__(self) -> None:
         self.jobs = Jobs(self.problem)
-        self.start = time.time()
+        self.start = time.monotonic()
 
     def run(self, candidates: list[Candidate], stages: Stages) -> list[Climb]:
         """Return the best climb of each family, best first. Ties go to the earlier candidate."""
@@ -82,11 +82,11 @@ class Search:
 
     def sharpness(self, climb: Climb) -> float:
         """Calibrate a classifier's probabilities, on 1,000 held-out rows if time allows."""
-        if climb.result.failure or time.time() + climb.result.seconds > self.end:
+        if climb.result.failure or time.monotonic() + climb.result.seconds > self.end:
             return 1.0
         estimator = self.estimator(climb, climb.position)
         count = min(len(self.problem.folds), math.ceil(1000 / len(self.problem.folds[0].test)))
-        spare = self.end - time.time() - _MARGIN * self.refit_seconds(climb)
+        spare = self.end - time.monotonic() - _MARGIN * self.refit_seconds(climb)
         count = max(1, int(min(count, spare / climb.result.seconds)))
         trials = [Trial(estimator, fold, climb.n_rows, self.end) for fold in range(count)]
         return statistics.median(self.jobs.map(held_out_sharpness, trials))
@@ -114,7 +114,7 @@ class Search:
             if qualified and not climb.result.failure:
                 final = Climb(climb.candidate, n_rows, climb.position, steps=[])
                 seconds = climb.result.seconds + climb.seconds_to_fit(n_rows)
-                if time.time() + len(self.problem.folds) * seconds < self._deadline(standing):
+                if time.monotonic() + len(self.problem.folds) * seconds < self._deadline(standing):
                     self._climb([final], lambda: self._deadline(standing))
                 if not final.result.failure:
                     standing[place] = final
@@ -130,7 +130,7 @@ class Search:
 
     def _climb(self, climbs: list[Climb], deadline: Callable[[], float]) -> None:
         n_folds = len(self.problem.folds)
-        while n_folds and time.time() < (until := deadline()):
+        while n_folds and time.monotonic() < (until := deadline()):
             wanted = [(climb, place) for climb in climbs for place in climb.proposals()]
             if not wanted:
                 return
@@ -140,7 +140,7 @@ class Search:
             for climb, place in wanted:
                 result = Result.of(list(islice(outcomes, n_folds)))
                 # What the deadline cut short may be tried again, should time be left.
-                if not result.failure or time.time() < until:
+                if not result.failure or time.monotonic() < until:
                     climb.record(place, result)
                     self._report(climb, place)
             # joblib ends a round only when it is asked for one result too many.

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.exceptions import ConvergenceWarning, UndefinedMetricWarning
+from sklearn.exceptions import UndefinedMetricWarning
 
 from kinlearn.auto.problem import Problem, Sample
-from kinlearn.data.arrays import Data, Labels
+from kinlearn.stopping import Deadline
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`deadline` is a `time.time`, the one clock that several machines share."""
+    """`deadline` is a reading of `time.monotonic`."""
 
     estimator: BaseEstimator
     fold: int
@@ -37,16 +37,16 @@ OUT_OF_TIME = Outcome(failure="there was no time to score it")
 
 def run_trial(problem: Problem, trial: Trial) -> Outcome:
     """Fit and score. A refusal is an outcome, since other families may still suit the data."""
-    if time.time() > trial.deadline:
+    if time.monotonic() > trial.deadline:
         return OUT_OF_TIME
     try:
         sample = problem.sample(trial.fold, trial.n_rows, trial.estimator.scaling)
-        deadline = min(trial.deadline, time.time() + trial.most_seconds)
+        deadline = min(trial.deadline, time.monotonic() + trial.most_seconds)
         # A refit would have to prepare its rows too.
         start = time.perf_counter() - sample.seconds
         model = _fit(trial.estimator, sample, deadline)
         fit_seconds = time.perf_counter() - start
-        if time.time() > deadline:
+        if time.monotonic() > deadline:
             return OUT_OF_TIME
         score = _score(problem, trial, model, sample)
     except (ValueError, TypeError, MemoryError) as error:
@@ -61,21 +61,11 @@ def held_out_sharpness(problem: Problem, trial: Trial) -> float:
     return float(model.calibrate(sample.X_test, sample.y_test).sharpness)
 
 
-def fit_by(model: BaseEstimator, X: Data, y: Labels, deadline: float) -> BaseEstimator:
-    """Fit a scaled model, stopping at the deadline if its estimator can."""
-    if math.isinf(deadline) or "time_limit" not in model.estimator.get_params(deep=False):
-        return model.fit(X, y)
-    model.set_params(estimator__time_limit=max(deadline - time.time(), 0.01)).fit(X, y)
-    return model.set_params(estimator__time_limit=None)
-
-
 def _fit(estimator: BaseEstimator, sample: Sample, deadline: float) -> BaseEstimator:
     model = clone(estimator)
     model.scaling = sample.scaling
-    with warnings.catch_warnings():
-        # The score tells what an unfinished fit is worth.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return fit_by(model, sample.X, sample.y, deadline)
+    model.fit_by(Deadline(deadline), sample.X, sample.y)
+    return model
 
 
 def _score(problem: Problem, trial: Trial, model: BaseEstimator, sample: Sample) -> float:

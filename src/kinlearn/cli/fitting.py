@@ -11,6 +11,7 @@ from kinlearn.cli.choices import HISTOGRAM_KERNELS, KERNEL_FAMILIES, STRING_KERN
 from kinlearn.cli.study import Study
 from kinlearn.data.arrays import Data, Indices, Labels
 from kinlearn.data.scaling import Scaling
+from kinlearn.stopping import Deadline, Stop
 from kinlearn.tables.columns.features import Columns, Features, LoneText, SparseColumns
 from kinlearn.tables.columns.target import Classes
 from kinlearn.tables.model import TableModel
@@ -50,9 +51,14 @@ class TrainingSet:
         self, families: Sequence[str] | None, seconds: float, progress: Callable[[str], object]
     ) -> Any:
         """Return the fitted search over these families."""
+        return self.tune_by(families, seconds, progress)[0]
+
+    def tune_by(
+        self, families: Sequence[str] | None, seconds: float, progress: Callable[[str], object]
+    ) -> tuple[Any, Stop]:
+        """Return the fitted search, and why its last fit ended."""
         choices = self.study.choices
         search = (AutoClassifier if self.study.classifying else AutoRegressor)(
-            time_limit=seconds if math.isfinite(seconds) else None,
             scoring=choices.scoring,
             families=families,
             kernel=choices.kernel if _has_kernel(families) else None,
@@ -63,7 +69,8 @@ class TrainingSet:
             random_state=choices.seed,
             **class_options(self.study),
         )
-        return search.fit(self.X, self.y, groups=self.study.groups[self.rows], progress=progress)
+        groups = self.study.groups[self.rows]
+        return search, search.fit_by(Deadline.after(seconds), self.X, self.y, groups, progress)
 
     def model(self, fitted: Any, places: Indices | slice = slice(None)) -> TableModel:
         """Return an estimator that was fitted on these rows, or some, as a model of tables."""

@@ -1,14 +1,11 @@
 """`kinlearn train`."""
 
-import warnings
-from contextlib import suppress
+import time
 from pathlib import Path
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 
-from kinlearn.auto.trials import fit_by
 from kinlearn.cli import held_out, terminal
 from kinlearn.cli.choices import Choices
 from kinlearn.cli.fitting import Budget, TrainingSet, describe_parameters
@@ -16,8 +13,10 @@ from kinlearn.cli.held_out import Answers
 from kinlearn.cli.scores import figure
 from kinlearn.cli.study import read_study
 from kinlearn.persistence.archive import save
+from kinlearn.stopping import Deadline, Stop
 from kinlearn.tables.notes import Notes, counted
 from kinlearn.tables.readers.options import ReadingOptions
+from kinlearn.tuning.fitting import fit_by
 
 
 def run(data: Path, model: str, output: Path, choices: Choices, reading: ReadingOptions) -> None:
@@ -42,15 +41,16 @@ def run(data: Path, model: str, output: Path, choices: Choices, reading: Reading
             bar.update()
         bar.set_description_str("Fitting every row")
         # A fit that is cut short can be far worse than the one that was scored, so that is kept.
-        with warnings.catch_warnings(), suppress(ConvergenceWarning):
-            warnings.filterwarnings("error", ".*time_limit", ConvergenceWarning)
-            if len(study.folds) > 1:
-                # Each fold chose for itself, and a small table needs all its rows to choose well.
-                search = everything.tune(families, budget.share(1), bar.set_postfix_str)
-                trained = everything.model(search.best_estimator_, search.fitted_rows_)
-            else:
-                winner = clone(search.best_estimator_)
-                trained = everything.model(fit_by(winner, everything.X, everything.y, budget.end))
+        if len(study.folds) > 1:
+            # Each fold chose for itself, and a small table needs all its rows to choose well.
+            last, stop = everything.tune_by(families, budget.share(1), bar.set_postfix_str)
+            if stop is not Stop.DEADLINE:
+                search, trained = last, everything.model(last.best_estimator_, last.fitted_rows_)
+        else:
+            winner = clone(search.best_estimator_)
+            deadline = Deadline.after(max(budget.end - time.time(), 0.01))
+            if fit_by(winner, deadline, everything.X, everything.y) is not Stop.DEADLINE:
+                trained = everything.model(winner)
     save(trained, output)
 
     terminal.say()

@@ -41,13 +41,6 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
-def check_time_limit(time_limit: object) -> float:
-    """Return the seconds allowed, which are infinite for `None`."""
-    if time_limit is None or time_limit == math.inf:
-        return math.inf
-    return check_number("time_limit", time_limit, above=0)
-
-
 def check_one_kind(name: str, values: Labels) -> None:
     """Check that the values can be sorted: if any is a string, all are."""
     if values.dtype == object and len({isinstance(value, str) for value in values}) > 1:

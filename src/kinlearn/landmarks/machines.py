@@ -1,11 +1,11 @@
 """Linear models of whitened landmark features: kernel machines whose cost is linear in the rows."""
 
 from collections.abc import Callable
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -14,20 +14,19 @@ from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_weights
 from kinlearn.data.inputs import read_rows
 from kinlearn.data.targets import encode_classes, numeric_target
-from kinlearn.fitted import derived, forget_fit
+from kinlearn.fitted import derived
 from kinlearn.kernels.names import KernelLike, describe_input
 from kinlearn.landmarks.nystrom import Whitening, choose_landmarks, landmark_kernel, similarities
 from kinlearn.linear.estimators import DecidingClassifier
-from kinlearn.linear.training import HINGES, fit_classes, fit_targets, row_costs, stopping_rule
+from kinlearn.linear.training import HINGES, PrimalModel, fit_classes, fit_targets, row_costs
 from kinlearn.resources import require_memory
 from kinlearn.solvers.expansion import Expansion
-from kinlearn.solvers.primal import Design, LinearFit
+from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
 from kinlearn.solvers.primal.blas import blas_threads_for
 
 
-class _LandmarkMachine(BaseEstimator):
+class _LandmarkMachine(PrimalModel):
     def _read(self, X: Input, sample_weight: Input) -> tuple[Data, Floats]:
-        forget_fit(self)
         rows = read_rows(self, X, landmark_kernel(self).takes, reset=True)
         return rows, check_weights(sample_weight, rows.shape[0])
 
@@ -37,7 +36,7 @@ class _LandmarkMachine(BaseEstimator):
         weights: Floats,
         solve: Callable[[Design], LinearFit],
         codes: Indices | None = None,
-    ) -> None:
+    ) -> LinearFit:
         """Features are whitened and centred in float64, and only then rounded to be held."""
         kernel, backend = landmark_kernel(self), backend_for(self.n_jobs)
         landmarks = choose_landmarks(
@@ -55,9 +54,10 @@ class _LandmarkMachine(BaseEstimator):
                     whitening.features(values), centre, out=features[run], casting="same_kind"
                 )
             fit = solve(Design(features))
-        self.kernel_, self.landmarks_, self.n_iter_ = kernel, basis, fit.steps
+        self.kernel_, self.landmarks_ = kernel, basis
         self.dual_coef_ = whitening.on_similarities(fit.coef)
         self.intercept_ = fit.intercept - fit.coef @ centre
+        return fit
 
     def _scores(self, X: Input) -> Floats:
         check_is_fitted(self, "dual_coef_")
@@ -138,21 +138,18 @@ class LandmarkSVC(DecidingClassifier, _LandmarkMachine):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
-        """Learn from rows and their classes."""
+    def _solve(self, X: Input, y: Input, weights: Input, stopping: PrimalStopping) -> LinearFit:
         check_choice("loss", self.loss, HINGES)
-        stopping = stopping_rule(self.tol, self.max_iter, self.time_limit)
-        rows, weights = self._read(X, sample_weight)
+        rows, weights = self._read(X, weights)
         labels = encode_classes(y, weights, self.class_weight)
         problem = labels.codes, len(labels.classes), row_costs(self.C, labels.weights)
-        self._train(
+        self.classes_ = labels.classes
+        return self._train(
             rows,
             weights,
             lambda design: fit_classes(design, *problem, self.loss, stopping),
             labels.codes,
         )
-        self.classes_ = labels.classes
-        return self
 
     def decision_function(self, X: Input) -> Floats:
         """Return f(x): a column for each class, or for two classes that of the second alone."""
@@ -199,13 +196,12 @@ class LandmarkRidge(RegressorMixin, _LandmarkMachine):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
-        """Learn from rows and their targets."""
-        stopping = stopping_rule(self.tol, self.max_iter, self.time_limit)
-        rows, weights = self._read(X, sample_weight)
+    def _solve(self, X: Input, y: Input, weights: Input, stopping: PrimalStopping) -> LinearFit:
+        rows, weights = self._read(X, weights)
         targets, costs = numeric_target(y, len(weights)), row_costs(self.C, weights)
-        self._train(rows, weights, lambda design: fit_targets(design, targets, costs, stopping))
-        return self
+        return self._train(
+            rows, weights, lambda design: fit_targets(design, targets, costs, stopping)
+        )
 
     def predict(self, X: Input) -> Floats:
         """Return f(x)."""

@@ -1,10 +1,11 @@
 """Logistic regression, the linear SVM and ridge regression."""
 
-from typing import Literal, Self
+from abc import abstractmethod
+from typing import Literal
 
 import numpy as np
 from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,9 +13,8 @@ from kinlearn.data.arrays import Floats, Input, Labels
 from kinlearn.data.checks import check_choice, check_weights
 from kinlearn.data.inputs import read_rows
 from kinlearn.data.targets import encode_classes, numeric_target
-from kinlearn.fitted import forget_fit
-from kinlearn.linear.training import HINGES, fit_classes, fit_targets, row_costs, stopping_rule
-from kinlearn.solvers.primal import Design
+from kinlearn.linear.training import HINGES, PrimalModel, fit_classes, fit_targets, row_costs
+from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
 from kinlearn.solvers.primal.blas import blas_threads_for
 
 
@@ -30,9 +30,8 @@ class DecidingClassifier(ClassifierMixin):
         return labels
 
 
-class _LinearModel(BaseEstimator):
+class _LinearModel(PrimalModel):
     def _design(self, X: Input) -> Design:
-        forget_fit(self)
         check_choice("fit_intercept", self.fit_intercept, (True, False))
         return Design(read_rows(self, X, "vectors", reset=True), bool(self.fit_intercept))
 
@@ -57,26 +56,22 @@ class _LinearClassifier(DecidingClassifier, _LinearModel):
         scores = self._scores(X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def _fit(
-        self,
-        X: Input,
-        y: Input,
-        weights: Input,
-        loss: Literal["logistic", "squared_hinge", "hinge"],
-    ) -> Self:
+    @abstractmethod
+    def _loss(self) -> Literal["logistic", "squared_hinge", "hinge"]: ...
+
+    def _solve(self, X: Input, y: Input, weights: Input, stopping: PrimalStopping) -> LinearFit:
+        loss = self._loss()
         if self.penalty != "l2" or getattr(self, "l1_ratio", 0):
             raise ValueError(
                 "The only penalty is 'l2' (l1_ratio=0). A large C, such as 1e10, all but lifts it."
             )
-        stopping = stopping_rule(self.tol, self.max_iter, self.time_limit)
         design = self._design(X)
         labels = encode_classes(y, check_weights(weights, design.rows.shape[0]), self.class_weight)
         costs = row_costs(self.C, labels.weights)
         with blas_threads_for(design.rows.size, self.n_jobs):
             fit = fit_classes(design, labels.codes, len(labels.classes), costs, loss, stopping)
-        self.classes_, self.n_iter_ = labels.classes, fit.steps
-        self.coef_, self.intercept_ = fit.coef, fit.intercept
-        return self
+        self.classes_, self.coef_, self.intercept_ = labels.classes, fit.coef, fit.intercept
+        return fit
 
 
 class LogisticRegression(_LinearClassifier):
@@ -152,9 +147,8 @@ class LogisticRegression(_LinearClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
-        """Learn from rows and their classes. A weight of 2 is the same as repeating the row."""
-        return self._fit(X, y, sample_weight, "logistic")
+    def _loss(self) -> Literal["logistic"]:
+        return "logistic"
 
     def predict_log_proba(self, X: Input) -> Floats:
         """Return the logarithm of `predict_proba`, which stays exact where that rounds to 0."""
@@ -227,11 +221,10 @@ class LinearSVC(_LinearClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
-        """Learn from rows and their classes. A weight of 2 is the same as repeating the row."""
+    def _loss(self) -> Literal["squared_hinge", "hinge"]:
         check_choice("loss", self.loss, HINGES)
         check_choice("multi_class", self.multi_class, ("ovr",))
-        return self._fit(X, y, sample_weight, self.loss)
+        return self.loss
 
 
 class RidgeRegression(RegressorMixin, _LinearModel):
@@ -271,16 +264,14 @@ class RidgeRegression(RegressorMixin, _LinearModel):
         self.time_limit = time_limit
         self.n_jobs = n_jobs
 
-    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
-        """Learn from rows and their targets. A weight of 2 is the same as repeating the row."""
-        stopping = stopping_rule(self.tol, self.max_iter, self.time_limit)
+    def _solve(self, X: Input, y: Input, weights: Input, stopping: PrimalStopping) -> LinearFit:
         design = self._design(X)
         n_rows = design.rows.shape[0]
-        costs = row_costs(self.C, check_weights(sample_weight, n_rows))
+        costs = row_costs(self.C, check_weights(weights, n_rows))
         with blas_threads_for(design.rows.size, self.n_jobs):
             fit = fit_targets(design, numeric_target(y, n_rows), costs, stopping)
-        self.coef_, self.intercept_, self.n_iter_ = fit.coef[0], float(fit.intercept[0]), fit.steps
-        return self
+        self.coef_, self.intercept_ = fit.coef[0], float(fit.intercept[0])
+        return fit
 
     def predict(self, X: Input) -> Floats:
         """Return w·x + b."""

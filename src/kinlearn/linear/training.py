@@ -1,28 +1,41 @@
 """From labels or targets to the solver's losses, for linear and landmark models alike."""
 
-import warnings
+from abc import abstractmethod
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.base import BaseEstimator
 
-from kinlearn.data.arrays import Floats, Indices
+from kinlearn.data.arrays import Floats, Indices, Input
 from kinlearn.data.checks import check_integer, check_number
+from kinlearn.fitted import forget_fit
 from kinlearn.solvers import primal
 from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
 from kinlearn.stopping import Deadline, Stop
+from kinlearn.tuning.fitting import Interruptible
 
 HINGES = ("squared_hinge", "hinge")
 
 
-def stopping_rule(tol: float, max_iter: int, time_limit: float | None) -> PrimalStopping:
-    """Check the parameters, and start the clock."""
-    return PrimalStopping(
-        check_number("tol", tol, above=0),
-        check_integer("max_iter", max_iter, at_least=1),
-        Deadline.after(time_limit),
-    )
+class PrimalModel(Interruptible, BaseEstimator):
+    """A model that the primal solver fits. A subclass supplies `_solve`."""
+
+    def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
+        """Learn from rows and their targets. A weight of 2 is the same as repeating the row."""
+        return self._warned(self.fit_by(Deadline.after(self.time_limit), X, y, sample_weight))
+
+    def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
+        tol = check_number("tol", self.tol, above=0)
+        max_iter = check_integer("max_iter", self.max_iter, at_least=1)
+        forget_fit(self)
+        fit = self._solve(X, y, sample_weight, PrimalStopping(tol, max_iter, deadline))
+        self.n_iter_ = fit.steps
+        return fit.stop
+
+    @abstractmethod
+    def _solve(self, X: Input, y: Input, weights: Input, stopping: PrimalStopping) -> LinearFit:
+        """Check the data, and set the fitted attributes."""
 
 
 def fit_classes(
@@ -42,7 +55,6 @@ def fit_classes(
         positives = live if n_classes > 2 else live[1:]
         losses = (_two_sided(loss, costs, np.where(codes == c, 1.0, -1.0)) for c in positives)
         fit = primal.solve_linear(design, losses, len(positives), stopping)
-    _warn_if_unfinished(fit)
     if len(live) == n_classes:
         return fit
     coef, intercept = np.zeros((n_classes, fit.coef.shape[1])), np.full(n_classes, -np.inf)
@@ -60,7 +72,6 @@ def fit_targets(
     fit = primal.solve_linear(
         design, [primal.Squared(costs, (targets - centre) / unit)], 1, stopping
     )
-    _warn_if_unfinished(fit)
     return replace(fit, coef=unit * fit.coef, intercept=unit * fit.intercept + centre)
 
 
@@ -78,12 +89,3 @@ def _two_sided(loss: str, costs: Floats, signs: Floats) -> primal.Loss:
     if loss == "logistic":
         return primal.Logistic(costs, signs)
     return primal.Hinge(costs, signs, squared=loss == "squared_hinge")
-
-
-def _warn_if_unfinished(fit: LinearFit) -> None:
-    if fit.stop is not Stop.CONVERGED:
-        if fit.stop is Stop.MAX_ITER:
-            message = "max_iter before tol. Raise it, scale the features, or lower C."
-        else:
-            message = "time_limit before tol. Allow it more time."
-        warnings.warn(f"The solver reached {message}", ConvergenceWarning, stacklevel=4)

@@ -1,12 +1,11 @@
 """The support vector classifier."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
@@ -17,6 +16,7 @@ from kinlearn.data.targets import ClassWeight, encode_classes
 from kinlearn.kernels.names import KernelLike
 from kinlearn.resources import require_memory
 from kinlearn.solvers.dual import DualProblem, DualStopping, Solution
+from kinlearn.stopping import Stop
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.multiclass import OneVsAll, OneVsOne, Scheme, TwoClasses
 from kinlearn.svm.splits import calibration_splits
@@ -214,22 +214,15 @@ class SVC(ClassifierMixin, KernelMachine):
 
     def _learn_more(
         self, training: Training, task: Task, solutions: Sequence[Solution], stopping: DualStopping
-    ) -> Sequence[Solution]:
+    ) -> Stop:
         if self.probability in _OFF:
-            return ()
+            return Stop.CONVERGED
         splits = calibration_splits(task, check_random_state(self.random_state))
-        if splits and stopping.deadline.passed():
-            warnings.warn(
-                "The time_limit left no time for held-out folds, so the probabilities are scaled "
-                "on the training rows, and will be too confident.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-            splits = []
-        if not splits:
+        late = bool(splits) and stopping.deadline.passed()
+        if late or not splits:
             margins = self._trial_margins(training.X, task, solutions, task.rows)
             self.probability_scale_ = calibration.fit_scale(margins, task.targets, task.weights)
-            return ()
+            return Stop.DEADLINE if late else Stop.CONVERGED
         solved = training.solve(chain(*(self._problems(seen) for seen, _ in splits)), stopping)
         each = len(solutions)
         margins = np.concatenate(
@@ -241,7 +234,11 @@ class SVC(ClassifierMixin, KernelMachine):
         codes = np.concatenate([held.targets for _, held in splits])
         weights = np.concatenate([held.weights for _, held in splits])
         self.probability_scale_ = calibration.fit_scale(margins, codes, weights)
-        return solved
+        return max(solution.stop for solution in solved)
+
+    def _shortfall(self, stop: Stop) -> str:
+        late = stop is Stop.DEADLINE and self.probability not in _OFF
+        return super()._shortfall(stop) + late * " Its probabilities may be too confident."
 
     def _trial_margins(
         self, X: Data, task: Task, solutions: Sequence[Solution], rows: Indices

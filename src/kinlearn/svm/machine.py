@@ -1,7 +1,7 @@
 """What the kernel machines share: the course of a fit, and the fitted expansion."""
 
 import copy
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, Self
 
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.backends import backend_for
 from kinlearn.data.arrays import Data, Floats, Indices, Input
-from kinlearn.data.checks import check_weights
+from kinlearn.data.checks import check_choice, check_integer, check_number, check_weights
 from kinlearn.data.inputs import read_rows
 from kinlearn.data.rows import as_dense
 from kinlearn.fitted import derived, forget_derived, forget_fit
@@ -21,11 +21,13 @@ from kinlearn.kernels import Kernel, Linear, Precomputed
 from kinlearn.kernels.names import KernelLike, as_kernel, describe_input
 from kinlearn.solvers.dual import DualProblem, DualStopping, Solution
 from kinlearn.solvers.expansion import Expansion
-from kinlearn.svm.stopping import report_shortfall, stopping_rule, watched
+from kinlearn.stopping import Deadline, Stop
+from kinlearn.svm.progress import watched
 from kinlearn.svm.training import Task, Training
+from kinlearn.tuning.fitting import Interruptible
 
 
-class KernelMachine(BaseEstimator, ABC):
+class KernelMachine(Interruptible, BaseEstimator):
     """A subclass states its task and its problems. They are solved and stored here."""
 
     kernel: KernelLike
@@ -47,7 +49,10 @@ class KernelMachine(BaseEstimator, ABC):
 
     def fit(self, X: Input, y: Input = None, sample_weight: Input = None) -> Self:
         """Learn from rows and their targets. A weight multiplies its row's bound."""
-        stopping = self._stopping()
+        return self._warned(self.fit_by(Deadline.after(self.time_limit), X, y, sample_weight))
+
+    def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
+        stopping = self._stopping(deadline)
         forget_fit(self)
         kernel = self._given_kernel()
         rows = read_rows(self, X, kernel.takes, reset=True)
@@ -58,10 +63,14 @@ class KernelMachine(BaseEstimator, ABC):
         n_problems = self._machine_count() * self._pass_count(task)
         with watched(stopping, n_problems, self.verbose) as stopping:
             solutions = training.solve(self._problems(task), stopping)
-            extra = self._learn_more(training, task, solutions, stopping)
-        report_shortfall([*solutions, *extra], stopping, hard_margin=vars(self).get("C") == np.inf)
+            further = self._learn_more(training, task, solutions, stopping)
+        stop = max(further, *(solution.stop for solution in solutions))
+        if stop is Stop.STALLED and vars(self).get("C") == np.inf:
+            raise ValueError(
+                "With C=inf a machine must fit every row, and none was found. Use a finite C."
+            )
         self._adopt(rows, task, solutions)
-        return self
+        return stop
 
     @property
     def coef_(self) -> Data:
@@ -101,9 +110,9 @@ class KernelMachine(BaseEstimator, ABC):
 
     def _learn_more(
         self, training: Training, task: Task, solutions: Sequence[Solution], stopping: DualStopping
-    ) -> Sequence[Solution]:
-        """Do any further work on the same kernel matrix, and return what that solved."""
-        return ()
+    ) -> Stop:
+        """Do any further work on the same kernel matrix, and return why that ended."""
+        return Stop.CONVERGED
 
     def _given_kernel(self) -> Kernel:
         return as_kernel(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
@@ -111,8 +120,15 @@ class KernelMachine(BaseEstimator, ABC):
     def _working_kernel(self) -> Kernel:
         return self.kernel_ if self._balanced else self.kernel_.definite()
 
-    def _stopping(self) -> DualStopping:
-        return stopping_rule(self.tol, self.max_iter, self.time_limit, self.shrinking)
+    def _stopping(self, deadline: Deadline) -> DualStopping:
+        check_choice("shrinking", self.shrinking, (True, False))
+        tol = check_number("tol", self.tol, above=0)
+        most = check_integer("max_iter", self.max_iter, at_least=-1)
+        return DualStopping(tol, None if most == -1 else most, deadline, bool(self.shrinking))
+
+    def _shortfall(self, stop: Stop) -> str:
+        limits = f"tol={self.tol:g}, max_iter={self.max_iter}"
+        return f"{super()._shortfall(stop)} Its violation is {self.kkt_violation_:.3g} ({limits})."
 
     def _training(self, X: Data, task: Task) -> Training:
         if isinstance(self.kernel_, Precomputed):

@@ -11,6 +11,7 @@ import numpy as np
 from kinlearn.data.arrays import Data, Floats, Indices, Labels
 from kinlearn.kernels import Kernel
 from kinlearn.solvers.dual import DualProblem, Fitted, Solution
+from kinlearn.stopping import Deadline
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task
 
@@ -68,12 +69,12 @@ def follow(study: Study, path: Path) -> list[Outcome]:
         problems: Iterable[DualProblem] = chain(*map(type(model)._problems, models, tasks))
         if step:
             problems = map(_warmed, problems, solved, repeat(C / path.Cs[step - 1]))
-        solved = training.solve(problems, model._stopping())
+        solved = training.solve(problems, model._stopping(Deadline()))
         fitted, queue, scores = time.perf_counter(), iter(solved), []
         for own, task, count, (_, test) in zip(models, tasks, counts, study.folds, strict=True):
             solutions = list(islice(queue, count))
             if study.scores_probabilities:
-                own._learn_more(training, task, solutions, model._stopping())
+                own._learn_more(training, task, solutions, model._stopping(Deadline()))
             own._adopt(study.X, task, solutions)
             scores.append(study.score(own, study.X[test], study.y[test], study.weights[test]))
         seconds = np.diff([began, fitted, time.perf_counter()]) / len(models)

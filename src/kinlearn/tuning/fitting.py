@@ -1,0 +1,42 @@
+"""Fitting by a deadline, and learning why the fit ended without a warning being raised."""
+
+import warnings
+from abc import ABC, abstractmethod
+from typing import Self
+
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+
+from kinlearn.data.arrays import Input
+from kinlearn.stopping import Deadline, Stop
+
+_CAUSES = {
+    Stop.STALLED: "could make no more progress. Scaling the features, or a smaller C, often helps",
+    Stop.MAX_ITER: "reached max_iter before tol. Scaling the features, or a smaller C, may help",
+    Stop.DEADLINE: "reached its time_limit before tol. Allow it more time",
+}
+
+
+class Interruptible(ABC):
+    """An estimator that can stop at a deadline."""
+
+    @abstractmethod
+    def fit_by(self, deadline: Deadline, X: Input, y: Input) -> Stop:
+        """Fit, with `deadline` in place of `time_limit`. Return why it ended, and do not warn."""
+
+    def _warned(self, stop: Stop) -> Self:
+        """End a public `fit`, with a warning if it fell short."""
+        if stop is not Stop.CONVERGED:
+            warnings.warn(self._shortfall(stop), ConvergenceWarning, stacklevel=3)
+        return self
+
+    def _shortfall(self, stop: Stop) -> str:
+        return f"The solver {_CAUSES[stop]}. The model is usable but not optimal."
+
+
+def fit_by(model: BaseEstimator, deadline: Deadline, X: Input, y: Input) -> Stop:
+    """Fit any estimator in place. One that cannot be interrupted runs to its end."""
+    if isinstance(model, Interruptible):
+        return model.fit_by(deadline, X, y)
+    model.fit(X, y)
+    return Stop.CONVERGED
