@@ -1,5 +1,11 @@
 """What is saved comes back the same, and what cannot be saved is refused."""
 
+import json
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 import kinlearn
 from kinlearn import kernels
-from kinlearn.persistence.tags import CLASSES
+from kinlearn.persistence.tags import CLASSES, tag_of
 
 
 def public_classes(module):
@@ -26,9 +32,10 @@ ESTIMATORS = [kind for kind in public_classes(kinlearn) if hasattr(kind, "fit")]
 @pytest.fixture
 def reloaded(tmp_path):
     def save_and_load(model):
-        kinlearn.save(model, tmp_path / "model.kin")
-        return kinlearn.load(tmp_path / "model.kin")
+        kinlearn.save(model, save_and_load.path)
+        return kinlearn.load(save_and_load.path)
 
+    save_and_load.path = tmp_path / "model.kin"
     return save_and_load
 
 
@@ -40,8 +47,42 @@ def holding(value):
 
 def test_every_public_estimator_and_kernel_has_one_tag():
     public = {*public_classes(kinlearn), *public_classes(kernels)}
-    assert public - set(CLASSES.values()) == {kernels.Kernel, kernels.Function}
-    assert len(set(CLASSES.values())) == len(CLASSES)
+    assert {kind for kind in public if not tag_of(kind)} == {kernels.Kernel, kernels.Function}
+    assert [tag_of(saved.resolve()) for saved in CLASSES.values()] == list(CLASSES)
+
+
+def test_a_renamed_attribute_keeps_its_name_in_the_file(monkeypatch, tmp_path):
+    kinlearn.save(holding(3), tmp_path / "before")
+    renamed = replace(CLASSES["linear"], attributes={"value_": "amount_"})
+    monkeypatch.setitem(CLASSES, "linear", renamed)
+    loaded = kinlearn.load(tmp_path / "before")
+    assert vars(loaded) == {"amount_": 3}
+    kinlearn.save(loaded, tmp_path / "after")
+    assert (tmp_path / "after").read_bytes() == (tmp_path / "before").read_bytes()
+
+
+def test_a_plain_model_is_saved_and_loaded_without_the_code_for_tables(tmp_path):
+    program = (
+        "import sys, kinlearn; kinlearn.save(kinlearn.SVC().fit([[0], [1]], [0, 1]), sys.argv[1]); "
+        "kinlearn.load(sys.argv[1]); print(*sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, tmp_path / "m"], text=True)
+    unwanted = ("kinlearn.tables", "kinlearn.auto", "clevercsv", "openpyxl")
+    assert "kinlearn.svm" in printed.split()
+    assert [name for name in printed.split() if name.startswith(unwanted)] == []
+
+
+def assert_fields_are_listed(path):
+    """A fitted attribute that is new, or renamed, must be entered in the table of saved fields."""
+
+    def check(node):
+        if node.get("type") == "object" and CLASSES[node["tag"]].home.startswith("kinlearn"):
+            unlisted = node["state"].keys() - CLASSES[node["tag"]].fitted.split()
+            assert not unlisted, f"persistence/tags.py lacks {unlisted} of {node['tag']!r}"
+        return node
+
+    with zipfile.ZipFile(path) as archive:
+        json.loads(archive.read("model.json"), object_hook=check)
 
 
 def answers(model, X):
@@ -55,6 +96,7 @@ def assert_survives(model, X, queries, reloaded):
     before = answers(model, queries)
     loaded = reloaded(model)
     assert before
+    assert_fields_are_listed(reloaded.path)
     np.testing.assert_equal(answers(loaded, queries), before)
     assert repr(loaded) == repr(model)
     assert vars(loaded).keys() == vars(model).keys()

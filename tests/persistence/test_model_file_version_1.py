@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import kinlearn
+from kinlearn.persistence.tags import CLASSES
 
 FOLDER = Path(__file__).parent / "version_1"
 RECORDS = json.loads((FOLDER / "answers.json").read_text())
@@ -34,6 +35,17 @@ def test_answers_are_those_recorded(name):
             np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-12)
         else:
             assert found.tolist() == expected.tolist()
+
+
+def test_the_table_of_saved_fields_has_every_field_of_these_files():
+    def check(node):
+        if node.get("type") == "object" and CLASSES[node["tag"]].home.startswith("kinlearn"):
+            assert node["state"].keys() <= set(CLASSES[node["tag"]].fitted.split())
+        return node
+
+    for name in RECORDS:
+        with zipfile.ZipFile(FOLDER / f"{name}.kin") as archive:
+            json.loads(archive.read("model.json"), object_hook=check)
 
 
 def places(node):

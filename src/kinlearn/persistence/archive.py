@@ -11,14 +11,14 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from kinlearn.persistence.atomic import replacing
-from kinlearn.persistence.values import ARRAY_KINDS, Decoder, Encoder
+from kinlearn.persistence.values import ARRAY_KINDS, ValueDecoder, ValueEncoder
 
 FORMAT = "kinlearn model"
 VERSION = 1
 DOCUMENT = "model.json"
 
-# An array with no items takes no room in the file, whatever lengths it claims. Its rows are held
-# to far fewer, since a model may loop over them.
+# An empty array takes no room in the file whatever its shape, so the shape is limited. The limit
+# on rows is the lower one, because a model may loop over them.
 _LONGEST_AXIS = 2**32
 _MOST_EMPTY_ROWS = 2**20
 
@@ -50,7 +50,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     ...     kinlearn.load(f"{folder}/model.kin").predict([[4.5]]).tolist()
     ['high']
     """
-    encoder = Encoder()
+    encoder = ValueEncoder()
     document = {"format": FORMAT, "version": VERSION, "model": encoder.encode_object(model)}
     text = json.dumps(document, ensure_ascii=False, allow_nan=False)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
@@ -108,7 +108,7 @@ def _read_model(file: BinaryIO) -> Any:
                 f"its format is version {document['version']}, which is newer than this kinlearn "
                 f"reads (version {VERSION}). Upgrade kinlearn"
             )
-        return Decoder(members.array).decode_object(document["model"])
+        return ValueDecoder(members.array).decode_object(document["model"])
 
 
 class _Members:
@@ -139,7 +139,7 @@ class _Members:
                     f"array {name!r} has type {dtype}, which the format does not allow"
                 )
             held = entry.file_size - member.tell()
-            if math.prod(shape) * dtype.itemsize != held or _is_hollow(shape):
+            if math.prod(shape) * dtype.itemsize != held or _is_huge_and_empty(shape):
                 raise ValueError(f"array {name!r} claims shape {shape}, but holds {held:,} bytes")
             member.seek(0)
             array = npy.read_array(member, allow_pickle=False)
@@ -154,6 +154,6 @@ class _Members:
         return self._unread.pop(name)
 
 
-def _is_hollow(shape: tuple[int, ...]) -> bool:
+def _is_huge_and_empty(shape: tuple[int, ...]) -> bool:
     others = math.prod(filter(None, shape))
     return 0 in shape and (shape[0] > _MOST_EMPTY_ROWS or others > _LONGEST_AXIS)

@@ -1,100 +1,117 @@
-"""The only classes that a model file can name. A tag never changes its meaning."""
+"""The only classes that a model file can name, and the names of their saved fields.
 
-from sklearn import model_selection, pipeline, preprocessing
+Neither a tag nor a field's name ever changes its meaning. A class is imported only when it is used.
+"""
 
-from kinlearn import auto, kernels, landmarks, linear, neighbors, svm
-from kinlearn.landmarks import nystrom
-from kinlearn.tables.columns import encoders, features, target
-from kinlearn.tables.model import TableModel
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
 
-_NEIGHBORS: dict[str, type] = {
-    "data_split": neighbors.DataSplit,
-    "k_neighbors_classifier": neighbors.KNeighborsClassifier,
-    "k_neighbors_regressor": neighbors.KNeighborsRegressor,
-    "mutual_neighbors_classifier": neighbors.MutualNeighborsClassifier,
-    "mutual_neighbors_regressor": neighbors.MutualNeighborsRegressor,
-    "nearest_neighbors": neighbors.NearestNeighbors,
+
+@dataclass(frozen=True)
+class SavedClass:
+    """Where a class lives, and what a file holds of it besides its constructor's parameters."""
+
+    home: str
+    # The names of its fitted fields in a file, with spaces between them.
+    fitted: str = ""
+    # The attribute that holds a field or a parameter, where that differs from its name in a file.
+    attributes: dict[str, str] = field(default_factory=dict)
+
+    def resolve(self) -> type:
+        """Import the class."""
+        cls: type = resolve_name(self.home)
+        return cls
+
+
+_INPUT = "n_features_in_ feature_names_in_"
+_INDEX = f"""{_INPUT} effective_metric_ effective_metric_params_ n_samples_fit_ n_neighbors_
+    _kept _rows"""
+_NEIGHBORS = f"{_INDEX} classes_ selection_errors_ radii_ _y"
+_MACHINE = f"""{_INPUT} kernel_ n_support_ n_iter_ support_ support_vectors_ intercept_ dual_coef_
+    kkt_violation_ fit_status_ shape_fit_"""
+_SVC = f"{_MACHINE} classes_ class_weight_ multi_class_ probability_scale_"
+_BEST = f"{_INPUT} best_estimator_ best_params_ best_score_"
+_TUNED = f"{_BEST} best_index_ cv_results_ n_splits_ n_iter_"
+_AUTO = f"{_BEST} best_family_ classes_ recommendation_ leaderboard_ fitted_rows_"
+_LINEAR = f"{_INPUT} classes_ coef_ intercept_ n_iter_"
+_LANDMARKS = f"{_INPUT} kernel_ landmarks_"
+_LANDMARK_MACHINE = f"{_LANDMARKS} classes_ dual_coef_ intercept_ n_iter_"
+_SCALED = f"{_INPUT} centre_ spread_ estimator_ classes_ target_centre_ target_spread_"
+
+CLASSES = {
+    "data_split": SavedClass("kinlearn:DataSplit"),
+    "k_neighbors_classifier": SavedClass("kinlearn:KNeighborsClassifier", _NEIGHBORS),
+    "k_neighbors_regressor": SavedClass("kinlearn:KNeighborsRegressor", _NEIGHBORS),
+    "mutual_neighbors_classifier": SavedClass("kinlearn:MutualNeighborsClassifier", _NEIGHBORS),
+    "mutual_neighbors_regressor": SavedClass("kinlearn:MutualNeighborsRegressor", _NEIGHBORS),
+    "nearest_neighbors": SavedClass("kinlearn:NearestNeighbors", _INDEX),
+    # Kernel machines.
+    "one_class_svm": SavedClass("kinlearn:OneClassSVM", _MACHINE),
+    "svc": SavedClass("kinlearn:SVC", _SVC),
+    "svc_cv": SavedClass("kinlearn:SVCCV", _TUNED),
+    "svr": SavedClass("kinlearn:SVR", _MACHINE),
+    "svr_cv": SavedClass("kinlearn:SVRCV", _TUNED),
+    # Kernels.
+    "chi_square": SavedClass("kinlearn.kernels:ChiSquare"),
+    "definite_chi_square": SavedClass("kinlearn.kernels.histograms:_DefiniteChiSquare"),
+    "exp_chi_square": SavedClass("kinlearn.kernels:ExpChiSquare"),
+    "gaussian": SavedClass("kinlearn.kernels:Gaussian"),
+    "intersection": SavedClass("kinlearn.kernels:Intersection"),
+    "laplacian": SavedClass("kinlearn.kernels:Laplacian"),
+    "linear": SavedClass("kinlearn.kernels:Linear"),
+    "polynomial": SavedClass("kinlearn.kernels:Polynomial"),
+    "precomputed": SavedClass("kinlearn.kernels:Precomputed"),
+    "product": SavedClass("kinlearn.kernels:Product"),
+    "scaled": SavedClass("kinlearn.kernels:Scaled"),
+    "sigmoid": SavedClass("kinlearn.kernels:Sigmoid"),
+    "spectrum": SavedClass("kinlearn.kernels:Spectrum"),
+    "subsequence": SavedClass("kinlearn.kernels:Subsequence"),
+    "sum": SavedClass("kinlearn.kernels:Sum"),
+    "weighted_degree": SavedClass("kinlearn.kernels:WeightedDegree"),
+    # Linear and landmark models.
+    "landmark_ridge": SavedClass("kinlearn:LandmarkRidge", _LANDMARK_MACHINE),
+    "landmark_svc": SavedClass("kinlearn:LandmarkSVC", _LANDMARK_MACHINE),
+    "landmarks": SavedClass("kinlearn:Landmarks", f"{_LANDMARKS} whitening_"),
+    "linear_svc": SavedClass("kinlearn:LinearSVC", _LINEAR),
+    "logistic_regression": SavedClass("kinlearn:LogisticRegression", _LINEAR),
+    "ridge_regression": SavedClass("kinlearn:RidgeRegression", _LINEAR),
+    "whitening": SavedClass("kinlearn.landmarks.nystrom:Whitening"),
+    # Automatic choice.
+    "auto_classifier": SavedClass("kinlearn:AutoClassifier", _AUTO),
+    "auto_regressor": SavedClass("kinlearn:AutoRegressor", _AUTO),
+    "recommendation": SavedClass("kinlearn.auto:Recommendation"),
+    "scaled_classifier": SavedClass("kinlearn.auto:ScaledClassifier", _SCALED),
+    "scaled_regressor": SavedClass("kinlearn.auto:ScaledRegressor", _SCALED),
+    "standing": SavedClass("kinlearn.auto:Standing"),
+    # Tables.
+    "category_encoder": SavedClass("kinlearn.tables.columns.encoders:CategoryEncoder"),
+    "class_target": SavedClass("kinlearn.tables.columns.target:Classes"),
+    "columns": SavedClass("kinlearn.tables.columns.features:Columns"),
+    "date_encoder": SavedClass("kinlearn.tables.columns.encoders:DateEncoder"),
+    "lone_text": SavedClass("kinlearn.tables.columns.features:LoneText"),
+    "number_encoder": SavedClass("kinlearn.tables.columns.encoders:NumberEncoder"),
+    "quantity_target": SavedClass("kinlearn.tables.columns.target:Quantity"),
+    "sparse_columns": SavedClass("kinlearn.tables.columns.features:SparseColumns"),
+    "table_model": SavedClass("kinlearn.tables.model:TableModel"),
+    "text_encoder": SavedClass("kinlearn.tables.columns.encoders:TextEncoder"),
+    # scikit-learn's classes, whose fields keep the names that it gives them.
+    "group_k_fold": SavedClass("sklearn.model_selection:GroupKFold"),
+    "group_shuffle_split": SavedClass("sklearn.model_selection:GroupShuffleSplit"),
+    "k_fold": SavedClass("sklearn.model_selection:KFold"),
+    "max_abs_scaler": SavedClass("sklearn.preprocessing:MaxAbsScaler"),
+    "min_max_scaler": SavedClass("sklearn.preprocessing:MinMaxScaler"),
+    "pipeline": SavedClass("sklearn.pipeline:Pipeline"),
+    "shuffle_split": SavedClass("sklearn.model_selection:ShuffleSplit"),
+    "standard_scaler": SavedClass("sklearn.preprocessing:StandardScaler"),
+    "stratified_group_k_fold": SavedClass("sklearn.model_selection:StratifiedGroupKFold"),
+    "stratified_k_fold": SavedClass("sklearn.model_selection:StratifiedKFold"),
+    "stratified_shuffle_split": SavedClass("sklearn.model_selection:StratifiedShuffleSplit"),
 }
 
-_KERNEL_MACHINES: dict[str, type] = {
-    "one_class_svm": svm.OneClassSVM,
-    "svc": svm.SVC,
-    "svc_cv": svm.SVCCV,
-    "svr": svm.SVR,
-    "svr_cv": svm.SVRCV,
-}
+_TAGS = {saved.home.partition(":")[2]: tag for tag, saved in CLASSES.items()}
 
-_KERNELS: dict[str, type] = {
-    "chi_square": kernels.ChiSquare,
-    "definite_chi_square": type(kernels.ChiSquare().definite()),
-    "exp_chi_square": kernels.ExpChiSquare,
-    "gaussian": kernels.Gaussian,
-    "intersection": kernels.Intersection,
-    "laplacian": kernels.Laplacian,
-    "linear": kernels.Linear,
-    "polynomial": kernels.Polynomial,
-    "precomputed": kernels.Precomputed,
-    "product": kernels.Product,
-    "scaled": kernels.Scaled,
-    "sigmoid": kernels.Sigmoid,
-    "spectrum": kernels.Spectrum,
-    "subsequence": kernels.Subsequence,
-    "sum": kernels.Sum,
-    "weighted_degree": kernels.WeightedDegree,
-}
 
-_LINEAR: dict[str, type] = {
-    "landmark_ridge": landmarks.LandmarkRidge,
-    "landmark_svc": landmarks.LandmarkSVC,
-    "landmarks": landmarks.Landmarks,
-    "linear_svc": linear.LinearSVC,
-    "logistic_regression": linear.LogisticRegression,
-    "ridge_regression": linear.RidgeRegression,
-    "whitening": nystrom.Whitening,
-}
-
-_AUTO: dict[str, type] = {
-    "auto_classifier": auto.AutoClassifier,
-    "auto_regressor": auto.AutoRegressor,
-    "recommendation": auto.Recommendation,
-    "scaled_classifier": auto.ScaledClassifier,
-    "scaled_regressor": auto.ScaledRegressor,
-    "standing": auto.Standing,
-}
-
-_TABLES: dict[str, type] = {
-    "category_encoder": encoders.CategoryEncoder,
-    "class_target": target.Classes,
-    "columns": features.Columns,
-    "date_encoder": encoders.DateEncoder,
-    "lone_text": features.LoneText,
-    "number_encoder": encoders.NumberEncoder,
-    "quantity_target": target.Quantity,
-    "sparse_columns": features.SparseColumns,
-    "table_model": TableModel,
-    "text_encoder": encoders.TextEncoder,
-}
-
-_SCIKIT_LEARN = {
-    "group_k_fold": model_selection.GroupKFold,
-    "group_shuffle_split": model_selection.GroupShuffleSplit,
-    "k_fold": model_selection.KFold,
-    "max_abs_scaler": preprocessing.MaxAbsScaler,
-    "min_max_scaler": preprocessing.MinMaxScaler,
-    "pipeline": pipeline.Pipeline,
-    "shuffle_split": model_selection.ShuffleSplit,
-    "standard_scaler": preprocessing.StandardScaler,
-    "stratified_group_k_fold": model_selection.StratifiedGroupKFold,
-    "stratified_k_fold": model_selection.StratifiedKFold,
-    "stratified_shuffle_split": model_selection.StratifiedShuffleSplit,
-}
-
-CLASSES: dict[str, type] = {
-    **_NEIGHBORS,
-    **_KERNEL_MACHINES,
-    **_LINEAR,
-    **_AUTO,
-    **_TABLES,
-    **_KERNELS,
-    **_SCIKIT_LEARN,
-}
+def tag_of(cls: type) -> str | None:
+    """Return the tag of exactly this class, if it has one."""
+    tag = _TAGS.get(cls.__name__)
+    return tag if tag and CLASSES[tag].resolve() is cls else None

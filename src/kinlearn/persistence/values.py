@@ -10,16 +10,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from kinlearn.kernels import Function
-from kinlearn.persistence.tags import CLASSES
+from kinlearn.persistence.tags import CLASSES, tag_of
 
 # Booleans, integers, floats, dates, durations, bytes and text: no pointers and no records.
 ARRAY_KINDS = "biufMmSU"
 
-_TAGS = {cls: tag for tag, cls in CLASSES.items()}
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
-class Encoder:
+class ValueEncoder:
     """Turns values into JSON, and sets their arrays aside by name.
 
     `where` is the path to a value, such as "SVC.kernel", for the message that refuses it.
@@ -30,19 +29,20 @@ class Encoder:
 
     def encode_object(self, value: Any, where: str = "the model") -> dict[str, Any]:
         """Return an instance of a class that has a tag, as its parameters and its other state."""
-        if type(value) not in _TAGS:
+        if (tag := tag_of(type(value))) is None:
             raise ValueError(_refusal(value, where))
         where = type(value).__name__ if where == "the model" else where
-        parameters = {
-            name: getattr(value, name) for name in inspect.signature(type(value)).parameters
-        }
-        left_out = {*parameters, "_sklearn_version"}
+        saved_as = {attribute: name for name, attribute in CLASSES[tag].attributes.items()}
+        arguments = inspect.signature(type(value)).parameters
+        parameters = {saved_as.get(name, name): getattr(value, name) for name in arguments}
         state = {
-            key: item for key, item in (value.__getstate__() or {}).items() if key not in left_out
+            saved_as.get(name, name): item
+            for name, item in (value.__getstate__() or {}).items()
+            if name not in arguments and name != "_sklearn_version"
         }
         return {
             "type": "object",
-            "tag": _TAGS[type(value)],
+            "tag": tag,
             "parameters": self._encode_fields(parameters, where),
             "state": self._encode_fields(state, where),
         }
@@ -109,8 +109,8 @@ def _refusal(value: object, where: str) -> str:
     )
 
 
-class Decoder:
-    """Builds values from what `Encoder` made, trusting none of it."""
+class ValueDecoder:
+    """Builds values from what `ValueEncoder` made, trusting none of it."""
 
     def __init__(self, read_array: Callable[[str], NDArray[Any]]) -> None:
         self._read_array = read_array
@@ -119,13 +119,18 @@ class Decoder:
         """Return an instance of the class that the node's tag stands for."""
         if node["tag"] not in CLASSES:
             raise ValueError(f"it has a part, {node['tag']!r}, that this kinlearn does not know")
-        cls = CLASSES[node["tag"]]
-        value = cls(**{name: self.decode(item) for name, item in node["parameters"].items()})
-        for name, item in node["state"].items():
+        saved = CLASSES[node["tag"]]
+        parameters, state = (
+            {saved.attributes.get(name, name): self.decode(item) for name, item in fields.items()}
+            for fields in (node["parameters"], node["state"])
+        )
+        cls = saved.resolve()
+        value = cls(**parameters)
+        for name, item in state.items():
             # State may not stand in for a method, or for anything that is derived on first use.
             if hasattr(inspect.getattr_static(cls, name, None), "__get__"):
                 raise ValueError(f"it sets {name!r}, which is not state of a {cls.__name__}")
-            vars(value)[name] = self.decode(item)
+            vars(value)[name] = item
         return value
 
     def decode(self, node: Any) -> Any:

@@ -17,7 +17,7 @@ _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|name|e-?mail|phone|nr|no\.?)$"
     r"|^id[\W_]|^(index|row|unnamed: 0)$)|[a-z]I[dD]$"
 )
-# The row labels that pandas and R save beside a table. They follow its order before any shuffle.
+# The row numbers that pandas and R save. They are identifiers even in a shuffled table.
 _ROW_LABELS = re.compile(r"__index_level_\d+__|column 1")
 _SAMPLE = 2_000
 
@@ -39,7 +39,7 @@ def choose_kinds(
     """Return "number", "date", "category" or "text" for each of the columns that is worth using."""
     verdicts = {n: _Verdict(given[n]) if n in given else _judge(table, n) for n in names}
     if all(verdict.objection for verdict in verdicts.values()):
-        # Whatever it looks like, a column with no other beside it is what the user means to use.
+        # With no other column to learn from, one that looks like an identifier is used after all.
         verdicts |= {n: _Verdict(v.kind) for n, v in verdicts.items() if v.objection == _IDENTIFIER}
     kinds = {name: verdict.kind for name, verdict in verdicts.items() if not verdict.objection}
     if not kinds:

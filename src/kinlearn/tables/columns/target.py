@@ -33,7 +33,7 @@ def choose_task(column: Column) -> tuple[str, str]:
     if len(distinct) > _MOST_CODES or counts.mean() < 3:
         return "regression", "holds many different numbers"
     if len(distinct) >= 5 and max(counts[0], counts[-1]) < counts.max() / 10:
-        return "regression", "holds whole numbers that thin out at both ends, as ratings do"
+        return "regression", "holds ratings or counts, whose lowest and highest values are rare"
     return "classification", "holds a few whole numbers"
 
 

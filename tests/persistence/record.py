@@ -1,0 +1,113 @@
+"""Saves small models with the installed kinlearn, and records their answers beside them.
+
+Run it once for each version of the format: `python tests/persistence/record.py FOLDER`.
+Models that the folder already has are left as they are.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import model_selection as splits
+from sklearn import preprocessing
+from sklearn.base import is_regressor
+from sklearn.datasets import dump_svmlight_file
+from sklearn.pipeline import make_pipeline
+
+import kinlearn
+from kinlearn import kernels
+from kinlearn.cli.main import main
+
+METHODS = ["predict", "predict_proba", "decision_function", "transform"]
+CLASS = np.arange(24) % 3
+POINTS = (np.random.default_rng(0).random((24, 2)) + 0.6 * CLASS[:, None]).round(2)
+LABELS = np.array(["a", "b", "c"])[CLASS]
+TARGETS = POINTS @ [2.0, -1.0]
+QUERIES = [[0.31, 0.42], [1.13, 1.04], [1.92, 1.77]]
+
+TABLE = pd.DataFrame(
+    {
+        "width": [f"{value} mm" if row % 7 else "" for row, value in enumerate(POINTS[:, 0])],
+        "share": [f"{round(40 * value)}%" for value in POINTS[:, 1]],
+        "day": [f"{row + 3}/0{kind + 1}/2021" for row, kind in enumerate(CLASS)],
+        "colour": [["red", "blue", "", "red"][row % 4] for row in range(24)],
+        "note": [f"{['fine', 'late', 'lost'][k]} parcel {r}" for r, k in enumerate(CLASS)],
+        "label": LABELS,
+        "price": [f"${value:.2f}" for value in TARGETS + 5],
+    }
+)
+TABLE_QUERIES = {
+    "width": ["0.4 mm", "", "1.8"],
+    "share": ["12%", "45%", "70%"],
+    "day": ["05/01/2021", "2021-02-11", "25/03/2021"],
+    "colour": ["red", "", "Blue"],
+    "note": ["fine parcel", "late again", "lost parcel 7"],
+}
+TRAININGS = {
+    "table_every_kind": "--target label --drop price --model logistic",
+    "table_quantity": "--target price --drop label,note --model knn",
+    "table_lone_text": "--target label --drop width,share,day,colour,price --model svm --C 1",
+    "table_histogram": "--target label --drop price --model svm --kernel chi_square --C 1",
+}
+
+
+def estimators():
+    mixture = kernels.Linear() + kernels.Polynomial(2) * kernels.Intersection()
+    mixture += kernels.ExpChiSquare() + 0.1 * kernels.Sigmoid() + kernels.ChiSquare().definite()
+    scalers = [preprocessing.MaxAbsScaler(), preprocessing.MinMaxScaler()]
+    return {
+        "auto_classifier": kinlearn.AutoClassifier(families=["svm", "linear", "mutual"], cv=2),
+        "landmark_ridge": kinlearn.LandmarkRidge(landmarks=5, random_state=0),
+        "landmark_features": kinlearn.Landmarks(landmarks=4, random_state=0),
+        "mutual_classifier": kinlearn.MutualNeighborsClassifier(kinlearn.DataSplit(refit=False)),
+        "k_neighbors_regressor": kinlearn.KNeighborsRegressor("auto", weights="distance"),
+        "svc_mixture": kinlearn.SVC(kernel=mixture, probability=True, multi_class="ovr"),
+        "svr_cv": kinlearn.SVRCV([1, 10], [0.5], cv=splits.KFold(2)),
+        "ridge_pipeline": make_pipeline(
+            *scalers, preprocessing.StandardScaler(), kinlearn.RidgeRegression()
+        ),
+    }
+
+
+def trained(data, options, path):
+    assert main(["train", str(data), *options.split(), "-o", str(path)]) == 0
+    return kinlearn.load(path)
+
+
+def models(scratch):
+    """Yield the name of each model, the model, and some rows to ask it about."""
+    for name, model in estimators().items():
+        yield name, model.fit(POINTS, TARGETS if is_regressor(model) else LABELS), QUERIES
+    gram = kinlearn.SVC(kernel="precomputed").fit(POINTS[:6] @ POINTS[:6].T, LABELS[:6])
+    yield "svc_precomputed", gram, (QUERIES @ POINTS[:6].T).round(4).tolist()
+    yield "nearest", kinlearn.NearestNeighbors(2).fit(POINTS), QUERIES
+    TABLE.to_csv(scratch / "table.csv", index=False)
+    for name, options in TRAININGS.items():
+        yield name, trained(scratch / "table.csv", options, scratch / name), TABLE_QUERIES
+    dump_svmlight_file(POINTS, CLASS, str(scratch / "rows.libsvm"), zero_based=False)
+    yield "table_libsvm", trained(scratch / "rows.libsvm", "--model linear", scratch / "m"), QUERIES
+
+
+def answers(model, queries):
+    rows = pd.DataFrame(queries) if isinstance(queries, dict) else queries
+    methods = [name for name in METHODS if hasattr(model, name)] or ["kneighbors"]
+    if not hasattr(model, "classes_"):
+        methods = [name for name in methods if name != "predict_proba"]
+    return {name: np.asarray(getattr(model, name)(rows)).tolist() for name in methods}
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    folder.mkdir(exist_ok=True)
+    listing = folder / "answers.json"
+    records = json.loads(listing.read_text()) if listing.exists() else {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, model, queries in models(Path(scratch)):
+            if name not in records:
+                kinlearn.save(model, folder / f"{name}.kin")
+                records[name] = {"queries": queries, "answers": answers(model, queries)}
+    lines = (f"  {json.dumps(name)}: {json.dumps(record)}" for name, record in records.items())
+    listing.write_text("{\n" + ",\n".join(lines) + "\n}\n")
