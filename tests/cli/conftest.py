@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kinlearn.cli import held_out, splits
 from kinlearn.cli.main import main
+from kinlearn.evaluation import held_out, splits
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from kinlearn.cli import report
-from kinlearn.cli.choices import FAMILIES
-from kinlearn.cli.ranking import YARDSTICKS
+from kinlearn.evaluation.choices import FAMILIES
+from kinlearn.evaluation.ranking import YARDSTICKS
 
 pytestmark = pytest.mark.usefixtures("one_fold")
 
@@ -43,6 +43,6 @@ def test_a_regression_report_needs_no_matplotlib(kin, fruit_csv, monkeypatch):
 
 @pytest.mark.parametrize("values", [[0.81, 0.86], [-3e9, 2], [1, 1], [0, 0], [float("nan")]])
 def test_an_axis_has_a_few_ticks_around_its_values(values):
-    axis = report.Axis.around(values)
+    axis = report.ChartAxis.around(values)
     assert 2 <= len(axis.ticks) <= 6
     assert not any(value < axis.low or value > axis.high for value in values)

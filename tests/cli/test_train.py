@@ -10,12 +10,13 @@ from sklearn.datasets import load_svmlight_file
 
 import kinlearn
 from kinlearn import auto
-from kinlearn.cli import choices, held_out, train
-from kinlearn.cli.fitting import TrainingSet
+from kinlearn.cli import train
+from kinlearn.evaluation import choices, held_out
+from kinlearn.evaluation.time_slot import TimeSlot
+from kinlearn.evaluation.training import TrainingSet
 from kinlearn.kernels.names import NAMED
 from kinlearn.solvers.dual import descent
 from kinlearn.stopping import Deadline
-from kinlearn.tuning.fitting import fit_by
 
 QUICK = "--model=logistic", "--C=10"
 
@@ -90,7 +91,7 @@ def test_held_out_rows_reach_neither_the_encoders_nor_the_search(kin, fruit_csv,
     monkeypatch.setattr(TrainingSet, "tune", lambda *given: tuned.append(given[0]) or tune(*given))
     kin("train", fruit_csv, "--target=kind", *QUICK)
     (part,) = tuned
-    assert sorted([*part.rows, *part.study.held_out]) == list(range(60))
+    assert sorted([*part.rows, *part.experiment.held_out]) == list(range(60))
     assert part.features.encoders[0].median == np.median(part.X[:, 0])
 
 
@@ -120,7 +121,8 @@ def test_another_scorer_and_a_time_limit(kin, fruit_csv):
 
 @pytest.mark.usefixtures("one_fold")
 def test_a_last_fit_that_is_cut_short_gives_way_to_the_scored_one(kin, fruit_csv, monkeypatch):
-    monkeypatch.setattr(train, "fit_by", lambda model, _, X, y: fit_by(model, Deadline(0), X, y))
+    refit = TrainingSet.refit
+    monkeypatch.setattr(TrainingSet, "refit", lambda *call: refit(*call[:2], TimeSlot(Deadline(0))))
     monkeypatch.setattr(Deadline, "passed", lambda deadline: deadline.at < monotonic() + 1)
     # Even a late fit gets one round, which must be too short to solve so small a table.
     monkeypatch.setattr(descent, "_STEPS_PER_VARIABLE", 0)

@@ -8,13 +8,14 @@ from typing import Any, TypeAlias
 
 import click
 
-from kinlearn.cli.choices import FAMILIES, KERNELS, KINDS, Choices
+from kinlearn.evaluation.choices import FAMILIES, KERNELS, KINDS, Choices
 from kinlearn.tables.readers.options import FORMATS, ReadingOptions
 
 Command: TypeAlias = Callable[..., None]
 
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 TASKS = ("classification", "regression")
+_WEIGHTS = "'balanced', or LABEL=WEIGHT,..."
 MODELS = ("auto", *FAMILIES)
 
 
@@ -26,7 +27,7 @@ def _gathered(
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gathering(**given: Any) -> None:
-            values = {field.name: given.pop(field.name) for field in dataclasses.fields(kind)}
+            values = {field.name: given.pop(field.name, None) for field in dataclasses.fields(kind)}
             stated = {key: value for key, value in values.items() if value not in (None, ())}
             command(**given, **{name: kind(**stated)})
 
@@ -63,6 +64,13 @@ def _column_kind(text: str) -> tuple[str, str]:
     return name, kind
 
 
+def _class_weight(text: str) -> str | dict[str, float]:
+    pairs = [pair.rpartition("=") for pair in text.split(",")]
+    if text != "balanced" and not all(label for label, _, _ in pairs):
+        raise ValueError(f"give 'balanced' or LABEL=WEIGHT,..., not {text!r}.")
+    return text if text == "balanced" else {label.strip(): _positive(w) for label, _, w in pairs}
+
+
 def _number(*names: str, help: str, metavar: str = "NUMBER") -> Callable[[Command], Command]:
     return click.option(*names, type=_positive, metavar=metavar, help=help)
 
@@ -91,7 +99,7 @@ training_options = _gathered(
     _number("--sigma", help="The Gaussian kernel's width, in place of --gamma."),
     click.option("--neighbors", type=click.IntRange(min=1), metavar="K", help="[default: tuned]"),
     click.option("--multi-class", type=click.Choice(["ovo", "ovr"]), help="For an SVM."),
-    click.option("--class-weight", metavar="WEIGHTS", help="'balanced', or LABEL=WEIGHT,..."),
+    click.option("--class-weight", type=_class_weight, metavar="WEIGHTS", help=_WEIGHTS),
     click.option(
         "--scoring", metavar="NAME", help="A scikit-learn scorer. [default: accuracy, r2]"
     ),

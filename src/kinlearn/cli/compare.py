@@ -2,39 +2,38 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from kinlearn.cli import report, terminal
-from kinlearn.cli.choices import Choices
-from kinlearn.cli.fitting import Budget, TrainingSet
-from kinlearn.cli.ranking import rank
-from kinlearn.cli.study import read_study
+from kinlearn.cli.terminal import figure
+from kinlearn.evaluation.choices import Choices
+from kinlearn.evaluation.ranking import rank
+from kinlearn.evaluation.time_slot import TimeSlot
+from kinlearn.evaluation.training import TrainingSet
 from kinlearn.persistence.atomic import replacing
+from kinlearn.stopping import Deadline
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.readers.options import ReadingOptions
 
 
 def run(data: Path, page: Path | None, choices: Choices, reading: ReadingOptions) -> None:
     """Print the ranking, and write the report if one is wanted."""
-    budget, said = Budget(choices.time_limit), []
+    deadline, said = Deadline.after(choices.time_limit), []
 
     def say(text: str) -> None:
         said.append(text)
         terminal.say(text)
 
-    notes = Notes(say)
-    study = read_study(data, choices, reading, notes)
-    everything = TrainingSet.prepare(study, np.arange(len(study.y)), None, notes)
-    notes.flush()
-    entries = rank(study, budget)
+    everything = TrainingSet.read(data, choices, reading, Notes(say))
+    with terminal.progress() as progress:
+        entries = rank(experiment := everything.experiment, TimeSlot(deadline, progress))
 
-    rows = [[e.name, str(e.score or "-"), f"{e.seconds:.2f}", e.remark] for e in entries]
+    rows = [["model", f"held-out {experiment.scoring}", "seconds", ""]]
+    for entry in entries:
+        score = figure(entry.score.value, entry.score.error) if entry.score else "-"
+        rows.append([entry.name, score, f"{entry.seconds:.2f}", entry.remark])
     terminal.say()
-    terminal.say_table(
-        [["model", f"held-out {study.scoring}", "seconds", ""], *rows], text_last=True
-    )
+    terminal.say_table(rows, text_last=True)
     terminal.say()
-    terminal.say(f"Scored on {study.describe_split()}; +/- is a standard error.")
+    terminal.say(f"Scored on {experiment.describe_split()}; +/- is a standard error.")
     terminal.say("The seconds are for tuning and fitting once.")
     if page:
         with replacing(page) as file:

@@ -12,10 +12,10 @@ def as_field(text: str) -> str:
     """Return a user's text as a CSV field that no spreadsheet takes for a formula."""
     if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
         text = "'" + text
-    # Where a semicolon or a tab divides fields, what follows one must not start a cell.
+    # Semicolons and tabs are quoted too, since some spreadsheets split fields at them.
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
 def as_later_field(text: str) -> str:
-    """Do the same past a row's first field, where dividing at semicolons ignores the quotes."""
+    """Also disarm text after a semicolon: past a row's first field, quotes may not protect it."""
     return as_field(_DIVIDED_FORMULA.sub("'", text))

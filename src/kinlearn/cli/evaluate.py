@@ -9,12 +9,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from kinlearn.cli import terminal
 from kinlearn.cli.applying import aligned_chunks, load_model
-from kinlearn.cli.scores import MOST_CLASSES_SHOWN, class_scores, confusion, figure, quantity_scores
-from kinlearn.data.arrays import Labels
+from kinlearn.cli.terminal import MOST_CLASSES_SHOWN, figure
+from kinlearn.evaluation.answers import Answers
 from kinlearn.tables.columns.target import NO_TARGET, Classes, Quantity
 from kinlearn.tables.notes import Notes, counted, listed, quoted
 from kinlearn.tables.readers.options import ReadingOptions
@@ -30,33 +28,27 @@ def run(
     """Print the scores over the rows whose target the model could have given."""
     remarks: list[str] = []  # Held back, so that a failure is one line.
     model, notes = load_model(model_path), Notes(remarks.append)
-    target, truths, predictions = model.target, [], []
+    target, parts = model.target, []
     unseen: Counter[str] = Counter()
     for chunk in aligned_chunks(model, data, reading, notes, with_target=True):
         column = chunk.respelt(target.name, dict(same_label)).column(target.name)
-        y: Labels = target.encode(column)
-        known = target.is_known(y)
-        if isinstance(target, Classes):
-            unseen.update(column.cells[column.filled & ~known].tolist())
-        blank = ~column.filled if isinstance(target, Classes) else ~known
+        y = target.encode(column)
+        blank = ~column.filled if isinstance(target, Classes) else ~target.is_known(y)
+        unseen.update(column.cells[~blank & ~target.is_known(y)].tolist())
         column.count(blank, NO_TARGET, notes)
-        truths.append(y[known])
-        predictions.append(model.estimator.predict(model.features.encode(chunk, notes))[known])
-    y, predicted = np.concatenate(truths), np.concatenate(predictions)
-    if not len(y):
+        parts.append(Answers.of(model, chunk, y, notes))
+    answers = Answers.joined(parts)
+    if not len(y := answers.y):
         raise ValueError(_describe_unseen(unseen, target) or f"No row has a {quoted(target.name)}.")
     notes.flush()
     if unseen:
         notes.say(_describe_unseen(unseen, target))
     terminal.remark(*remarks)
 
-    details: dict[str, Any] = {}
+    scores, details = answers.usual_measures(), dict[str, Any]()
     if isinstance(target, Classes):
-        matrix = confusion(y, predicted, len(target.labels))
-        scores = class_scores(y, predicted)
-        details = {"labels": target.labels, "confusion": matrix.tolist(), "unseen_labels": unseen}
-    else:
-        scores = quantity_scores(y, predicted)
+        matrix = answers.confusion().tolist()
+        details = {"labels": target.labels, "confusion": matrix, "unseen_labels": unseen}
     if as_json:
         finite = {name: value if math.isfinite(value) else None for name, value in scores.items()}
         terminal.say(json.dumps({"rows": len(y), **finite, **details}))
@@ -71,9 +63,7 @@ def _describe_unseen(unseen: Counter[str], target: Classes | Quantity) -> str:
     if not unseen or not isinstance(target, Classes):
         return ""
     labels = [label for label, _ in unseen.most_common()]
-    pairs = [
-        (a, b) for a in labels[:3] for b in get_close_matches(a, target.labels, n=1, cutoff=0.7)
-    ]
+    pairs = [(a, b) for a in labels[:3] for b in get_close_matches(a, target.labels, 1, 0.7)]
     options = " ".join(f"--same-label {shlex.join(pair)}" for pair in pairs)
     return (
         f"The model never saw {listed(labels)}, so {counted(unseen.total(), 'row')} cannot be "
@@ -88,8 +78,6 @@ def _say_confusion(labels: list[str], matrix: list[list[int]]) -> None:
         terminal.say("The confusion matrix is too wide to print; --json gives it.")
         return
     names = [label if len(label) <= 20 else label[:17] + "..." for label in labels]
-    terminal.say(
-        "Confusion matrix, with a row for each true class and a column for each predicted:"
-    )
+    terminal.say("Confusion matrix (a row for each true class, a column for each predicted):")
     rows = [[name, *map(str, counts)] for name, counts in zip(names, matrix, strict=True)]
     terminal.say_table([["", *names], *rows])

@@ -13,8 +13,6 @@ import click
 from kinlearn import __version__
 from kinlearn.cli import terminal
 from kinlearn.cli.arguments import FILE, MODELS, reading_options, training_options
-from kinlearn.cli.choices import Choices
-from kinlearn.tables.readers.options import ReadingOptions
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -32,15 +30,13 @@ def kinlearn() -> None:
 @click.option("-o", "--output", type=FILE, help="The model file. [default: DATA's name, with .kin]")
 @training_options
 @reading_options
-def train(
-    data: Path, model: str, output: Path | None, choices: Choices, reading: ReadingOptions
-) -> None:
+def train(data: Path, output: Path | None, **options: Any) -> None:
     """Tune a model, score it on held-out rows, and save it."""
     output = output or Path(f"{data.stem}.kin")
     _check_output(output, data)
     from kinlearn.cli import train
 
-    train.run(data, model, output, choices, reading)
+    train.run(data, output, **options)
 
 
 @kinlearn.command()
@@ -84,12 +80,12 @@ def evaluate(model: Path, data: Path, **options: Any) -> None:
 @click.option("--report", type=FILE, help="Write the ranking and plots as one HTML page.")
 @training_options
 @reading_options
-def compare(data: Path, report: Path | None, choices: Choices, reading: ReadingOptions) -> None:
+def compare(data: Path, report: Path | None, **options: Any) -> None:
     """Score every family of model on the same held-out rows."""
     _check_output(report, data)
     from kinlearn.cli import compare
 
-    compare.run(data, report, choices, reading)
+    compare.run(data, report, **options)
 
 
 def _check_output(output: Path | None, *inputs: Path) -> None:
@@ -108,6 +104,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
+            # scikit-learn warns of each resample that lacks a class, and of its untuned yardsticks.
+            warnings.filterwarnings("ignore", module=r"sklearn\.(metrics|neural_network)\.")
             kinlearn.main(arguments, prog_name="kinlearn", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

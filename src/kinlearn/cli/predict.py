@@ -79,11 +79,9 @@ def _predictions(model: TableModel, X: Data) -> list[str]:
 
 def _explanations(model: TableModel, X: Data) -> Iterator[str]:
     """Yield, for each row, the lines of the training rows that voted, weightiest first."""
-    rows = model.estimator.scaled(X)
+    rows, neighbors = model.estimator.scaled(X), model.estimator.estimator_
     for start in range(0, rows.shape[0], _EXPLAINED_AT_ONCE):
-        shares = model.estimator.estimator_.neighbor_weights(
-            rows[start : start + _EXPLAINED_AT_ONCE]
-        )
+        shares = neighbors.neighbor_weights(rows[start : start + _EXPLAINED_AT_ONCE])
         for first, last in pairwise(shares.indptr):
             weights, lines = shares.data[first:last], model.lines[shares.indices[first:last]]
             lines = lines[np.lexsort((lines, -weights))][: np.count_nonzero(weights)]

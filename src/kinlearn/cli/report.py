@@ -9,18 +9,18 @@ from typing import Any, Self
 import jinja2
 import numpy as np
 
-from kinlearn.cli.fitting import TrainingSet
-from kinlearn.cli.ranking import Entry
-from kinlearn.cli.scores import MOST_CLASSES_SHOWN, confusion, figure
-from kinlearn.cli.terminal import inert
-from kinlearn.data.arrays import Floats, Labels
+from kinlearn.cli.terminal import MOST_CLASSES_SHOWN, figure, inert
+from kinlearn.data.arrays import Floats
+from kinlearn.evaluation.answers import Answers
+from kinlearn.evaluation.ranking import Entry
+from kinlearn.evaluation.training import TrainingSet
 from kinlearn.tables.columns.target import Classes
 
 _MOST_POINTS = 1_500
 
 
 @dataclass(frozen=True)
-class Axis:
+class ChartAxis:
     """A range of values, with a margin at each end."""
 
     low: float
@@ -36,9 +36,9 @@ class Axis:
     @property
     def ticks(self) -> list[float]:
         """A few round numbers within the range."""
-        rough = (self.high - self.low) / 5
-        power = 10.0 ** math.floor(math.log10(rough))
-        step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)
+        spacing = (self.high - self.low) / 5
+        power = 10.0 ** math.floor(math.log10(spacing))
+        step = next(size * power for size in (1, 2, 5, 10) if size * power >= spacing)
         return [
             n * step for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
         ]
@@ -51,15 +51,14 @@ class Axis:
 
 def render(title: str, everything: TrainingSet, entries: list[Entry], said: list[str]) -> str:
     """Return the page, which refers to no other file."""
-    study = everything.study
+    experiment = everything.experiment
     scores = [entry.score for entry in entries if entry.score and entry.name != "baseline"]
     best = next((e for e in entries if e.score and e.is_ours), entries[0])
-    y = study.y[study.held_out]
-    predicted = best.score.predicted if best.score else y
-    if isinstance(study.target, Classes):
-        errors = _confusion(y, predicted, study.target.labels)
-    else:
-        errors = _scatter(y, predicted)
+    answers = next(e.score.answers for e in (best, *entries) if e.score)
+    target = experiment.target
+    errors = (
+        _confusion(answers, target.labels) if isinstance(target, Classes) else _scatter(answers)
+    )
     pictures = None
     if find_spec("matplotlib"):
         from kinlearn.cli.report_pictures import draw_pictures
@@ -77,10 +76,10 @@ def render(title: str, everything: TrainingSet, entries: list[Entry], said: list
     environment.filters |= {"figure": figure, "tick": "{:,.10g}".format}
     return environment.get_template("report.html").render(
         title=title,
-        study=study,
+        experiment=experiment,
         entries=entries,
         best=best,
-        axis=Axis.around([s.value + sign * s.error for s in scores for sign in (-1, 0, 1)]),
+        axis=ChartAxis.around([s.value + sign * s.error for s in scores for sign in (-1, 0, 1)]),
         longest=max(entry.seconds for entry in entries),
         errors=errors,
         pictures=pictures,
@@ -88,8 +87,8 @@ def render(title: str, everything: TrainingSet, entries: list[Entry], said: list
     )
 
 
-def _confusion(y: Labels, predicted: Labels, labels: list[str]) -> dict[str, Any]:
-    matrix = confusion(y, predicted, len(labels))
+def _confusion(answers: Answers, labels: list[str]) -> dict[str, Any]:
+    matrix = answers.confusion()
     totals = matrix.sum(axis=1)
     shown = np.sort(np.argsort(-totals, kind="stable")[:MOST_CLASSES_SHOWN])
     return {
@@ -100,7 +99,7 @@ def _confusion(y: Labels, predicted: Labels, labels: list[str]) -> dict[str, Any
     }
 
 
-def _scatter(y: Floats, predicted: Floats) -> dict[str, Any]:
-    shown = np.random.default_rng(0).permutation(len(y))[:_MOST_POINTS]
-    pairs = np.column_stack([y, predicted])[shown]
-    return {"axis": Axis.around(pairs.ravel()), "points": pairs.tolist()}
+def _scatter(answers: Answers) -> dict[str, Any]:
+    shown = np.random.default_rng(0).permutation(len(answers.y))[:_MOST_POINTS]
+    pairs = np.column_stack([answers.y, answers.predicted])[shown]
+    return {"axis": ChartAxis.around(pairs.ravel()), "points": pairs.tolist()}

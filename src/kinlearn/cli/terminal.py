@@ -1,11 +1,13 @@
-"""Printing. Users' text is shown, never obeyed: a control character appears as its escape."""
+"""Printing. A control character in a user's text is shown as its escape code."""
 
 import re
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TextIO
+from typing import TextIO
+
+MOST_CLASSES_SHOWN = 30
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -13,6 +15,15 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 def inert(text: str) -> str:
     """Return the text with nothing in it that a terminal would act on."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def figure(value: float, error: float | None = None) -> str:
+    """Return a score as text, to four places unless its unit is far from 1."""
+    if error is not None:
+        return f"{figure(value)} +/- {figure(error)}"
+    if abs(value) >= 100:
+        return f"{value:,.1f}" if abs(value) < 1e12 else f"{value:.4e}"
+    return f"{value:.2e}" if 0 < abs(value) < 1e-4 else f"{value:.4f}"
 
 
 def say(text: str = "") -> None:
@@ -28,9 +39,8 @@ def remark(*lines: str) -> None:
 
 def _write(text: str, stream: TextIO) -> None:
     encoding = stream.encoding or "utf-8"
-    print(
-        inert(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True
-    )
+    printable = inert(text).encode(encoding, "backslashreplace").decode(encoding)
+    print(printable, file=stream, flush=True)
 
 
 def say_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> None:
@@ -44,13 +54,17 @@ def say_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> None
 
 
 @contextmanager
-def progress(steps: int) -> Iterator[Any]:
-    """Yield a tqdm bar, which shows only on a terminal, and whose clock runs during long steps."""
+def progress() -> Iterator[Callable[[float, str], None]]:
+    """Yield a function that takes the share done and a line of news, and draws a progress bar."""
     from tqdm import tqdm
 
-    shape = "{desc} {bar:20} {n_fmt}/{total_fmt} {elapsed}{postfix}"
+    shape = "{bar:20} {elapsed} {desc}"
     ended = threading.Event()
-    with tqdm(total=steps, bar_format=shape, disable=None, leave=False) as bar:
+    with tqdm(total=1, bar_format=shape, disable=None, leave=False) as bar:
+
+        def show(share: float, news: str) -> None:
+            bar.n = share
+            bar.set_description_str(news)
 
         def tick() -> None:
             while not ended.wait(1):
@@ -59,7 +73,7 @@ def progress(steps: int) -> Iterator[Any]:
         clock = threading.Thread(target=tick, daemon=True)
         clock.start()
         try:
-            yield bar
+            yield show
         finally:
             ended.set()
             clock.join()

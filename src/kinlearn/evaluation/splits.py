@@ -20,23 +20,23 @@ FOLDS = 5
 # Up to this size a fifth of the rows is too few to score on, so every fifth is held out in turn.
 SMALL_TABLE = 2_000
 
-# So it is with this few groups, which differ too much for some to stand for the rest.
+# The same is done with fewer groups than this, since one fifth of them is too small a sample.
 FEW_GROUPS = 100
 
-# Where rows can take so few forms, new rows will repeat them too, and a fair score must allow it.
-_FEWEST_FORMS = 25
+# With fewer distinct rows than this, new rows will be repeats too, so held-out rows may be.
+_FEWEST_DISTINCT = 25
 
 
 def find_groups(table: Table, kinds: Mapping[str, str], group: str | None, notes: Notes) -> Indices:
     """Return a number for each row. Rows that share one are never split."""
     groups = _numbered(_contents(table, kinds))
-    n_forms = int(groups.max()) + 1
-    if n_forms < _FEWEST_FORMS and n_forms <= len(table) / 2:
-        notes.say(f"There are only {n_forms} different rows, so held-out rows will repeat them.")
+    n_distinct = int(groups.max()) + 1
+    if n_distinct < _FEWEST_DISTINCT and n_distinct <= len(table) / 2:
+        notes.say(f"There are only {n_distinct} different rows, so held-out rows will repeat them.")
         groups = np.arange(len(table))
-    elif n_forms < len(table):
+    elif n_distinct < len(table):
         notes.say(
-            f"Repeated rows, each kept with its twins in every split: {len(table) - n_forms:,}."
+            f"Repeated rows, each kept with its copies in every split: {len(table) - n_distinct:,}."
         )
     if group is None:
         return groups

@@ -2,25 +2,26 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from kinlearn.cli.choices import Choices
-from kinlearn.cli.splits import find_groups, held_out_folds
 from kinlearn.data.arrays import Indices, Labels
+from kinlearn.evaluation.choices import KERNEL_FAMILIES, Choices
+from kinlearn.evaluation.splits import find_groups, held_out_folds
 from kinlearn.tables.columns.kinds import choose_kinds
 from kinlearn.tables.columns.target import NO_TARGET, Classes, Quantity, choose_task
 from kinlearn.tables.notes import Notes, counted, listed, quoted
 from kinlearn.tables.readers import libsvm
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
 from kinlearn.tables.readers.reading import read_table
-from kinlearn.tables.spelling import case_variants
+from kinlearn.tables.spelling import Spellings, case_variants
 from kinlearn.tables.table import Column, Table
 from kinlearn.tuning.folds import Fold
 
 
 @dataclass(frozen=True)
-class Study:
+class Experiment:
     """`table` has only the rows whose target is known, and `y` is that target, encoded."""
 
     table: Table
@@ -31,6 +32,8 @@ class Study:
     groups: Indices
     folds: list[Fold]
     choices: Choices
+    families: list[str] | None
+    class_options: dict[str, Any]
 
     @property
     def classifying(self) -> bool:
@@ -39,6 +42,10 @@ class Study:
     @property
     def scoring(self) -> str:
         return self.choices.scoring or ("accuracy" if self.classifying else "r2")
+
+    @property
+    def has_kernel(self) -> bool:
+        return any(family in KERNEL_FAMILIES for family in self.families or KERNEL_FAMILIES)
 
     @property
     def held_out(self) -> Indices:
@@ -53,9 +60,12 @@ class Study:
         return f"{rows}, held out in {len(self.folds)} folds, each tuned and fitted afresh"
 
 
-def read_study(path: Path, choices: Choices, reading: ReadingOptions, notes: Notes) -> Study:
+def read_experiment(
+    path: Path, choices: Choices, reading: ReadingOptions, notes: Notes
+) -> Experiment:
     """Read a training file, and say what was made of it."""
     expected = Expectation((choices.target,) if choices.target else ())
+    families = choices.families()
     table = read_table(path, reading, expected, notes)
     width = len(table.names) if table.sparse is None else len(np.unique(table.sparse.indices))
     notes.say(f"Read {counted(len(table), 'row')} and {counted(width, 'column')} from {path.name}.")
@@ -79,7 +89,27 @@ def read_study(path: Path, choices: Choices, reading: ReadingOptions, notes: Not
     groups = find_groups(table, kinds, group, notes)
     strata = y if isinstance(target, Classes) else np.zeros(len(y))
     folds = held_out_folds(strata.astype(np.int64), groups, choices.seed)
-    return Study(table, reading.missing, target, y, kinds, groups, folds, choices)
+    options = choices, families, _class_options(target, choices)
+    return Experiment(table, reading.missing, target, y, kinds, groups, folds, *options)
+
+
+def _class_options(target: Classes | Quantity, choices: Choices) -> dict[str, Any]:
+    """Return the search's parameters that only classification has."""
+    if not isinstance(target, Classes):
+        given = {"--multi-class": choices.multi_class, "--class-weight": choices.class_weight}
+        if option := next((name for name in given if given[name]), None):
+            raise ValueError(f"{option} is for classes, and this is a regression.")
+        if choices.model == "logistic":
+            raise ValueError("--model logistic is for classes. Give --model linear.")
+        return {}
+    weights: Any = choices.class_weight
+    if isinstance(weights, dict):
+        place, labels = Spellings(target.labels).place, listed(target.labels)
+        if unknown := [label for label in weights if place(label) < 0]:
+            raise ValueError(f"--class-weight names {listed(unknown)}. The labels are {labels}.")
+        given_weights = {place(label): weight for label, weight in weights.items()}
+        weights = dict.fromkeys(range(len(target.labels)), 1.0) | given_weights
+    return {"multi_class": choices.multi_class or "ovo", "class_weight": weights}
 
 
 def _target_name(table: Table, choices: Choices) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-# Spelt out, because importing the estimators would hold up `--help`.
+# These repeat the estimators' own lists, because importing those would slow down `--help`.
 FAMILIES = ("svm", "linear", "logistic", "landmarks", "mutual", "knn")
 STRING_KERNELS = ("spectrum", "subsequence", "weighted_degree")
 HISTOGRAM_KERNELS = ("chi_square", "exp_chi_square", "intersection")
@@ -24,8 +24,9 @@ _TAKEN_BY = {
 
 @dataclass(frozen=True)
 class Choices:
-    """The command line's options of the same names. `None` is worked out, or tuned."""
+    """The command line's options of the same names. What is `None` is worked out or tuned."""
 
+    model: str | None = None
     target: str | None = None
     task: str | None = None
     drop: tuple[str, ...] = ()
@@ -38,7 +39,7 @@ class Choices:
     sigma: float | None = None
     neighbors: int | None = None
     multi_class: str | None = None
-    class_weight: str | None = None
+    class_weight: str | dict[str, float] | None = None
     scoring: str | None = None
     time_limit: float | None = None
     seed: int = 0
@@ -55,10 +56,10 @@ class Choices:
     def fixed_gamma(self) -> float | None:
         return 0.5 / self.sigma**2 if self.sigma else self.gamma
 
-    def families(self, model: str) -> list[str] | None:
+    def families(self) -> list[str] | None:
         """Return the families to try, or `None` for all. An option rules out those that lack it."""
         given = [option for option in _TAKEN_BY if getattr(self, option) is not None]
-        if model == "auto" and not given:
+        if (model := self.model) is None or (model == "auto" and not given):
             return None
         asked = FAMILIES if model == "auto" else (model,)
         left = [name for name in asked if all(name in _TAKEN_BY[option] for option in given)]

@@ -1,0 +1,1 @@
+"""Held-out scores, their errors, and comparisons of models."""
