@@ -11,7 +11,7 @@ INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install -q --no-
 
 # The tests that these lists leave out reach the native loops only through code that they cover.
 NATIVE_TESTS := tests $(addprefix --ignore=tests/,auto cli persistence plot tables test_docs.py test_benchmarks.py)
-LOOP_TESTS := $(addprefix tests/,_core kernels search solvers/dual neighbors svm landmarks) -k "not conform and not conventions"
+LOOP_TESTS := $(addprefix tests/,_core backends kernels search neighbors svm landmarks) -k "not conform and not conventions"
 OTHER_SETS := from kinlearn._core import *; print(*(s for s in supported if s != instruction_set))
 
 .PHONY: demo test lint sanitize sanitized-tests clean

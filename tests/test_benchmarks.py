@@ -5,10 +5,11 @@ import pytest
 from sklearn.datasets import make_moons
 from sklearn.svm import SVC
 
-from benchmarks import results
+from benchmarks import refit_costs, results
 from benchmarks.machines import optimality_gap
 from benchmarks.report import report
 from benchmarks.suites import all_suites
+from kinlearn.backends.cpu import costs
 
 
 def figures(*seconds):
@@ -44,3 +45,15 @@ def test_optimality_gap_tells_a_solution_from_a_start():
 def test_no_two_cases_of_a_suite_share_a_name():
     for suite in all_suites().values():
         assert len({case.name for case in suite.CASES}) == len(suite.CASES)
+
+
+def test_the_refit_script_knows_the_cost_model_and_leaves_it_as_it_was():
+    constants = {name: value for name, value in vars(costs).items() if name.isupper()}
+    probed = set(" ".join(refit_costs.PROBES).split())
+    # These two are allowances, for a function of unknown speed and for a tiny cache.
+    assert set(constants) - probed == {"FUNCTION_COST", "SMALLEST_BLOCK"}
+    seen = []
+    line = refit_costs.refit("WORKING_SIZE", [lambda: seen.append(costs.WORKING_SIZE)], 1)
+    assert seen == [constants["WORKING_SIZE"] * factor for factor in (0.5, 1, 2)]
+    assert line.startswith("WORKING_SIZE = ")
+    assert constants["WORKING_SIZE"] == costs.WORKING_SIZE

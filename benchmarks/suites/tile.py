@@ -17,14 +17,15 @@ def rate(X: np.ndarray, clock: Stopwatch) -> Scores:
 
 def weighted_sum(X: np.ndarray, clock: Stopwatch) -> Scores:
     """Packs, multiplies, applies exp and sums, as a gradient update does."""
-    from kinlearn import _core
+    from kinlearn.backends import backend_for
+    from kinlearn.data.ragged import RowLists
     from kinlearn.kernels import Gaussian
-    from kinlearn.resources import thread_count
 
     n, ones = len(X), np.ones(len(X))
-    rows = Gaussian().resolved(X, ones).rough_encoder(X)(X).rows
-    arguments = rows, np.array([0, n]), np.arange(n), ones, rows, np.empty((1, n))
-    clock("all pairs", lambda: _core.shared_sums(*arguments, thread_count(None)))
+    # A cache of one byte holds nothing, so every value is computed.
+    values = backend_for(None).gram(Gaussian().resolved(X, ones).encoder(X)(X), 1).approximate
+    every = RowLists(np.array([0, n]), np.arange(n))
+    clock("all pairs", lambda: values.sums(every, ones, every))
     return rate(X, clock)
 
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "loops/rows.hpp"
+#include "rows/rows.hpp"
 
 namespace kinlearn {
 

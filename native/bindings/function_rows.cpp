@@ -3,7 +3,7 @@
 
 #include "bindings/arrays.hpp"
 #include "bindings/bind.hpp"
-#include "loops/rows.hpp"
+#include "rows/rows.hpp"
 
 namespace kinlearn {
 namespace {

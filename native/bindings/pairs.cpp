@@ -1,5 +1,5 @@
 // The inner loops of the dual solver.
-#include "loops/pairs.hpp"
+#include "smo/pairs.hpp"
 
 #include "bindings/arrays.hpp"
 #include "bindings/bind.hpp"
@@ -35,27 +35,40 @@ void extremes(const IndexArray& offsets, In values, double sign, In limits,
                 view(marked, values.size()));
 }
 
+void make_rules(PairRules* rules, double overrelaxation, Index exact_steps, double strips_from_cost,
+                double step_overhead, double first_stopped_share, In due, In due_per_stop) {
+  const auto fixed = view(due), per_stop = view(due_per_stop, due.size());
+  new (rules) PairRules{overrelaxation,
+                        exact_steps,
+                        strips_from_cost,
+                        step_overhead,
+                        first_stopped_share,
+                        {fixed.begin(), fixed.end()},
+                        {per_stop.begin(), per_stop.end()}};
+}
+
 template <class T>
 void update(const Rows<T>& rows, const Array1<const T>& diagonal, const IndexArray& ids,
             const IndexArray& offsets, Out score, Out coef, In lower, In upper, double epsilon,
-            In goals, const Array1<Index>& steps, bool eager, int threads) {
+            In goals, const Array1<Index>& steps, const PairRules& rules, bool eager, int threads) {
   require_comparable(rows, rows);
   require(ids.size() == score.size(), "every variable needs a row");
   const Variables v = variables(offsets, score, coef, lower, upper, epsilon);
   update_pairs(rows, view(diagonal, rows.size()), indices_below(ids, rows.size()), v,
-               view(goals, v.blocks()), view(steps, v.blocks()), eager, threads);
+               view(goals, v.blocks()), view(steps, v.blocks()), rules, eager, threads);
 }
 
 template <class T>
 void bind_update(nb::module_& module) {
   module.def("update_pairs", &update<T>, "rows"_a, "diagonal"_a, "ids"_a, "offsets"_a,
              "score"_a.noconvert(), "coef"_a.noconvert(), "lower"_a, "upper"_a, "epsilon"_a,
-             "goals"_a, "steps"_a.noconvert(), "eager"_a, "threads"_a, WithoutGil());
+             "goals"_a, "steps"_a.noconvert(), "rules"_a, "eager"_a, "threads"_a, WithoutGil());
 }
 
 }  // namespace
 
 void bind_pairs(nb::module_& module) {
+  nb::class_<PairRules>(module, "PairRules").def("__init__", &make_rules);
   module.def("find_slopes", &slopes, "offsets"_a, "score"_a, "coef"_a, "lower"_a, "upper"_a,
              "epsilon"_a, "rise"_a.noconvert(), "fall"_a.noconvert(), "top"_a.noconvert(),
              "bottom"_a.noconvert(), WithoutGil());

@@ -1,5 +1,5 @@
 // Ranks, and the errors of every number of neighbours.
-#include "loops/ranks.hpp"
+#include "neighbors/ranks.hpp"
 
 #include "bindings/arrays.hpp"
 #include "bindings/bind.hpp"

@@ -1,9 +1,9 @@
 // The reducers that store and sum. They write into arrays that the caller made.
-#include "loops/reducers.hpp"
+#include "reduce/reducers.hpp"
 
 #include "bindings/arrays.hpp"
 #include "bindings/bind.hpp"
-#include "loops/engine.hpp"
+#include "rows/engine.hpp"
 
 namespace kinlearn {
 namespace {

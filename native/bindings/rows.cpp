@@ -3,8 +3,8 @@
 
 #include "bindings/arrays.hpp"
 #include "bindings/bind.hpp"
-#include "loops/engine.hpp"
-#include "loops/integers.hpp"
+#include "rows/engine.hpp"
+#include "rows/integers.hpp"
 
 namespace kinlearn {
 namespace {
@@ -51,6 +51,13 @@ void bind_precision(nb::module_& module, const char* name) {
         return distance_rows(inner, view(diagonal, inner.size()), noise);
       },
       "inner"_a, "diagonal"_a.noconvert(), "noise"_a = 0.0, Keep<1>(), Keep<2>());
+  module.def(
+      "combined_rows",
+      [](const Rows<T>& left, const Rows<T>& right, Combination combination) {
+        require(left.size() == right.size(), "both sides must have the same number of rows");
+        return combined_rows(left, right, combination);
+      },
+      "left"_a, "right"_a, "combination"_a, Keep<1>(), Keep<2>());
   module.def("cached_rows", &make_cached<T>, "inner"_a, "arena"_a.noconvert(),
              "starts"_a.noconvert(), "group_of"_a.noconvert(), "place_in_group"_a.noconvert(),
              Keep<1>(), Keep<2>(), Keep<3>(), Keep<4>(), Keep<5>());
@@ -59,31 +66,30 @@ void bind_precision(nb::module_& module, const char* name) {
 template <class T>
 Matrix<const T> roundable(const Array2<const T>& values) {
   const Matrix<const T> rows = view(values);
-  require(0 < rows.columns && rows.columns <= kMostRoundedColumns, "the width is out of range");
+  require(0 < rows.columns && rows.columns <= kMostIntegerColumns, "the width is out of range");
   return rows;
 }
 
 template <class T>
-RowsPointer<T> make_levels(const Array2<const double>& values, double origin, double step,
-                           double scale, const Array1<double>& moved) {
-  return level_rows<T>(roundable(values), {origin, step}, scale, view(moved, values.shape(0)));
+RowsPointer<T> make_quantized(const Array2<const double>& values, double origin, double step,
+                              double scale, const Array1<double>& moved) {
+  return quantized_rows<T>(roundable(values), {origin, step}, scale, view(moved, values.shape(0)));
 }
 
 void bind_integers(nb::module_& module) {
-  module.attr("ROUNDING_PAYS") = kRoundingPays;
-  module.attr("MOST_ROUNDED_COLUMNS") = kMostRoundedColumns;
+  module.attr("INTEGERS_PAY") = kIntegersPay;
+  module.attr("MOST_INTEGER_COLUMNS") = kMostIntegerColumns;
   module.attr("LEVELS_PER_WORD") = kLevelsPerWord;
-  module.attr("ROUNDED_LENGTH") = kRoundedLength;
+  module.attr("INT16_LENGTH") = kInt16Length;
   module.def(
-      "rounded_rows",
-      [](const Array2<const float>& values) { return rounded_rows(roundable(values)); },
+      "int16_rows", [](const Array2<const float>& values) { return int16_rows(roundable(values)); },
       "values"_a.noconvert(), WithoutGil());
-  const auto bind_levels = [&](const char* name, auto make) {
+  const auto bind_quantized = [&](const char* name, auto make) {
     module.def(name, make, "values"_a, "origin"_a, "step"_a, "scale"_a, "moved"_a.noconvert(),
                WithoutGil());
   };
-  bind_levels("level_rows32", &make_levels<float>);
-  bind_levels("level_rows64", &make_levels<double>);
+  bind_quantized("quantized_rows32", &make_quantized<float>);
+  bind_quantized("quantized_rows64", &make_quantized<double>);
 }
 
 void bind_enums(nb::module_& module) {
@@ -113,15 +119,16 @@ void bind_rows(nb::module_& module) {
   bind_precision<double>(module, "Rows64");
   bind_integers(module);
   module.def(
-      "narrow",
+      "to_float32",
       [](const Array2<const double>& array, const Array1<const double>& centre, double scale,
-         const Array2<float>& out, const Array1<double>& norms, const Array1<double>& wear) {
+         const Array2<float>& out, const Array1<double>& norms,
+         const Array1<double>& rounding_bound) {
         const Matrix<const double> rows = view(array);
-        narrow(rows, view(centre, rows.columns), scale, view(out, rows.rows, rows.columns),
-               view(norms, rows.rows), view(wear, rows.rows));
+        to_float32(rows, view(centre, rows.columns), scale, view(out, rows.rows, rows.columns),
+                   view(norms, rows.rows), view(rounding_bound, rows.rows));
       },
       "rows"_a, "centre"_a, "scale"_a, "out"_a.noconvert(), "norms"_a.noconvert(),
-      "wear"_a.noconvert(), WithoutGil());
+      "rounding_bound"_a.noconvert(), WithoutGil());
   module.def(
       "sparse_rows",
       [](IndexArray offsets, IndexArray features, Array1<const double> values, Measure measure,
@@ -131,13 +138,6 @@ void bind_rows(nb::module_& module) {
       },
       "offsets"_a.noconvert(), "features"_a.noconvert(), "values"_a.noconvert(), "measure"_a,
       "p"_a = 2.0, Keep<1>(), Keep<2>(), Keep<3>());
-  module.def(
-      "combined_rows",
-      [](const Rows<double>& left, const Rows<double>& right, Combination combination) {
-        require(left.size() == right.size(), "both sides must have the same number of rows");
-        return combined_rows(left, right, combination);
-      },
-      "left"_a, "right"_a, "combination"_a, Keep<1>(), Keep<2>());
 }
 
 }  // namespace kinlearn

@@ -3,9 +3,9 @@
 
 #include "bindings/arrays.hpp"
 #include "bindings/bind.hpp"
-#include "loops/distinct.hpp"
-#include "loops/kd_tree.hpp"
-#include "loops/top_k.hpp"
+#include "neighbors/distinct.hpp"
+#include "reduce/top_k.hpp"
+#include "tree/kd_tree.hpp"
 
 namespace kinlearn {
 namespace {

@@ -1,4 +1,4 @@
-#include "loops/strings.hpp"
+#include "rows/strings.hpp"
 
 #include <nanobind/stl/unique_ptr.h>
 

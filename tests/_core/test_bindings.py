@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from kinlearn import _core
-from kinlearn.kernels import blocks
+from kinlearn.backends.cpu import costs, loops
 
 DOT, MANHATTAN = _core.Measure.dot, _core.Measure.manhattan
 REFUSAL = "wrong|out of range|must|need|cannot|differ"
@@ -75,15 +75,15 @@ def good_calls():
     starts = Checked(np.zeros((3, 3), int), [np.zeros(shape, int) for shape in [(2, 3), (3, 2)]])
     leveled = [Checked(np.ones((3, 2)), [np.ones((3, n)) for n in (0, 2**15)]), 0, 1, 1, out]
     return {
-        "narrow": [np.ones((3, 2)), sized(2), 1.0, sized(3, 2, dtype=np.float32), out, out],
+        "to_float32": [np.ones((3, 2)), sized(2), 1.0, sized(3, 2, dtype=np.float32), out, out],
         "sparse_rows": [offsets(), np.arange(3), sized(3), DOT],
         "function_rows": [np.dot, three, Checked(3, [-1]), Checked(1.0, [-1.0])],
         "distance_rows": [dense(), sized(3)],
         "combined_rows": [dense(), Checked(dense(), [dense(height=2)]), _core.Combination.sum],
         "cached_rows": [square(), three, starts, ids(), ids()],
-        "rounded_rows": [Checked(np.ones((3, 2), "f"), [np.ones((1, n), "f") for n in (0, 2**17)])],
-        "level_rows32": leveled,
-        "level_rows64": leveled,
+        "int16_rows": [Checked(np.ones((3, 2), "f"), [np.ones((1, n), "f") for n in (0, 2**17)])],
+        "quantized_rows32": leveled,
+        "quantized_rows64": leveled,
         "subsequence_rows": [offsets(), codes, sized(2), Checked(2, [0, 2**60]), 0.5],
         "weighted_degree_rows": [offsets(), codes, sized(2), 2],
         "store_block": [dense(), ids(), like_dense(), ids(), sized(3, 3), 1],
@@ -93,7 +93,17 @@ def good_calls():
         "separate_sums": [square(), offsets(), ids(), sized(3), offsets(), ids(), out, 1],
         "find_slopes": [*variables, out, out, sized(2), sized(2)],
         "mark_extremes": [offsets(), three, 1.0, sized(2), whole(2), sized(3, dtype=bool)],
-        "update_pairs": [square(), sized(3), ids(), *variables, sized(2), whole(2), False, 1],
+        "update_pairs": [
+            square(),
+            sized(3),
+            ids(),
+            *variables,
+            sized(2),
+            whole(2),
+            costs.pair_rules(),
+            False,
+            1,
+        ],
         "KdTree": [
             Checked(np.ones((3, 2)), [np.ones((0, 2)), np.ones((3, 0)), np.full((3, 2), np.nan)]),
             Checked(MANHATTAN, [DOT]),
@@ -106,6 +116,7 @@ def good_calls():
         "scan": [dense(), ids(), like_dense(), ids(), request(), 1],
         "screened_scan": [dense(), ids(), like_dense(), ids(), *sketch, *sketch, 1.0, request(), 1],
         "number_distinct": [offsets(), three, whole(2), 1],
+        "PairRules": [1.5, 256, 64.0, 256.0, 0.15, sized(3), sized(3)],
         "Means": [offsets(), ids(), sized(3), Checked(3, [0, 2])],
         "rank_in_lists": [offsets(), three, whole(3), places],
         "rank_in_table": [np.arange(3), sized(3), np.ones((3, 2)), Checked(0, [-1]), places, 1],
@@ -170,4 +181,4 @@ def test_string_rows_say_what_is_wrong():
         _core.weighted_degree_rows(np.array([0, 3]), codes, np.ones(1), d) for d in (1, 2)
     )
     with pytest.raises(ValueError, match="cannot be compared"):
-        blocks.block(one, other, 1)
+        loops.block(one, other, 1)

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from kinlearn.kernels import Spectrum, Subsequence, WeightedDegree, blocks
+from kinlearn.kernels import Spectrum, Subsequence, WeightedDegree
+from kinlearn.kernels.formulas import values_of
 
 
 def features(kernel, s):
@@ -95,7 +96,7 @@ def test_values_depend_on_neither_company_nor_threads(kernel):
 def test_two_batches_of_unseen_strings_can_be_compared(kernel):
     A, B = (np.array(draw(8, "xyA", seed), dtype=object) for seed in (4, 5))
     encode = kernel.encoder(np.array(["AAAA"], dtype=object))
-    assert_allclose(blocks.block(encode(A), encode(B), 1), literal(kernel, A, B), rtol=1e-13)
+    assert_allclose(values_of(encode(B), encode(A)), literal(kernel, A, B), rtol=1e-13)
 
 
 def test_long_strings():

@@ -8,16 +8,17 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from kinlearn import NearestNeighbors, _core
-from kinlearn.kernels import blocks
+from kinlearn.backends import backend_for
+from kinlearn.backends.cpu import codecs, costs, loops
+from kinlearn.backends.cpu.search import Tree
+from kinlearn.backends.cpu.sketches import DenseSketcher
 from kinlearn.search.index import NeighborIndex
-from kinlearn.search.methods import Scan, ScreenedScan, Tree, choose_method
 from kinlearn.search.metrics import Minkowski
-from kinlearn.search.sketches import DenseSketcher, _rounding_error
 
 
 @pytest.fixture(autouse=True)
 def _screen_even_small_scans(monkeypatch):
-    monkeypatch.setattr("kinlearn.search.methods.SCREEN_OVERHEAD", 0)
+    monkeypatch.setattr(costs, "SCREEN_OVERHEAD", 0)
 
 
 def assert_nearest(X, queries, k, p=2, **options):
@@ -71,7 +72,10 @@ def test_lists_hold_every_tie_however_many(algorithm, k):
     queries = np.vstack([X[:30], X[:30] + 0.05])
     for p in (2, np.inf):
         exact = cdist(queries, X, "minkowski", p=p)
-        index, listed = NeighborIndex(X, Minkowski(X, p), algorithm, 2), np.zeros(exact.shape)
+        index, listed = (
+            NeighborIndex(X, Minkowski(X, p), algorithm, backend_for(2)),
+            np.zeros(exact.shape),
+        )
         for lists in index.neighborhoods(queries, k):
             links = lists.matrix(np.ones(len(lists.groups)), len(index.groups))
             listed[lists.queries] += (links @ index.groups.members).toarray()
@@ -108,7 +112,7 @@ def test_projected_bounds_lose_no_neighbour(offset):
     random = np.random.default_rng(0)
     rows = low_rank(random, 4200, 70) + 0.3 * random.normal(size=(4200, 70)) + offset
     rows[[5, 4150]] *= 1e25
-    assert DenseSketcher(rows[:4100])._basis is not None
+    assert DenseSketcher(rows[:4100], 1).basis is not None
     assert_nearest(rows[:4100], rows[4100:], 7)
 
 
@@ -116,37 +120,36 @@ def test_projected_bounds_lose_no_neighbour(offset):
 def test_sketches_never_overstate_a_distance(width):
     random = np.random.default_rng(0)
     X = low_rank(random, 4096, width) * 10.0 ** random.integers(-1, 2, (4096, 1))
-    sketcher = DenseSketcher(X)
+    sketcher = DenseSketcher(X, 1)
     rows = np.vstack([X[:200], X[:200] * (1 + 1e-7), X[:50] * 1e-30, X[:50] * 1e10])
-    sketch = sketcher(rows, 1)
-    promises = blocks.square(sketch.rows, 1) - sketch.offsets
-    bounds = sketch.offsets[:, None].astype(float) - promises
-    exact = sketcher.scale * cdist(rows, rows, "sqeuclidean")
+    *_, sketch, offsets, scale = sketcher.screen(rows, 1)
+    bounds = offsets[:, None].astype(float) - (loops.block(sketch, sketch, 1) - offsets)
+    exact = scale * cdist(rows, rows, "sqeuclidean")
     assert (bounds <= exact).all()
     assert np.median(bounds[exact > 0] / exact[exact > 0]) > 0.99
 
 
 @pytest.mark.parametrize("width", [1, 33, 128, 4096])
 @pytest.mark.parametrize("n", [1, 13, 50])
-def test_rounded_products_keep_to_their_bound(width, n):
+def test_rounded_products_keep_to_their_bound(width, n, monkeypatch):
+    monkeypatch.setattr(codecs, "_integers_pay", lambda X: True)
     random = np.random.default_rng(width)
     rows = np.vstack([np.ones(width), -np.eye(1, width), random.normal(size=(n, width))])
     rows = np.vstack([rows * 10.0 ** random.integers(-12, 13, (n + 2, 1)), np.zeros(width)])
-    rows = rows.astype(np.float32)
-    products, lengths = rows.astype(float) @ rows.T, np.linalg.norm(rows.astype(float), axis=1)
-    rounded = _core.rounded_rows(rows)
-    errors = np.abs(blocks.block(rounded, rounded, 1) - products)
-    assert (errors <= (_rounding_error(width) + 2.0**-22) * np.outer(lengths, lengths)).all()
+    held = codecs.Int16().products(rows, 1.0, None, 1.0)(rows)
+    errors = np.abs(loops.block(held.rows, held.rows, 1) - rows @ rows.T)
+    assert (errors <= np.outer(held.error, held.error) ** 0.5).all()
 
 
-@pytest.mark.parametrize(("spacing", "rounds"), [(0, _core.ROUNDING_PAYS), (1000, False)])
+@pytest.mark.parametrize(("spacing", "rounds"), [(0, _core.INTEGERS_PAY), (1000, False)])
 def test_sketches_are_rounded_unless_that_blurs_clusters(spacing, rounds):
     random = np.random.default_rng(0)
     rows = random.normal(size=(4200, 41))
     rows += spacing * rows[random.integers(0, 5, 4200)]
     rows[4100:4130] = rows[:30] = rows[0] + 1e-6 * rows[30:60]
     rows[[70, 4150]] *= 1e25
-    assert DenseSketcher(rows[:4100])._rounds == rounds
+    sketch = DenseSketcher(rows[:4100], 1).screen(None, 7)[0]
+    assert (sketch.cost < 41) == rounds
     assert_nearest(rows[:4100], rows[4100:], 7)
 
 
@@ -171,5 +174,19 @@ def test_auto_follows_the_dimension_that_the_rows_fill():
     random = np.random.default_rng(0)
     full = random.normal(size=(20_000, 24))
     flat = full[:, :2] @ random.normal(size=(2, 24))
-    for rows, p, expected in [(flat, 2, Tree), (full, 2, ScreenedScan), (full, 1, Scan)]:
-        assert type(choose_method(rows, Minkowski(rows, p), "auto", 1)) is expected
+    tree, screened, plain = (
+        NeighborIndex(rows, Minkowski(rows, p), "auto", backend_for(1))._searcher
+        for rows, p in [(flat, 2), (full, 2), (full, 1)]
+    )
+    assert isinstance(tree, Tree)
+    assert isinstance(screened.sketcher, DenseSketcher)
+    assert plain.sketcher is None
+
+
+@pytest.mark.parametrize("stray", [0, 1e-7, 0.3])
+def test_rows_on_levels_are_screened_as_bytes_and_lose_no_neighbour(stray):
+    random = np.random.default_rng(0)
+    rows = random.integers(0, 4, (1100, 40)) / 3
+    sketch = DenseSketcher(rows[:1000], 1).screen(None, 5)[0]
+    assert (sketch.cost < 40) == _core.INTEGERS_PAY
+    assert_nearest(rows[:1000], rows[1000:] + stray * random.normal(size=(100, 40)), 5)

@@ -5,6 +5,9 @@ from numpy.typing import NDArray
 from kinlearn._core.rows import Rows32, Rows64
 from kinlearn.data.arrays import Flags, Floats, Indices
 
+class PairRules:
+    def __init__(self, *settings: float | Floats) -> None: ...
+
 def find_slopes(
     offsets: Indices,
     score: Floats,
@@ -32,6 +35,7 @@ def update_pairs(
     epsilon: float,
     goals: Floats,
     steps: Indices,
+    rules: PairRules,
     eager: bool,
     threads: int,
 ) -> None: ...

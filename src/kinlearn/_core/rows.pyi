@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 
 from kinlearn.data.arrays import Data, Floats, Indices
 
-ROUNDING_PAYS: bool
-MOST_ROUNDED_COLUMNS: int
+INTEGERS_PAY: bool
+MOST_INTEGER_COLUMNS: int
 LEVELS_PER_WORD: int
-ROUNDED_LENGTH: float
+INT16_LENGTH: float
 
 class _Rows:
     def __len__(self) -> int: ...
@@ -45,14 +45,19 @@ class Combination(Enum):
     product = ...
 
 def dense_rows(values: NDArray[Any], measure: Measure, p: float = 2.0) -> _EitherRows: ...
-def narrow(
-    rows: Floats, centre: Floats, scale: float, out: NDArray[Any], norms: Floats, wear: Floats
+def to_float32(
+    rows: Floats,
+    centre: Floats,
+    scale: float,
+    out: NDArray[Any],
+    norms: Floats,
+    rounding_bound: Floats,
 ) -> None: ...
-def rounded_rows(values: NDArray[Any]) -> Rows32: ...
-def level_rows32(
+def int16_rows(values: NDArray[Any]) -> Rows32: ...
+def quantized_rows32(
     values: Floats, origin: float, step: float, scale: float, moved: Floats
 ) -> Rows32: ...
-def level_rows64(
+def quantized_rows64(
     values: Floats, origin: float, step: float, scale: float, moved: Floats
 ) -> Rows64: ...
 def skipping_rows(values: NDArray[Any]) -> _EitherRows: ...
@@ -67,7 +72,7 @@ def profiled_rows(
     inner: _SomeRows, profile: Profile, scale: float, shift: float = 0.0, degree: int = 1
 ) -> _SomeRows: ...
 def distance_rows(inner: _SomeRows, diagonal: NDArray[Any], noise: float = 0.0) -> _SomeRows: ...
-def combined_rows(left: Rows64, right: Rows64, combination: Combination) -> Rows64: ...
+def combined_rows(left: _SomeRows, right: _SomeRows, combination: Combination) -> _SomeRows: ...
 def cached_rows(
     inner: _SomeRows,
     arena: NDArray[Any],

@@ -37,13 +37,6 @@ def screened_scan(
     ids: Indices,
     queries: Rows64,
     columns: Indices,
-    reference_sketch: Rows32 | Rows64,
-    reference_offsets: NDArray[Any],
-    query_sketch: Rows32 | Rows64,
-    query_offsets: NDArray[Any],
-    scale: float,
-    request: Request,
-    threads: int,
-    /,
+    *screen_request_threads: Rows32 | Rows64 | NDArray[Any] | float | Request,
 ) -> _Found: ...
 def number_distinct(offsets: Indices, values: Floats, out: Indices, threads: int) -> None: ...

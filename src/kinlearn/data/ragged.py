@@ -1,6 +1,10 @@
 """Lists of different sizes, stored end to end."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from kinlearn.data.arrays import Flags, Indices
 
@@ -16,3 +20,41 @@ def places_in_lists(sizes: Indices) -> Indices:
     """Return each entry's place in its own list, counting from 0."""
     offsets = offsets_of(sizes)
     return np.arange(offsets[-1]) - np.repeat(offsets[:-1], sizes)
+
+
+@dataclass(frozen=True)
+class RowLists:
+    """Lists of rows, handled all at once. List p is `ids[offsets[p] : offsets[p + 1]]`."""
+
+    offsets: Indices
+    ids: Indices
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def sizes(self) -> Indices:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def span(self, p: int) -> slice:
+        """Return where list `p` lies."""
+        return slice(self.offsets[p], self.offsets[p + 1])
+
+    def take(self, places: Indices) -> "RowLists":
+        """Keep the entries at these rising places, each in its own list."""
+        return RowLists(places.searchsorted(self.offsets), self.ids[places])
+
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Repeat one value for each list over that list's entries."""
+        return values if len(values) == 1 else values.repeat(self.sizes)
+
+    def count(self, flags: Flags) -> Indices:
+        """Count each list's entries that are flagged."""
+        return np.diff(flags.nonzero()[0].searchsorted(self.offsets))
+
+    def reduce(self, operation: np.ufunc, values: NDArray[Any], empty: float) -> NDArray[Any]:
+        """Reduce one value for each entry to one for each list."""
+        filled = self.sizes > 0
+        out = np.full(len(self), empty)
+        out[filled] = operation.reduceat(values, self.offsets[:-1][filled], dtype=out.dtype)
+        return out

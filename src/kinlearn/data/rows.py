@@ -3,21 +3,17 @@
 import numpy as np
 from scipy import sparse
 
-from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.arrays import Data, Floats, Indices
 
 # The entries that are copied at a time.
 BLOCK = 1 << 21
 
-# Sparse rows this narrow, or this well filled, are compared sooner as dense ones.
-_NARROW = 128
+# Sparse rows with so few columns, or so well filled, are compared sooner as dense ones.
+_FEW_COLUMNS = 128
 _WELL_FILLED = 0.1
 
 # Queries are made dense at least this many at a time, so fewer reference rows count as this many.
 LEAST_CHUNK = 256
-
-# On the dense path, a dot product skips the zeros of rows at least this wide and at most this full.
-_SKIP_FROM_WIDTH = 32
-_SKIP_UP_TO_FILL = 0.25
 
 
 def runs_dense(reference: Data) -> bool:
@@ -26,15 +22,8 @@ def runs_dense(reference: Data) -> bool:
         return True
     n_rows, width = reference.shape
     return bool(
-        width <= _NARROW or reference.nnz >= _WELL_FILLED * max(n_rows, LEAST_CHUNK) * width
+        width <= _FEW_COLUMNS or reference.nnz >= _WELL_FILLED * max(n_rows, LEAST_CHUNK) * width
     )
-
-
-def skips_zeros(reference: Data) -> bool:
-    """Tell whether dot products with these rows take the dense path, but skip zeros."""
-    if reference.shape[1] < _SKIP_FROM_WIDTH or not runs_dense(reference):
-        return False
-    return fill_of(reference) <= _SKIP_UP_TO_FILL
 
 
 def fill_of(X: Data) -> float:
@@ -52,6 +41,67 @@ def as_dense(X: Data) -> Floats:
     """Return `X` as a dense matrix."""
     dense: Floats = X.toarray() if sparse.issparse(X) else X
     return dense
+
+
+def as_contiguous(X: Data) -> Floats:
+    """Return `X` as a dense, C-ordered float64 array."""
+    return np.ascontiguousarray(as_dense(X), np.float64)
+
+
+def in_form(X: Data, *, dense: bool) -> Data:
+    """Return `X` as dense rows, or as a CSR array."""
+    return as_contiguous(X) if dense else sparse.csr_array(X)
+
+
+def working_width(queries: Data, reference: Data) -> int:
+    """Return how many numbers a query takes while it is compared with the reference rows."""
+    stays_sparse = sparse.issparse(queries) and not runs_dense(reference)
+    return 1 if queries.ndim == 1 or stays_sparse else int(queries.shape[1])
+
+
+def entries_of(X: Data) -> tuple[Indices, Floats]:
+    """Return offsets, and for each row a list of numbers that only an equal row shares."""
+    if sparse.issparse(X):
+        return 2 * X.indptr.astype(np.int64), np.column_stack([X.indices, X.data]).ravel()
+    return np.arange(0, X.size + 1, X.shape[1]), X.ravel()
+
+
+def directions(X: Data) -> Data:
+    """Scale each row to length 1. A last column gives rows of zeros a direction of their own."""
+    largest = as_dense(abs(X).max(axis=1)).ravel()
+    # Dividing by the largest entry first keeps the squares in range.
+    X, blank = _divide(X, largest), (largest == 0)[:, None]
+    X = _divide(X, np.sqrt(squared_norms(X)))
+    if sparse.issparse(X):
+        return sparse.hstack([X, sparse.csr_array(blank)], format="csr")
+    return np.hstack([X, blank])
+
+
+def _divide(rows: Data, divisors: Floats) -> Data:
+    """Divide each row by its divisor, unless that is 0."""
+    divisors = np.where(divisors > 0, divisors, 1)
+    if not sparse.issparse(rows):
+        return rows / divisors[:, None]
+    values = rows.data / np.repeat(divisors, np.diff(rows.indptr))
+    return sparse.csr_array((values, rows.indices, rows.indptr), shape=rows.shape)
+
+
+def typical_gap(X: Data) -> float:
+    """Return about half the largest difference between two rows' entries, judging by a sample."""
+    if sparse.issparse(X):
+        gaps = np.abs(X.data[:: 1 + X.nnz // 256])
+    else:
+        gaps = _gaps(X[:: 1 + len(X) // 256])
+        gaps = gaps if gaps.any() else _gaps(X)
+    # The median, so that an outlier cannot push every other difference out of range.
+    gaps = np.sort(gaps[gaps > 0])
+    return float(gaps[len(gaps) // 2]) if len(gaps) else 0.0
+
+
+def _gaps(rows: Floats) -> Floats:
+    """Return half the largest difference between each row and the next, which cannot overflow."""
+    gaps: Floats = np.abs(np.diff(rows / 2, axis=0)).max(axis=1)
+    return gaps
 
 
 def squared_norms(X: Data) -> Floats:

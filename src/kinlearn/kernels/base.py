@@ -3,19 +3,16 @@
 import copy
 from abc import ABC, abstractmethod
 from numbers import Real
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from kinlearn import _core
 from kinlearn.data.arrays import Data, Floats, Input
 from kinlearn.data.checks import check_number
 from kinlearn.data.inputs import Takes, check_rows
-from kinlearn.kernels import blocks
-from kinlearn.kernels.blocks import Encoder
-from kinlearn.kernels.rough import LevelEncoder, RoughEncoder
-from kinlearn.resources import require_memory, thread_count
+from kinlearn.kernels.formulas import Combined, Encoder, times, values_of
+from kinlearn.resources import require_memory
 
 
 class Kernel(BaseEstimator, ABC):
@@ -36,23 +33,11 @@ class Kernel(BaseEstimator, ABC):
 
     @abstractmethod
     def encoder(self, reference: Data) -> Encoder:
-        """Return what turns `reference`, and any rows to be compared with it, into native rows.
+        """Return what turns `reference`, and any rows to be compared with it, into a formula.
 
-        It is called on a resolved kernel. Every choice of method is made from `reference` alone,
-        so that no query can affect another.
+        It is called on a resolved kernel. What it learns comes from `reference` alone, so that no
+        query can affect another.
         """
-
-    def own_rows(self, X: Data) -> _core.Rows64:
-        """Return native rows that will be compared only with each other."""
-        return self.encoder(X)(X)
-
-    def rough_encoder(self, reference: Data) -> RoughEncoder | None:
-        """Return the float32 counterpart of `encoder`, if there is one."""
-        return None
-
-    def level_encoder(self, reference: Data) -> LevelEncoder | None:
-        """Return what to try before `rough_encoder`, if the rows seem to lie on a few levels."""
-        return None
 
     def resolved(self, X: Data, weights: Floats) -> Self:
         """Check the parameters, and return a copy with those that follow the data made numbers."""
@@ -74,13 +59,7 @@ class Kernel(BaseEstimator, ABC):
         shape = left.shape[0], right.shape[0]
         require_memory(8 * shape[0] * shape[1], f"A {shape[0]:,} x {shape[1]:,} kernel matrix")
         encode = self.resolved(right, np.ones(shape[1])).encoder(right)
-        threads = thread_count(n_jobs)
-        if B is None:
-            values = blocks.square(encode(left), threads)
-        else:
-            values = blocks.block(encode(left), encode(right), threads)
-        blocks.require_finite(values)
-        return values
+        return values_of(encode(right), None if B is None else encode(left), n_jobs)
 
     def __add__(self, other: object) -> "Kernel":
         return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
@@ -130,11 +109,11 @@ class Scaled(Kernel):
 
     def encoder(self, reference: Data) -> Encoder:
         encode = self.kernel.encoder(reference)
-        return lambda X: _core.profiled_rows(encode(X), _core.Profile.power, self.factor)
+        return lambda X: times(self.factor, encode(X))
 
 
 class _Pair(Kernel):
-    _combination: ClassVar[_core.Combination]
+    _combination: ClassVar[Literal["sum", "product"]]
 
     def __init__(self, left: Kernel, right: Kernel) -> None:
         self.left = left
@@ -163,7 +142,7 @@ class _Pair(Kernel):
 
     def encoder(self, reference: Data) -> Encoder:
         left, right = self.left.encoder(reference), self.right.encoder(reference)
-        return lambda X: _core.combined_rows(left(X), right(X), self._combination)
+        return lambda X: Combined(left(X), right(X), self._combination)
 
 
 class Sum(_Pair):
@@ -176,7 +155,7 @@ class Sum(_Pair):
     array([[3.]])
     """
 
-    _combination = _core.Combination.sum
+    _combination = "sum"
 
 
 class Product(_Pair):
@@ -189,7 +168,7 @@ class Product(_Pair):
     array([[16.]])
     """
 
-    _combination = _core.Combination.product
+    _combination = "product"
 
     def encoder(self, reference: Data) -> Encoder:
         return _Pair.encoder(self.definite(), reference)

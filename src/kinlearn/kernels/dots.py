@@ -2,18 +2,11 @@
 
 from typing import Self
 
-import numpy as np
-
-from kinlearn import _core
-from kinlearn._core import Measure, Profile
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_integer, check_number
-from kinlearn.data.rows import as_dense, runs_dense, skips_zeros
-from kinlearn.kernels import rough
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.blocks import Encoder, encoder_of
+from kinlearn.kernels.formulas import Encoder, Profiled, Vectors
 from kinlearn.kernels.gamma import variance_gamma
-from kinlearn.kernels.rough import RoughEncoder, RoughRows
 
 
 class Linear(Kernel):
@@ -26,10 +19,7 @@ class Linear(Kernel):
     """
 
     def encoder(self, reference: Data) -> Encoder:
-        return encoder_of(Measure.dot, reference)
-
-    def rough_encoder(self, reference: Data) -> RoughEncoder | None:
-        return Polynomial(degree=1, gamma=1.0).rough_encoder(reference)
+        return lambda X: Vectors(X, "dot")
 
 
 class Polynomial(Kernel):
@@ -63,23 +53,8 @@ class Polynomial(Kernel):
         return type(self)(degree, variance_gamma(self.gamma, X, weights), coef0)
 
     def encoder(self, reference: Data) -> Encoder:
-        dots, gamma = encoder_of(Measure.dot, reference), float(self.gamma)
-        return lambda X: _core.profiled_rows(dots(X), Profile.power, gamma, self.coef0, self.degree)
-
-    def rough_encoder(self, reference: Data) -> RoughEncoder | None:
-        skip_zeros = skips_zeros(reference)
-
-        def encode(X: Data) -> RoughRows:
-            scaled = rough.Narrowed.of(as_dense(X), float(self.gamma) ** 0.5, skip_zeros=skip_zeros)
-            rows, base = scaled.dots(), scaled.norms + abs(self.coef0)
-            if (self.degree, self.coef0) != (1, 0):
-                rows = _core.profiled_rows(rows, Profile.power, 1.0, self.coef0, self.degree)
-            with np.errstate(over="ignore", invalid="ignore"):
-                terms = scaled.wear / np.where(base > 0, base, 1)
-                roundings = self.degree * (terms + 5) + rough.SUM_ROUNDINGS
-                return RoughRows(rows, rough.relative_error(base**self.degree, roundings))
-
-        return encode if runs_dense(reference) else None
+        gamma = float(self.gamma)
+        return lambda X: Profiled(Vectors(X, "dot"), "power", gamma, self.coef0, self.degree)
 
 
 class Sigmoid(Kernel):
@@ -109,5 +84,4 @@ class Sigmoid(Kernel):
         return type(self)(variance_gamma(self.gamma, X, weights), check_number("coef0", self.coef0))
 
     def encoder(self, reference: Data) -> Encoder:
-        dots = encoder_of(Measure.dot, reference)
-        return lambda X: _core.profiled_rows(dots(X), Profile.tanh, float(self.gamma), self.coef0)
+        return lambda X: Profiled(Vectors(X, "dot"), "tanh", float(self.gamma), self.coef0)

@@ -5,13 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kinlearn import _core
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_number
-from kinlearn.data.rows import runs_dense, variance
-from kinlearn.kernels import blocks
-from kinlearn.kernels.blocks import measured_rows
-from kinlearn.resources import thread_count
+from kinlearn.data.rows import variance
+from kinlearn.kernels.formulas import Measure, Vectors, values_of
 
 _SAMPLE = 256
 
@@ -37,7 +34,7 @@ def variance_gamma(gamma: float | str, X: Data, weights: Floats) -> float:
     return resolve_gamma(gamma, X.shape[1], lambda: X.shape[1] * variance(X, weights))
 
 
-def mean_distance(X: Data, weights: Floats, measure: _core.Measure) -> float:
+def mean_distance(X: Data, weights: Floats, measure: Measure) -> float:
     """Return the mean of `measure` over pairs of rows, from a fixed sample if there are many."""
     if np.count_nonzero(weights) <= _SAMPLE:
         chosen = np.flatnonzero(weights)
@@ -47,5 +44,4 @@ def mean_distance(X: Data, weights: Floats, measure: _core.Measure) -> float:
         marks = np.arange(1, _SAMPLE + 1) * (math.sqrt(5) - 1) / 2 % 1
         chosen = np.searchsorted(np.cumsum(weights), marks * weights.sum())
         shares = np.full(_SAMPLE, 1 / _SAMPLE)
-    rows = measured_rows(X[chosen], measure, dense=runs_dense(X))
-    return float(np.einsum("i,ij,j", shares, blocks.square(rows, thread_count(None)), shares))
+    return float(np.einsum("i,ij,j", shares, values_of(Vectors(X[chosen], measure), None), shares))

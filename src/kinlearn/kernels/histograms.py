@@ -1,15 +1,10 @@
 """Kernels on histograms: rows of counts or frequencies, dense or sparse."""
 
-import numpy as np
-
-from kinlearn import _core
-from kinlearn._core import Measure, Profile
-from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.arrays import Data
 from kinlearn.data.inputs import Takes
-from kinlearn.kernels import rough
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.blocks import Encoder, encoder_of
-from kinlearn.kernels.decaying import Decaying, RoughDistances, direct_rows
+from kinlearn.kernels.decaying import Decaying
+from kinlearn.kernels.formulas import Encoder, Profiled, Vectors
 
 
 class _OnHistograms(Kernel):
@@ -31,8 +26,7 @@ class ChiSquare(_OnHistograms):
     """
 
     def encoder(self, reference: Data) -> Encoder:
-        distances = encoder_of(Measure.chi_square, reference)
-        return lambda X: _core.profiled_rows(distances(X), Profile.power, -2.0, 1.0)
+        return lambda X: Profiled(Vectors(X, "chi_square"), "power", -2.0, 1.0)
 
     def definite(self) -> Kernel:
         return _DefiniteChiSquare()
@@ -40,8 +34,7 @@ class ChiSquare(_OnHistograms):
 
 class _DefiniteChiSquare(_OnHistograms):
     def encoder(self, reference: Data) -> Encoder:
-        overlaps = encoder_of(Measure.harmonic, reference)
-        return lambda X: _core.profiled_rows(overlaps(X), Profile.power, 8.0)
+        return lambda X: Profiled(Vectors(X, "harmonic"), "power", 8.0)
 
 
 class ExpChiSquare(_OnHistograms, Decaying):
@@ -58,15 +51,7 @@ class ExpChiSquare(_OnHistograms, Decaying):
     array([[0.3679]])
     """
 
-    measure = Measure.chi_square
-
-    def _rough_distances(self, reference: Data) -> RoughDistances:
-        def encode(X: Floats) -> tuple[_core.Rows32, Floats]:
-            scaled = rough.Narrowed.of(X, float(self.gamma)).values
-            # No bin moves its term by more than 3 times its own change.
-            return direct_rows(scaled, self.measure, 3 * scaled.sum(axis=1, dtype=np.float64))
-
-        return encode
+    measure = "chi_square"
 
 
 class Intersection(_OnHistograms):
@@ -79,4 +64,4 @@ class Intersection(_OnHistograms):
     """
 
     def encoder(self, reference: Data) -> Encoder:
-        return encoder_of(Measure.intersection, reference)
+        return lambda X: Vectors(X, "intersection")

@@ -1,26 +1,19 @@
 """Kernels on strings. A character is one Unicode code point."""
 
 import hashlib
-import math
-from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from kinlearn import _core
-from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_choice, check_integer, check_number
 from kinlearn.data.inputs import Takes
 from kinlearn.data.ragged import offsets_of
 from kinlearn.data.rows import squared_norms
-from kinlearn.kernels import blocks
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.blocks import Encoder, measured_rows
-
-_NOT_A_CHARACTER = 0x110000
+from kinlearn.kernels.formulas import Counts, Encoder, Strings
 
 # One pair at either limit already takes billions of steps.
 _LONGEST_SUBSEQUENCE = 100
@@ -67,7 +60,7 @@ class Spectrum(_OnStrings):
         self._check_parameters()
         distinct = dict.fromkeys(self._substrings(reference))
         vocabulary = _Vocabulary(zip(distinct, range(len(distinct)), strict=True))
-        return lambda X: measured_rows(self._counts(X, vocabulary), _core.Measure.dot, dense=False)
+        return lambda X: Counts(self._counts(X, vocabulary))
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -106,51 +99,7 @@ class _Vocabulary(dict[str, int]):
         return len(self) + int.from_bytes(digest) % (self.WIDTH - len(self))
 
 
-class _ByCharacter(_OnStrings):
-    """A kernel that is a native sum over characters, times a scale for each of the two strings."""
-
-    def encoder(self, reference: Data) -> Encoder:
-        self._check_parameters()
-        return self._encode
-
-    @abstractmethod
-    def _shortest(self) -> int:
-        """Return the fewest characters that give a string any feature."""
-
-    @abstractmethod
-    def _plain_scale(self) -> float:
-        """Return the scale of every string where the kernel is not normalised."""
-
-    @abstractmethod
-    def _rows(
-        self, offsets: Indices, codes: NDArray[np.uint32], scales: Floats
-    ) -> _core.Rows64: ...
-
-    def _encode(self, X: Data) -> _core.Rows64:
-        scales = self._unit_scales(X) if self.normalize else np.full(len(X), self._plain_scale())
-        return self._rows(*self._code_points(X), scales)
-
-    def _unit_scales(self, X: Data) -> Floats:
-        # Strings are compared several at a time, which wastes least on those of like length.
-        order = np.argsort([len(string) for string in X])
-        sums = np.empty(len(X))
-        sums[order] = blocks.diagonal(self._rows(*self._code_points(X[order]), np.ones(len(X))), 1)
-        if not np.isfinite(sums).all():
-            raise ValueError(f"The values of {self!r} overflow float64. Lower its length or decay.")
-        return 1 / np.sqrt(sums)
-
-    def _code_points(self, X: Data) -> tuple[Indices, NDArray[np.uint32]]:
-        """Return the strings end to end. To normalise, all that are too short become one string."""
-        shortest = self._shortest() if self.normalize else 0
-        lengths = np.fromiter(map(len, X), np.int64, len(X))
-        long_enough, sizes = lengths >= shortest, np.maximum(lengths, shortest)
-        text = "".join(X[long_enough]).encode("utf-32-le", "surrogatepass")
-        codes = np.full(sizes.sum(), _NOT_A_CHARACTER, np.uint32)
-        codes[np.repeat(long_enough, sizes)] = np.frombuffer(text, "<u4")
-        return offsets_of(sizes), codes
-
-
-class Subsequence(_ByCharacter):
+class Subsequence(_OnStrings):
     """K(a, b) = Σ over pairs of equal subsequences of one length: decay ^ (span in a + span in b).
 
     A subsequence may skip characters, and its span is its last index - its first + 1 (Lodhi et
@@ -183,23 +132,20 @@ class Subsequence(_ByCharacter):
         check_number("length", self.length, at_most=_LONGEST_SUBSEQUENCE)
         check_number("decay", self.decay, above=0, at_most=1)
 
-    def _shortest(self) -> int:
-        return self.length
+    def encoder(self, reference: Data) -> Encoder:
+        self._check_parameters()
+        return self._encode
 
-    def _plain_scale(self) -> float:
-        # The native sum decays by the gaps alone, so that it does not underflow.
-        return math.pow(self.decay, self.length)
-
-    def _rows(self, offsets: Indices, codes: NDArray[np.uint32], scales: Floats) -> _core.Rows64:
-        if (longest := np.diff(offsets).max(initial=0)) > _LONGEST_STRING_FOR_SUBSEQUENCES:
+    def _encode(self, X: Data) -> Strings:
+        if (longest := max(map(len, X), default=0)) > _LONGEST_STRING_FOR_SUBSEQUENCES:
             raise ValueError(
                 f"Subsequence takes strings of up to {_LONGEST_STRING_FOR_SUBSEQUENCES:,} "
                 f"characters, but one has {longest:,}. Spectrum takes any length."
             )
-        return _core.subsequence_rows(offsets, codes, scales, self.length, self.decay)
+        return Strings(X, self.normalize, int(self.length), self.decay)
 
 
-class WeightedDegree(_ByCharacter):
+class WeightedDegree(_OnStrings):
     """K(a, b) = Σ over k from 1 to degree: βₖ (positions where a and b have the same k-mer).
 
     βₖ = 2 (degree - k + 1) / (degree (degree + 1)). Strings are aligned at their start, so this
@@ -227,11 +173,6 @@ class WeightedDegree(_ByCharacter):
         check_integer("degree", self.degree, at_least=1)
         check_number("degree", self.degree, at_most=1e9)
 
-    def _shortest(self) -> int:
-        return 1
-
-    def _plain_scale(self) -> float:
-        return 1 / math.sqrt(self.degree * (self.degree + 1.0))
-
-    def _rows(self, offsets: Indices, codes: NDArray[np.uint32], scales: Floats) -> _core.Rows64:
-        return _core.weighted_degree_rows(offsets, codes, scales, self.degree)
+    def encoder(self, reference: Data) -> Encoder:
+        self._check_parameters()
+        return lambda X: Strings(X, self.normalize, int(self.degree))

@@ -4,15 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kinlearn import _core
 from kinlearn.data.arrays import Data, Floats, Input
 from kinlearn.data.inputs import Takes
 from kinlearn.data.rows import as_dense
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.blocks import Encoder
-
-# Nothing is known of a function's speed, so its values are taken to be worth caching.
-_FUNCTION_COST = 1000.0
+from kinlearn.kernels.formulas import Called, Encoder, Stored
 
 
 class Function(Kernel):
@@ -39,7 +35,7 @@ class Function(Kernel):
         return "anything"
 
     def encoder(self, reference: Data) -> Encoder:
-        return lambda X: _core.function_rows(self._block, X, X.shape[0], _FUNCTION_COST)
+        return lambda X: Called(X, self._block)
 
     def _block(self, A: Data, B: Data) -> Floats:
         values = np.ascontiguousarray(as_dense(self.function(A, B)), dtype=np.float64)
@@ -69,7 +65,7 @@ class Precomputed(Kernel):
         return "matrix"
 
     def encoder(self, reference: Data) -> Encoder:
-        return lambda X: _core.matrix_rows(np.ascontiguousarray(X), symmetric=X is reference)
+        return lambda X: Stored(X, symmetric=X is reference)
 
     def check_training(self, X: Floats) -> None:
         """Check that the matrix is square and, in a sample of its rows, symmetric."""

@@ -15,7 +15,7 @@ from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_integer
 from kinlearn.data.inputs import Takes, check_rows
 from kinlearn.data.ragged import places_in_lists
-from kinlearn.kernels import Kernel, blocks
+from kinlearn.kernels import Kernel
 from kinlearn.kernels.names import as_kernel
 from kinlearn.resources import require_memory
 
@@ -85,8 +85,7 @@ class Whitening:
     def learn(cls, kernel: Kernel, landmarks: Data, backend: Backend) -> Self:
         count = landmarks.shape[0]
         require_memory(24 * count**2, f"Whitening {count:,} landmarks")
-        matrix = blocks.square(kernel.encoder(landmarks)(landmarks), backend.threads)
-        blocks.require_finite(matrix)
+        matrix = backend.hold(kernel.encoder(landmarks)(landmarks)).square()
         factor, pivots, rank, _ = lapack.dpstrf(matrix.T, lower=True, overwrite_a=True)
         # Where the kernel is zero throughout, one feature of zeros stands for all.
         cholesky = np.tril(factor[:rank, :rank]) if rank else np.ones((1, 1))
@@ -109,8 +108,6 @@ def similarities(
 ) -> Iterator[tuple[slice, Floats]]:
     """Yield runs of the rows, each with its values against the landmarks."""
     encode = kernel.encoder(landmarks)
-    columns = encode(landmarks)
-    for run in gen_batches(rows.shape[0], max(1, _BLOCK // len(columns))):
-        values = blocks.block(encode(rows[run]), columns, backend.threads)
-        blocks.require_finite(values)
-        yield run, values
+    held = backend.hold(encode(landmarks))
+    for run in gen_batches(rows.shape[0], max(1, _BLOCK // landmarks.shape[0])):
+        yield run, held.block(encode(rows[run]))

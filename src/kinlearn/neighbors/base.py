@@ -10,16 +10,15 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+from kinlearn.backends import backend_for
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_integer
 from kinlearn.data.inputs import read_rows
 from kinlearn.fitted import derived, forget_derived, forget_fit
 from kinlearn.kernels import Kernel
 from kinlearn.kernels.names import describe_input
-from kinlearn.resources import thread_count
 from kinlearn.search.index import NeighborIndex
-from kinlearn.search.methods import ALGORITHMS
-from kinlearn.search.names import effective_metric, make_metric, rows_taken
+from kinlearn.search.names import ALGORITHMS, effective_metric, make_metric, rows_taken
 
 
 class NeighborsBase(BaseEstimator):
@@ -150,7 +149,7 @@ class NeighborsBase(BaseEstimator):
     def _index(self) -> NeighborIndex:
         require_sound(self._rows.shape[0] <= self.n_samples_fit_)
         metric = make_metric(self.effective_metric_, self.effective_metric_params_, self._rows)
-        return NeighborIndex(self._rows, metric, self.algorithm, thread_count(self.n_jobs))
+        return NeighborIndex(self._rows, metric, self.algorithm, backend_for(self.n_jobs))
 
 
 class PlainBase(NeighborsBase):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from kinlearn import _core
+from kinlearn.backends.cpu import loops
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.search.index import NeighborIndex
 from kinlearn.search.neighborhoods import Neighborhoods
@@ -13,7 +13,7 @@ from kinlearn.search.neighborhoods import Neighborhoods
 def forward_ranks(lists: Neighborhoods, counts: Indices) -> Indices:
     """Return each entry's rank for its query, where an entry stands for `counts` rows."""
     ranks = np.empty_like(counts)
-    _core.rank_in_lists(lists.offsets, lists.distances, counts, ranks)
+    loops.rank_in_lists(lists.offsets, lists.distances, counts, ranks)
     return ranks
 
 
@@ -56,7 +56,9 @@ class ReverseRanks:
             self._slabs[first] = self._tabulate(batches, slab)
         table = self._slabs[first]
         for lists, out in zip(chunk, ranks, strict=True):
-            _core.rank_in_table(lists.groups, lists.distances, table, first, out, index.threads)
+            loops.rank_in_table(
+                lists.groups, lists.distances, table, first, out, index.backend.threads
+            )
 
     def _tabulate(self, batches: Iterable[Neighborhoods], slab: range) -> Floats:
         table = np.empty((len(slab), self._depth - 1))

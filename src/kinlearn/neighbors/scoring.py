@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from kinlearn import _core
+from kinlearn.backends.cpu import loops
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.rows import squared_norms
 from kinlearn.neighbors.ranks import ReverseRanks, forward_ranks
@@ -24,7 +24,7 @@ from kinlearn.search.neighborhoods import Neighborhoods
 class Targets:
     """All that the errors need to know of the targets of each group of identical rows."""
 
-    means: _core.Means
+    means: loops.Means
     width: int
     counts: Indices
     scatters: Floats  # the sum of squared deviations from the mean
@@ -44,7 +44,7 @@ class Targets:
             means = groups.total(y) / groups.counts[:, None]
             scatters = groups.total(squared_norms(y - means[groups.of_row]))
             means = sparse.csr_array(means)
-        native = _core.Means(means.indptr, means.indices, means.data, y.shape[1])
+        native = loops.Means(means.indptr, means.indices, means.data, y.shape[1])
         return cls(native, y.shape[1], groups.counts, scatters, squares)
 
 
@@ -109,7 +109,7 @@ class Trial:
         def add(joining: Indices, ends: Indices) -> None:
             voters = lists.offsets, lists.groups, joining, weights, self.targets.means
             held_out = truths.means, lists.queries, truths.counts, truths.scatters, ends
-            _core.add_errors(*voters, *held_out, errors, self.index.threads)
+            loops.add_errors(*voters, *held_out, errors, self.index.backend.threads)
 
         # The fallback answers for every k below the first that has a mutual neighbour.
         first_mutual = np.full(len(lists.queries), len(errors) + 1)

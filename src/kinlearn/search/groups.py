@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
-from kinlearn import _core
+from kinlearn.backends import Backend
+from kinlearn.backends.cpu import loops
 from kinlearn.data.arrays import Data, Indices
 from kinlearn.data.ragged import offsets_of
+from kinlearn.data.rows import entries_of
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,13 @@ class Groups:
         return cls(np.arange(n_rows), np.ones(n_rows, dtype=np.int64))
 
     @classmethod
-    def identical(cls, rows: Data, threads: int) -> "Groups":
-        numbers = _number_distinct(rows, threads)
+    def identical(cls, rows: Data, backend: Backend) -> "Groups":
+        numbers = np.empty(rows.shape[0], dtype=np.int64)
+        if rows.dtype == object:
+            seen: dict[str, int] = {}
+            numbers[:] = [seen.setdefault(text, len(seen)) for text in rows]
+        else:
+            loops.number_distinct(*entries_of(rows), numbers, backend.threads)
         return cls(numbers, np.bincount(numbers))
 
     def __len__(self) -> int:
@@ -57,17 +64,3 @@ class Groups:
         shifts = np.repeat(self.members.indptr[groups] - offsets[:-1], how_many)
         rows: Indices = self.members.indices[np.arange(offsets[-1]) + shifts]
         return rows
-
-
-def _number_distinct(rows: Data, threads: int) -> Indices:
-    if rows.dtype == object:
-        seen: dict[str, int] = {}
-        return np.array([seen.setdefault(text, len(seen)) for text in rows], dtype=np.int64)
-    if issparse(rows):
-        offsets = 2 * rows.indptr.astype(np.int64)
-        values = np.column_stack([rows.indices, rows.data])
-    else:
-        offsets, values = np.arange(0, rows.size + 1, rows.shape[1]), rows
-    numbers = np.empty(rows.shape[0], dtype=np.int64)
-    _core.number_distinct(offsets, values.ravel(), numbers, threads)
-    return numbers

@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from kinlearn.backends import Backend
+from kinlearn.backends.protocol import Searcher, TopK
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.ragged import offsets_of, places_in_lists
 from kinlearn.resources import require_memory
-from kinlearn.search.methods import Method, Search, choose_method
+from kinlearn.search.groups import Groups
 from kinlearn.search.metrics import Metric
 from kinlearn.search.neighborhoods import Neighborhoods
 
@@ -23,16 +25,18 @@ class NeighborIndex:
     themselves are the queries, and each is in its own list.
     """
 
-    def __init__(self, rows: Data, metric: Metric, algorithm: str, threads: int) -> None:
-        self.metric, self.algorithm, self.threads = metric, algorithm, threads
+    def __init__(self, rows: Data, metric: Metric, algorithm: str, backend: Backend) -> None:
+        self.metric, self.algorithm, self.backend = metric, algorithm, backend
         self.n_rows: int = rows.shape[0]
         rows = metric.prepare(rows)
-        self.groups = metric.group(rows, threads)
+        merges = metric.merges(rows)
+        self.groups = Groups.identical(rows, backend) if merges else Groups.singles(self.n_rows)
         self._rows = self.groups.pick(rows)
 
     @cached_property
-    def _method(self) -> Method:
-        return choose_method(self._rows, self.metric, self.algorithm, self.threads)
+    def _searcher(self) -> Searcher:
+        keys = self.metric.keys(self._rows)
+        return self.backend.searcher(keys, self.metric.gauge, self.groups.counts, self.algorithm)
 
     def neighborhoods(
         self, queries: Data | None, k: int, *, ties: bool = True, only: Indices | None = None
@@ -42,8 +46,8 @@ class NeighborIndex:
         Each query, or each of `only`, comes once, in no set order. Without `ties`, a list ends
         after `k` groups at most.
         """
-        queries = self._rows if queries is None else self.metric.prepare(queries)
-        search = self._method.prepare(queries, k, self.threads)
+        rows = self._rows if queries is None else self.metric.prepare(queries)
+        search = self._searcher(None if queries is None else self.metric.keys(rows), k)
         waiting = search.order if only is None else search.order[np.isin(search.order, only)]
         # A list that fills its limit may have lost ties. It is sought again, in a smaller batch.
         limit = 6 * k + 200 if ties else k
@@ -53,7 +57,7 @@ class NeighborIndex:
             unfinished = [waiting[:0]]
             for first in range(0, len(waiting), step):
                 lists = self._run(search, waiting[first : first + step], k, limit)
-                self.metric.check_found(lists, queries, self._rows)
+                self.metric.check_found(lists, rows, self._rows)
                 if ties and limit < len(self.groups) and (full := lists.sizes == limit).any():
                     unfinished.append(lists.queries[full])
                     lists = lists.keep_lists(~full)
@@ -107,9 +111,8 @@ class NeighborIndex:
         room = k - (ahead[:-1] - lists.spread(ahead[lists.offsets[:-1]]))
         return np.repeat(lists.distances, np.clip(room, 0, counts)).reshape(-1, k)
 
-    def _run(self, search: Search, ids: Indices, k: int, limit: int) -> Neighborhoods:
-        request = self.metric.request(k, limit, self.groups.counts)
-        sizes, reaches, groups, distances = search.run(ids, request)
+    def _run(self, search: TopK, ids: Indices, k: int, limit: int) -> Neighborhoods:
+        sizes, reaches, groups, distances = search.run(ids, limit)
         if k <= self.n_rows and not np.isfinite(reaches).all():
             raise ValueError("Distances between these rows overflow float64. Scale the features.")
         return Neighborhoods(ids, reaches, offsets_of(sizes), groups, distances)

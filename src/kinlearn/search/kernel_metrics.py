@@ -2,60 +2,40 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from kinlearn import _core
-from kinlearn._core import Measure
+from kinlearn.backends.protocol import Gauge
 from kinlearn.data.arrays import Data, Floats
-from kinlearn.data.rows import as_dense, runs_dense
-from kinlearn.kernels import ChiSquare, Intersection, Kernel, Linear, Scaled, Sum, blocks
-from kinlearn.kernels.blocks import encoder_of, measured_rows
-from kinlearn.kernels.decaying import Decaying
-from kinlearn.search.groups import Groups
+from kinlearn.data.rows import as_dense
+from kinlearn.kernels import Kernel
+from kinlearn.kernels.formulas import (
+    Combined,
+    Encoder,
+    Formula,
+    InducedDistance,
+    Measure,
+    Profiled,
+    Vectors,
+    values_of,
+)
 from kinlearn.search.metrics import Metric, Minkowski
 
+_Map = Callable[[Data], Data]
 
-class ChiSquareRoot(Metric):
-    """The square root of Σ (aᵢ - bᵢ)² / (aᵢ + bᵢ)."""
 
-    power = 2.0
+class FormulaRoot(Metric):
+    """The square root of a formula."""
 
-    def __init__(self, reference: Data) -> None:
+    gauge = Gauge(power=2.0)
+
+    def __init__(self, squares: Encoder) -> None:
         super().__init__()
-        self._dense = runs_dense(reference)
+        self._squares = squares
 
-    def encode(self, rows: Data, threads: int) -> _core.Rows64:
-        return measured_rows(rows, Measure.chi_square, dense=self._dense)
-
-
-class KernelDistance(Metric):
-    """sqrt(K(a, a) + K(b, b) - 2 K(a, b))."""
-
-    power = 2.0
-
-    def __init__(self, kernel: Kernel, reference: Data) -> None:
-        super().__init__()
-        # Nothing is known of a Python function, so a few rows put the kernel to the test.
-        sample = reference[:: 1 + reference.shape[0] // 48]
-        gram = blocks.square(kernel.encoder(reference)(sample), 1)
-        blocks.require_finite(gram)
-        centred = gram - gram[0] - gram[:, :1] + gram[0, 0]
-        if np.linalg.eigvalsh(centred)[0] < -1e-5 * np.abs(gram).max():
-            raise _no_metric(kernel)
-        self._encode = _squared_distances(kernel, reference)
-        if _differ(sample) and not blocks.square(self._encode(sample, 1), 1).any():
-            raise ValueError(
-                f"Under {kernel!r}, float64 cannot tell these rows apart. Centre and scale them."
-            )
-
-    def group(self, rows: Data, threads: int) -> Groups:
-        if rows.dtype == object and not all(isinstance(row, str) for row in rows):
-            return Groups.singles(len(rows))
-        return super().group(rows, threads)
-
-    def encode(self, rows: Data, threads: int) -> _core.Rows64:
-        return self._encode(rows, threads)
+    def keys(self, rows: Data) -> Formula:
+        return self._squares(rows)
 
 
 def kernel_metric(kernel: Kernel, reference: Data) -> Metric:
@@ -63,65 +43,71 @@ def kernel_metric(kernel: Kernel, reference: Data) -> Metric:
     resolved = kernel.resolved(reference, np.ones(reference.shape[0]))
     if not resolved.gives_metric:
         raise _no_metric(kernel)
-    return _from_kernel(resolved, reference)
+    encode, sample = resolved.encoder(reference), reference[:: 1 + reference.shape[0] // 48]
+    formula = encode(sample)
+    if metric := _direct(formula, lambda rows: _leaf(encode(rows)).values, reference, kernel):
+        return metric
+    # Nothing is known of a Python function, so a few rows put the kernel to the test.
+    gram = values_of(formula, None, 1)
+    centred = gram - gram[0] - gram[:, :1] + gram[0, 0]
+    if np.linalg.eigvalsh(centred)[0] < -1e-5 * np.abs(gram).max():
+        raise _no_metric(kernel)
+    if _differ(sample) and not values_of(_squared_distance(formula), None, 1).any():
+        raise ValueError(
+            f"Under {resolved!r}, float64 cannot tell these rows apart. Centre and scale them."
+        )
+    return FormulaRoot(lambda rows: _squared_distance(encode(rows)))
 
 
-def _from_kernel(kernel: Kernel, reference: Data) -> Metric:
+def _direct(formula: Formula, coordinates: _Map, rows: Data, kernel: Kernel) -> Metric | None:
     """Rank by direct differences where the kernel's distance is a rising function of them.
 
     Kernel values would cancel for near rows, and for a decaying kernel level off for far ones.
     """
-    metric: Metric
-    match kernel:
-        case Scaled(kernel=inner, factor=factor):
-            metric = _from_kernel(inner, reference)
-            unscaled = metric.report
-            metric.report = lambda d: math.sqrt(factor) * unscaled(d)
-        case Linear():
-            metric = Minkowski(reference, 2.0)
-        case Intersection():
-            metric = Minkowski(reference, 1.0)
-            metric.report = np.sqrt
-        case ChiSquare():
-            metric = ChiSquareRoot(reference)
-            metric.report = lambda d: 2 * d
-        case Decaying(gamma=0):
+    match formula:
+        case Vectors(_, "dot"):
+            return _measured("squared_euclidean", coordinates, rows, lambda d: d)
+        case Vectors(_, "intersection"):
+            return _measured("manhattan", coordinates, rows, np.sqrt)
+        case Profiled(Vectors(_, "chi_square"), "power", scale, _, 1) if scale < 0:
+            return _measured("chi_square", coordinates, rows, lambda d: math.sqrt(-2 * scale) * d)
+        case Profiled(_, "exp", 0):
             raise _no_metric(kernel)
-        case Decaying(gamma=gamma, measure=measure):
-            p = 1.0 if measure == Measure.manhattan else 2.0
-            histograms = measure == Measure.chi_square
-            metric = ChiSquareRoot(reference) if histograms else Minkowski(reference, p)
-            metric.report = lambda d: _decayed(d, float(gamma), p)
-        case _:
-            metric = KernelDistance(kernel, reference)
+        case Profiled(Vectors(_, measure), "exp") as decay:
+            p = 1.0 if measure == "manhattan" else 2.0
+            return _measured(measure, coordinates, rows, lambda d: _decayed(d, p, decay))
+        case Profiled(inner, "power", scale, _, 1) if scale > 0:
+            if metric := _direct(inner, coordinates, rows, kernel):
+                unscaled = metric.report
+                metric.report = lambda d: math.sqrt(scale) * unscaled(d)
+            return metric
+    return None
+
+
+def _measured(measure: Measure, coordinates: _Map, rows: Data, report: _Map) -> Metric:
+    metric: Metric
+    if measure == "chi_square":
+        metric = FormulaRoot(lambda X: Vectors(X, measure))
+    else:
+        metric = Minkowski(coordinates(rows), 1.0 if measure == "manhattan" else 2.0)
+    metric.coordinates, metric.report = coordinates, report
     return metric
 
 
-def _squared_distances(kernel: Kernel, reference: Data) -> Callable[[Data, int], _core.Rows64]:
-    """Return an encoder for K(a, a) + K(b, b) - 2 K(a, b).
+def _leaf(formula: Formula) -> Any:
+    return _leaf(formula.inner) if isinstance(formula, Profiled) else formula
 
-    A sum is taken term by term, so that large values of one cannot drown the others.
-    """
-    match kernel:
-        case Sum():
-            left, right = (_squared_distances(k, reference) for k in (kernel.left, kernel.right))
-            return lambda X, n: _core.combined_rows(left(X, n), right(X, n), _core.Combination.sum)
-        case Scaled(kernel=inner, factor=factor):
-            unscaled = _squared_distances(inner, reference)
-            return lambda X, n: _core.profiled_rows(unscaled(X, n), _core.Profile.power, factor)
-        case Linear() | Intersection():
-            measure = Measure.squared_euclidean if isinstance(kernel, Linear) else Measure.manhattan
-            direct = encoder_of(measure, reference)
-            return lambda X, _: direct(X)
-    encode = kernel.encoder(reference)
 
-    def expanded(rows: Data, threads: int) -> _core.Rows64:
-        encoded = encode(rows)
-        diagonal = blocks.diagonal(encoded, threads)
-        blocks.require_finite(diagonal)
-        return _core.distance_rows(encoded, diagonal, 2.0**-44)
-
-    return expanded
+def _squared_distance(formula: Formula) -> Formula:
+    """Take a sum term by term, so that large values of one cannot drown the others."""
+    match formula:
+        case Combined(left, right, "sum"):
+            return Combined(_squared_distance(left), _squared_distance(right), "sum")
+        case Profiled(inner, "power", scale, _, 1) if scale > 0:
+            return Profiled(_squared_distance(inner), "power", scale)
+        case Vectors(values, "dot" | "intersection" as measure):
+            return Vectors(values, "squared_euclidean" if measure == "dot" else "manhattan")
+    return InducedDistance(formula)
 
 
 def _differ(rows: Data) -> bool:
@@ -132,9 +118,9 @@ def _differ(rows: Data) -> bool:
     return bool((highest - lowest > 1e-12 * np.abs(highest)).any())
 
 
-def _decayed(distances: Floats, gamma: float, p: float) -> Floats:
+def _decayed(distances: Floats, p: float, decay: Profiled) -> Floats:
     with np.errstate(over="ignore"):
-        squares: Floats = -2 * np.expm1(-gamma * distances**p)
+        squares: Floats = -2 * math.exp(decay.shift) * np.expm1(decay.scale * distances**p)
     return np.sqrt(squares)
 
 

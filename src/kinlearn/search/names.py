@@ -11,7 +11,9 @@ from kinlearn.data.checks import check_number
 from kinlearn.data.inputs import Takes
 from kinlearn.kernels import Kernel
 from kinlearn.search.kernel_metrics import kernel_metric
-from kinlearn.search.metrics import Cosine, Metric, Minkowski, Precomputed
+from kinlearn.search.metrics import Cosine, Metric, Minkowski, StoredDistances
+
+ALGORITHMS = ("auto", "kd_tree", "ball_tree", "brute")
 
 _ORDERS = {
     "euclidean": 2.0,
@@ -54,7 +56,7 @@ def make_metric(metric: str | Kernel, parameters: dict[str, Any], reference: Dat
     if isinstance(metric, Kernel):
         return kernel_metric(metric, reference)
     if metric == "precomputed":
-        return Precomputed()
+        return StoredDistances()
     if metric == "cosine":
         return Cosine(reference)
     return Minkowski(

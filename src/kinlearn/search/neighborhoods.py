@@ -1,23 +1,20 @@
 """Sorted lists of neighbours: what a search yields, and what every rule reads."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from kinlearn import _core
+from kinlearn.backends.cpu import loops
 from kinlearn.data.arrays import Data, Flags, Floats, Indices
 from kinlearn.data.ragged import offsets_of
-
-# From the core: for each query the size of its list and its reach, then rows and distances.
-Found: TypeAlias = tuple[Indices, Floats, Indices, Floats]
 
 
 def strictly_closer(a: Floats, b: Floats) -> Flags:
     """Tell where distance `a` is less than `b` by more than rounding explains."""
-    return a < b * _core.STRICTLY
+    return a < b * loops.STRICTLY
 
 
 @dataclass(frozen=True)

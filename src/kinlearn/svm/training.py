@@ -13,7 +13,7 @@ from kinlearn.backends import Backend
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.checks import check_number
 from kinlearn.kernels import Kernel, Linear
-from kinlearn.solvers.dual import DualProblem, DualStopping, Gram, Solution, solve
+from kinlearn.solvers.dual import DualProblem, DualStopping, Solution, solve
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Training:
         self._origin = X.mean(axis=0) if movable else None
         self._moved = X if self._origin is None else X - self._origin
         cache_bytes = check_number("cache_size", cache_size, above=0) * 2**20
-        self._gram = Gram(kernel, self._moved, cache_bytes, backend, group_of)
+        self._gram = backend.gram(kernel.encoder(self._moved)(self._moved), cache_bytes, group_of)
 
     def solve(self, problems: Iterable[DualProblem], stopping: DualStopping) -> list[Solution]:
         return [self._moved_back(solution) for solution in solve(self._gram, problems, stopping)]

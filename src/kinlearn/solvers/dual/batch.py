@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinlearn import _core
+from kinlearn.backends.cpu import loops
+from kinlearn.backends.protocol import KernelOperator, Variables
 from kinlearn.data.arrays import Flags, Floats, Indices
-from kinlearn.solvers.dual.gram import Values
-from kinlearn.solvers.dual.lists import RowLists
+from kinlearn.data.ragged import RowLists
 from kinlearn.solvers.dual.problem import DualProblem
 
 
@@ -39,19 +39,13 @@ class Moves:
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Variables, problem after problem. `score` is target - K c, to within `error`."""
+class Batch(Variables):
+    """Variables whose scores are right to within `error`."""
 
-    rows: RowLists
-    lower: Floats
-    upper: Floats
-    coef: Floats
-    score: Floats
     error: Floats
-    epsilon: float
 
     @classmethod
-    def starting(cls, problems: Sequence[DualProblem], values: Values) -> "Batch":
+    def starting(cls, problems: Sequence[DualProblem], values: KernelOperator) -> "Batch":
         """Return the variables of `problems` at their start."""
         offsets = np.cumsum([0, *(len(problem.rows) for problem in problems)])
         ids, lower, upper, start, target = (
@@ -59,7 +53,7 @@ class Batch:
             for name in ("rows", "lower", "upper", "start", "target")
         )
         error, epsilon = np.zeros(len(ids)), problems[0].epsilon
-        batch = cls(RowLists(offsets, ids), lower, upper, start, target, error, epsilon)
+        batch = cls(RowLists(offsets, ids), lower, upper, start, target, epsilon, error)
         unknown = start.copy()
         for p, problem in enumerate(problems):
             if problem.fitted:
@@ -71,7 +65,7 @@ class Batch:
 
     def slopes(self) -> Slopes:
         slopes = Slopes(*np.empty((2, len(self.coef))), *np.empty((2, len(self.rows))))
-        _core.find_slopes(
+        loops.find_slopes(
             self.rows.offsets, self.score, self.coef, self.lower, self.upper, self.epsilon,
             slopes.rise, slopes.fall, slopes.top, slopes.bottom,
         )  # fmt: skip
@@ -86,9 +80,9 @@ class Batch:
         """Return a copy of some variables, to work on while the others are held."""
         arrays = self.lower, self.upper, self.coef, self.score, self.error
         lower, upper, coef, score, error = (array[places] for array in arrays)
-        return Batch(self.rows.take(places), lower, upper, coef, score, error, self.epsilon)
+        return Batch(self.rows.take(places), lower, upper, coef, score, self.epsilon, error)
 
-    def absorb(self, part: "Batch", places: Indices, values: Values) -> None:
+    def absorb(self, part: "Batch", places: Indices, values: KernelOperator) -> None:
         """Take back a part, and bring the scores of the other variables up to date."""
         is_other = np.ones(len(self.coef), bool)
         is_other[places] = False
@@ -99,20 +93,23 @@ class Batch:
         self.score[places] = part.score
         self.error[places] = part.error
 
-    def update_pairs(self, values: Values, goals: Floats, most: Indices, eager: bool) -> Moves:
-        """Run the native pair loop on every problem, for at most `most` steps."""
-        before, steps = self.coef.copy(), most.copy()
-        threads = values.threads_for(self.rows.sizes * (most > 0))
-        _core.update_pairs(
-            values.rows, values.diagonal, self.rows.ids, self.rows.offsets, self.score, self.coef,
-            self.lower, self.upper, self.epsilon, goals, steps, eager, threads,
-        )  # fmt: skip
+    def update_pairs(
+        self, values: KernelOperator, goals: Floats, most: Indices, eager: bool
+    ) -> Moves:
+        """Run the pair loop on every problem, for at most `most` steps."""
+        before = self.coef.copy()
+        steps = values.update_pairs(self, goals, most, eager)
         travel = _travel(self.rows, self.coef - before, values)
         self.error[:] += values.error[self.rows.ids] * self.rows.spread(travel)
         return Moves(steps, travel)
 
     def _follow(
-        self, rows: RowLists, change: Floats, places: Indices | slice, own: RowLists, values: Values
+        self,
+        rows: RowLists,
+        change: Floats,
+        places: Indices | slice,
+        own: RowLists,
+        values: KernelOperator,
     ) -> None:
         """Account, in the scores at `places`, for a change in the coefficients of `rows`."""
         moved = (change != 0).nonzero()[0]
@@ -124,5 +121,5 @@ class Batch:
             )
 
 
-def _travel(rows: RowLists, change: Floats, values: Values) -> Floats:
+def _travel(rows: RowLists, change: Floats, values: KernelOperator) -> Floats:
     return rows.reduce(np.add, np.abs(change) * values.error[rows.ids], 0.0)

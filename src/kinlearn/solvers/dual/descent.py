@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kinlearn import _core
+from kinlearn.backends.cpu import loops
+from kinlearn.backends.protocol import KernelOperator
 from kinlearn.data.arrays import Flags, Floats, Indices
 from kinlearn.solvers.dual.batch import Batch, Slopes
-from kinlearn.solvers.dual.gram import Values
 from kinlearn.solvers.dual.stopping import Ledger
 
 # A batch shrinks once no more than this share of it could be in a violating pair.
@@ -32,11 +32,11 @@ _LIKELY_ERROR = 1 / 2000
 class Descent:
     """Brings batches nearer to their optimum, with kernel values of one precision.
 
-    `noise` adds up the likely error in each problem's scores. Chasing a violation smaller than that
-    would never end.
+    `noise` adds up the likely error in each problem's scores. A violation smaller than that cannot
+    be removed, so it is not pursued.
     """
 
-    values: Values
+    values: KernelOperator
     ledger: Ledger
     noise: Floats
 
@@ -99,7 +99,7 @@ class Descent:
     def _fits_whole(self, batch: Batch) -> Flags:
         """Tell which problems go to the pair loop whole."""
         fits = batch.rows.sizes <= self.values.largest_block
-        if self.values.cached and fits.any():
+        if self.values.is_cached and fits.any():
             # What the pair loop computes is lost. So costly rows, until they have moved and are in
             # the cache, go to it a few at a time.
             fits &= batch.rows.count(batch.coef == 0) <= self._working_sizes
@@ -112,10 +112,10 @@ class Descent:
         offsets = batch.rows.offsets
         quotas = self._working_sizes * (unsolved & ~whole)
         chosen = (unsolved & whole).repeat(batch.rows.sizes)
-        _core.mark_extremes(offsets, standing, 1, np.zeros(len(quotas)), quotas // 2, chosen)
+        loops.mark_extremes(offsets, standing, 1, np.zeros(len(quotas)), quotas // 2, chosen)
         room = quotas - batch.rows.count(chosen)
-        _core.mark_extremes(offsets, slopes.rise, 1, slopes.bottom, room // 2, chosen)
-        _core.mark_extremes(offsets, slopes.fall, -1, slopes.top, room // 2, chosen)
+        loops.mark_extremes(offsets, slopes.rise, 1, slopes.bottom, room // 2, chosen)
+        loops.mark_extremes(offsets, slopes.fall, -1, slopes.top, room // 2, chosen)
         return chosen
 
     def _update_pairs(self, batch: Batch, unsolved: Flags, goals: Floats, eager: bool) -> None:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from kinlearn.backends.protocol import Gram, KernelOperator
 from kinlearn.data.arrays import Floats
+from kinlearn.data.ragged import RowLists
 from kinlearn.solvers.dual.batch import Batch, Slopes
-from kinlearn.solvers.dual.gram import Gram, Values
-from kinlearn.solvers.dual.lists import RowLists
 from kinlearn.solvers.dual.problem import Fitted, Solution
 from kinlearn.solvers.dual.stopping import Ledger
 
@@ -25,16 +25,19 @@ def refresh(batch: Batch, target: Floats, gram: Gram, negligible: float) -> None
     could_be_bottom = slopes.fall - batch.error <= rows.spread(np.maximum(top, bottom))
     places = (inexact & (could_be_top | could_be_bottom)).nonzero()[0]
     support = (batch.coef != 0).nonzero()[0]
-    # Where float32 values fill the cache, they are the ones that will be wanted again.
+    # Where approximate values fill the cache, they are the ones that will be wanted again.
     sums = gram.exact.sums(
-        rows.take(support), batch.coef[support], rows.take(places), once=gram.rough is not None
+        rows.take(support),
+        batch.coef[support],
+        rows.take(places),
+        once=gram.approximate is not None,
     )
     batch.score[places] = target[places] - sums
     batch.error[places] = 0
 
 
 def solutions(
-    batch: Batch, target: Floats, slopes: Slopes, ledger: Ledger, values: Values
+    batch: Batch, target: Floats, slopes: Slopes, ledger: Ledger, values: KernelOperator
 ) -> list[Solution]:
     """Return the solution of each problem in a refreshed batch."""
     support = (batch.coef != 0).nonzero()[0]
@@ -56,7 +59,7 @@ def solutions(
     return found
 
 
-def _rounding(used: RowLists, coef: Floats, values: Values) -> list[float]:
+def _rounding(used: RowLists, coef: Floats, values: KernelOperator) -> list[float]:
     """Return the size of one rounding of each problem's largest sum."""
     sizes = np.sqrt(np.abs(values.diagonal[used.ids]))
     largest = used.reduce(np.add, np.abs(coef) * sizes, 0.0) * used.reduce(np.maximum, sizes, 0.0)

@@ -1,24 +1,23 @@
-"""Solving problems in batches: float32 to steer, float64 to finish."""
+"""Solving problems in batches: approximate values steer, and float64 finishes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from kinlearn.backends.protocol import Gram, KernelOperator, require_finite
 from kinlearn.data.arrays import Floats
-from kinlearn.kernels.blocks import require_finite
 from kinlearn.solvers.dual import finish
 from kinlearn.solvers.dual.batch import Batch
 from kinlearn.solvers.dual.descent import Descent
-from kinlearn.solvers.dual.gram import Gram, Values
 from kinlearn.solvers.dual.problem import DualProblem, Solution
 from kinlearn.solvers.dual.stopping import DualStopping, Ledger
 from kinlearn.solvers.dual.subsample_start import subsample_start
 
 _BATCH_VARIABLES = 2**17
 
-# Float32 does not steer a problem whose scores it is likely to get wrong by more than this
-# share of the targets' range.
+# Approximate values do not steer a problem whose scores they are likely to get wrong by more than
+# this share of the targets' range.
 _MOST_NOISE = 0.05
 
 # If the finish sends a problem back this often, even float64 cannot tell it from solved.
@@ -72,7 +71,7 @@ def _solve_together(
         unsolved = (slopes.violation > stopping.tol) & (ledger.left() > 0)
         if not unsolved.any():
             break
-        # Float32 goes on while it gains, since its error shrinks with the change that it makes.
+        # Approximate values go on while they gain, since their error shrinks with the change made.
         # What is nearly solved is quicker in float64, which needs no further check.
         before, worst = worst, slopes.violation[unsolved].max()
         if not 4 * stopping.tol < worst < before / 4:
@@ -81,16 +80,16 @@ def _solve_together(
     return finish.solutions(batch, target, slopes, ledger, values)
 
 
-def _first_values(gram: Gram, problems: list[DualProblem], target: Floats) -> Values:
-    """Return the float32 values, unless their errors could swamp some problem."""
-    if (rough := gram.rough) is None:
+def _first_values(gram: Gram, problems: list[DualProblem], target: Floats) -> KernelOperator:
+    """Return the approximate values, unless their errors could swamp some problem."""
+    if (approximate := gram.approximate) is None:
         return gram.exact
     # Errors add up like a random walk, and each is some twenty times below its bound.
-    walk = max(np.square((p.upper - p.lower) * rough.error[p.rows]).sum() for p in problems)
-    noise = np.sqrt(walk) * rough.typical_error / 20
-    return rough if noise < _MOST_NOISE * (np.ptp(target) or 1) else gram.exact
+    walk = max(np.square((p.upper - p.lower) * approximate.error[p.rows]).sum() for p in problems)
+    noise = np.sqrt(walk) * approximate.typical_error / 20
+    return approximate if noise < _MOST_NOISE * (np.ptp(target) or 1) else gram.exact
 
 
-def _aim(values: Values, tol: float) -> float:
+def _aim(values: KernelOperator, tol: float) -> float:
     """Return a goal far enough below `tol` that the finish will seldom find it missed."""
-    return tol * (0.9 if values.rows.dtype == "float32" else 0.99)
+    return tol * (0.99 if values.is_exact else 0.9)

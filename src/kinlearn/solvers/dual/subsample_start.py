@@ -1,12 +1,12 @@
 """A guess at which rows will matter, from the solution for a sample of them.
 
-From zero, the worst violators are outliers, and the machine stays wild until late. Nothing can be
-set aside meanwhile, so every change is paid for against every row.
+From a start at zero, the worst violators are outliers, so the early solutions say little about the
+final one. No row can be set aside meanwhile, and every change must update the scores of all rows.
 """
 
 import numpy as np
 
-from kinlearn import _core
+from kinlearn.backends.cpu import loops
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.solvers.dual.batch import Batch
 from kinlearn.solvers.dual.descent import Descent
@@ -24,7 +24,7 @@ _SAMPLE_GAIN, _KEPT_GAIN = 10, 30
 def subsample_start(descent: Descent, batch: Batch, goals: Floats) -> None:
     """Bring large problems that start from zero most of the way, on few of their rows."""
     # A cached row costs the same against few rows as against all.
-    if descent.values.cached or batch.rows.sizes.min() < _LEAST_VARIABLES or batch.coef.any():
+    if descent.values.is_cached or batch.rows.sizes.min() < _LEAST_VARIABLES or batch.coef.any():
         return
     places = np.flatnonzero(np.random.default_rng(0).random(len(batch.coef)) < _SAMPLED)
     sample = batch.part(places)
@@ -45,5 +45,5 @@ def _likely_to_move(batch: Batch, intercepts: Floats) -> Indices:
     urge = np.maximum(slopes.rise - level, level - slopes.fall)
     chosen = batch.coef != 0
     quotas = (_KEPT_PER_VIOLATOR * batch.rows.count(urge > 0)).astype(np.int64)
-    _core.mark_extremes(batch.rows.offsets, urge, 1, np.full(len(quotas), -np.inf), quotas, chosen)
+    loops.mark_extremes(batch.rows.offsets, urge, 1, np.full(len(quotas), -np.inf), quotas, chosen)
     return np.flatnonzero(chosen)

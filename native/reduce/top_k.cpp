@@ -1,0 +1,184 @@
+#include "reduce/top_k.hpp"
+
+#include "neighbors/shortlist.hpp"
+#include "reduce/sweep.hpp"
+
+namespace kinlearn {
+namespace {
+
+// Calls `take(r, c)` wherever `passes(r, values, limits)` is true in a strip. That is seldom, so
+// a whole column of vectors shares one branch.
+template <class T>
+void for_each_passing(Matrix<const T> strip, const T* limits, auto passes, auto take) {
+  for (Index c = 0; c < strip.columns; c += kLanes<T>) {
+    const auto passing = [&](Index r) { return passes(r, load(strip[r] + c), load(limits + c)); };
+    Mask<T> any{};
+#pragma GCC unroll 4
+    for (Index r = 0; r < strip.rows; ++r) any |= passing(r);
+    if (!true_lanes(any)) continue;
+    for (Index r = 0; r < strip.rows; ++r) {
+      for (unsigned lanes = true_lanes(passing(r)); lanes; lanes &= lanes - 1) {
+        take(r, c + std::countr_zero(lanes));
+      }
+    }
+  }
+}
+
+// Padding gets a limit that no value passes.
+template <class T>
+std::vector<T> initial_limits(Index columns, T open) {
+  std::vector<T> limits(strip_stride<T>(columns), std::numeric_limits<T>::quiet_NaN());
+  std::fill_n(limits.begin(), columns, open);
+  return limits;
+}
+
+// Calls `search(some)` for each panel of queries, and returns what each call found.
+template <class T>
+std::vector<Neighborhoods> by_panels(const Rows<T>& queries, Indices ids, Index streamed,
+                                     int threads, auto search) {
+  std::vector<Neighborhoods> parts(divide_up(std::ssize(ids), kStripPadding<T>));
+  for_each_panel(queries, ids, streamed, threads, [&](Index first, Indices some) {
+    parts[first / kStripPadding<T>] = search(some);
+  });
+  return parts;
+}
+
+// One query's rows that passed the screen. They wait, because most will be ruled out by better
+// ones before their keys need computing.
+template <class T>
+class Suspects {
+ public:
+  Suspects(const Rows<double>& reference, const Rows<double>& queries, Indices query,
+           const Screen<T>& screen, const Request& request)
+      : reference_(reference),
+        queries_(queries),
+        query_(query),
+        offset_(screen.queries.offsets[query[0]]),
+        scale_(screen.scale),
+        k_(request.k),
+        list_(request) {}
+
+  // A row's promise is its sketch value less its offset. None below this floor can enter the list.
+  T floor() const { return floor_; }
+
+  void add(T promise, Index row) {
+    waiting_.push_back({promise, row});
+    if (std::ssize(waiting_) >= 2 * (left_waiting_ + k_) + kGroup) check(kMostWaiting);
+  }
+
+  void move_to(Neighborhoods& found) {
+    check(0);
+    list_.move_to(found);
+  }
+
+ private:
+  static constexpr Index kGroup = 12, kMostWaiting = 1024;
+
+  struct Suspect {
+    T promise;
+    Index row;
+  };
+
+  // Checks the k most promising, and more until no more than `may_wait` are still in question.
+  void check(Index may_wait) {
+    const auto panel = queries_.pack(query_);
+    Index count = k_;
+    do {
+      count = std::min(round_up(count, kGroup), std::ssize(waiting_));
+      const auto best = waiting_.end() - count;
+      std::ranges::nth_element(waiting_, best, {}, &Suspect::promise);
+      for (Index i = 0; i < count; i += kGroup)
+        offer(*panel, slice(std::span(best, count), i, kGroup));
+      Index kept = 0;
+      for (const Suspect suspect : std::span(waiting_.begin(), best)) {
+        waiting_[kept] = suspect;
+        kept += suspect.promise >= floor_;
+      }
+      waiting_.resize(kept);
+      count = kept / 3 + 1;
+    } while (std::ssize(waiting_) > may_wait);
+    left_waiting_ = std::ssize(waiting_);
+    if (left_waiting_ > kMostWaiting / 2) checkpoint();
+  }
+
+  void offer(Panel<double>& panel, std::span<const Suspect> group) {
+    constexpr Index stride = strip_stride<double>(1);
+    Index rows[kGroup];
+    alignas(64) double keys[kGroup * stride];
+    std::ranges::transform(group, rows, &Suspect::row);
+    panel.compare(reference_, {rows, group.size()}, keys);
+    for (Index i = 0; i < std::ssize(group); ++i) {
+      if (keys[i * stride] <= list_.bound()) list_.offer(keys[i * stride], rows[i]);
+    }
+    const double floor = offset_ - scale_ * list_.bound();
+    // Rounding keeps order, so a promise at or above the exact floor is at or above this one.
+    floor_ = floor >= std::numeric_limits<T>::lowest() ? T(floor) : -kInfinity<T>;
+  }
+
+  const Rows<double>&reference_, &queries_;
+  const Indices query_;
+  const double offset_, scale_;
+  const Index k_;
+  Shortlist list_;
+  std::vector<Suspect> waiting_;
+  Index left_waiting_ = 0;
+  T floor_ = -kInfinity<T>;
+};
+
+}  // namespace
+
+std::vector<Neighborhoods> scan(Side reference, Side queries, const Request& request, int threads) {
+  return by_panels(queries.rows, queries.ids, reference.ids.size(), threads, [&](Indices some) {
+    std::vector<Shortlist> lists(some.size(), Shortlist(request));
+    std::vector<double> bounds = initial_limits(some.size(), kInfinity<double>);
+    sweep(reference.rows, reference.ids, queries.rows, some, [&](Index top, auto strip) {
+      for_each_passing(
+          strip, bounds.data(), [](Index, auto keys, auto limits) { return keys <= limits; },
+          [&](Index r, Index c) {
+            lists[c].offer(strip[r][c], reference.ids[top + r]);
+            bounds[c] = lists[c].bound();
+          });
+    });
+    Neighborhoods found;
+    found.reserve(some.size(), request);
+    for (Shortlist& list : lists) list.move_to(found);
+    return found;
+  });
+}
+
+template <class T>
+std::vector<Neighborhoods> screened_scan(Side reference, Side queries, const Screen<T>& screen,
+                                         const Request& request, int threads) {
+  const Rows<T>& sketches = screen.queries.rows;
+  return by_panels(sketches, queries.ids, reference.ids.size(), threads, [&](Indices some) {
+    std::vector<Suspects<T>> suspects;
+    suspects.reserve(some.size());
+    for (const Index& id : some) {
+      suspects.emplace_back(reference.rows, queries.rows, Indices(&id, 1), screen, request);
+    }
+    std::vector<T> floors = initial_limits(some.size(), -kInfinity<T>), offsets;
+    sweep(screen.reference.rows, reference.ids, sketches, some, [&](Index top, auto strip) {
+      const Indices rows = reference.ids.subspan(top, strip.rows);
+      offsets.resize(strip.rows);
+      for (Index r = 0; r < strip.rows; ++r) offsets[r] = screen.reference.offsets[rows[r]];
+      for_each_passing(
+          strip, floors.data(),
+          [&](Index r, auto values, auto limits) { return values - offsets[r] >= limits; },
+          [&](Index r, Index c) {
+            suspects[c].add(strip[r][c] - offsets[r], rows[r]);
+            floors[c] = suspects[c].floor();
+          });
+    });
+    Neighborhoods found;
+    found.reserve(some.size(), request);
+    for (Suspects<T>& each : suspects) each.move_to(found);
+    return found;
+  });
+}
+
+template std::vector<Neighborhoods> screened_scan(Side, Side, const Screen<float>&, const Request&,
+                                                  int);
+template std::vector<Neighborhoods> screened_scan(Side, Side, const Screen<double>&, const Request&,
+                                                  int);
+
+}  // namespace kinlearn

@@ -1,0 +1,38 @@
+// Dense rows rounded to small integers.
+#pragma once
+
+#include "rows/rows.hpp"
+
+namespace kinlearn {
+
+// Whether the processor multiplies pairs of 16-bit integers in one instruction.
+#if defined(__x86_64__)
+constexpr bool kIntegersPay = true;
+#else
+constexpr bool kIntegersPay = false;
+#endif
+
+// With at most this many columns, every sum below fits in 32 bits.
+constexpr Index kMostIntegerColumns = 1 << 14;
+
+constexpr double kInt16Length = 32'000;
+
+// Each row is scaled to `kInt16Length` and rounded to 16 bits. Their values are dot products, and
+// those of rows that are not finite have no meaning.
+RowsPointer<float> int16_rows(Matrix<const float> values);
+
+// How many levels one lane multiplies at once.
+extern const Index kLevelsPerWord;
+
+// The values origin + i step, for i from 0 to 255.
+struct Levels {
+  double origin, step;
+};
+
+// Each value is rounded to the nearest level, which moves row `r` by at most `moved[r]` steps.
+// Their values are `scale` times the squared distance in steps.
+template <class T>
+RowsPointer<T> quantized_rows(Matrix<const double> values, Levels levels, double scale,
+                              std::span<double> moved);
+
+}  // namespace kinlearn

@@ -1,0 +1,121 @@
+// Rows of small integers, several to a 32-bit word. Their dot products are exact, and a processor
+// may multiply two or four times as many of them as of floats.
+#pragma once
+
+#include <vector>
+
+#include "rows/measures.hpp"
+
+namespace kinlearn {
+
+using Word = std::int32_t;
+using Words = Vec<Word>;
+
+// The dot product of signed 16-bit integers.
+struct ShortDot : measures::Summed {
+  using Integer = std::int16_t;
+  static constexpr Word bias = 0;
+
+  Words add(Words total, Words a, Words b) const {
+#if defined(__AVX512VNNI__)
+    return Words(_mm512_dpwssd_epi32(__m512i(total), __m512i(a), __m512i(b)));
+#elif defined(__AVX2__)
+    return total + Words(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+#elif defined(__x86_64__)
+    return total + Words(_mm_madd_epi16(__m128i(a), __m128i(b)));
+#else
+    return total + (a >> 16) * (b >> 16) + (a << 16 >> 16) * (b << 16 >> 16);
+#endif
+  }
+};
+
+// Σ a (b - bias), for integers from 0 to 255. The instruction for bytes wants one side signed.
+#if defined(__AVX512VNNI__)
+struct ByteDot : measures::Summed {
+  using Integer = std::uint8_t;
+  static constexpr Word bias = 128;
+
+  Words add(Words total, Words a, Words b) const {
+    return Words(_mm512_dpbusd_epi32(__m512i(total), __m512i(a), __m512i(b ^ Word(0x80808080))));
+  }
+};
+#else
+struct ByteDot : ShortDot {};
+#endif
+
+// The dense tile, on words.
+template <class Dot>
+RowsPointer<Word> word_rows(Matrix<const Word> words);
+
+// Rows whose value is `decode(dot, streamed[r], packed[c])`. Their maker fills them in.
+template <class T, class Dot, class Term, class Decode>
+class WordRows final : public Rows<T> {
+  using Integer = typename Dot::Integer;
+
+ public:
+  WordRows(Index size, Index columns, Decode decode)
+      : streamed(size),
+        packed(size),
+        width_(divide_up(columns * sizeof(Integer), sizeof(Word))),
+        words_(size * width_),
+        dots_(word_rows<Dot>({words_.data(), size, width_})),
+        decode_(decode) {}
+
+  void fill(Index row, std::span<const Integer> integers) {
+    words_[(row + 1) * width_ - 1] = 0;
+    std::memcpy(&words_[row * width_], integers.data(), integers.size_bytes());
+  }
+
+  Index size() const override { return dots_->size(); }
+  Workload workload() const override { return dots_->workload(); }
+
+  bool comparable(const Rows<T>& other) const override {
+    const auto* twin = dynamic_cast<const WordRows*>(&other);
+    return twin && twin->width_ == width_;
+  }
+
+  std::unique_ptr<Panel<T>> pack(Indices ids) const override {
+    return std::make_unique<Packed>(*this, ids);
+  }
+
+  std::vector<Term> streamed, packed;
+
+ private:
+  class Packed final : public Panel<T> {
+   public:
+    Packed(const WordRows& rows, Indices ids)
+        : panel_(rows.dots_->pack(ids)),
+          terms_(strip_stride<T>(ids.size())),
+          stride_(strip_stride<Word>(ids.size())),
+          dots_(kDenseStripRows * stride_) {
+      std::ranges::transform(ids, terms_.begin(), [&](Index id) { return rows.packed[id]; });
+    }
+
+    void compare(const Rows<T>& other, Indices ids, T* strip) override {
+      const auto& rows = static_cast<const WordRows&>(other);
+      const Decode decode = rows.decode_;
+      for (Index r = 0; r < std::ssize(ids); ++r, strip += terms_.size()) {
+        if (r % kDenseStripRows == 0) {
+          panel_->compare(*rows.dots_, slice(ids, r, kDenseStripRows), dots_.data());
+        }
+        const Word* const dots = &dots_[r % kDenseStripRows * stride_];
+        const Term own = rows.streamed[ids[r]];
+        std::transform(terms_.begin(), terms_.end(), dots, strip,
+                       [=](Term term, Word dot) { return decode(dot, own, term); });
+      }
+    }
+
+   private:
+    const std::unique_ptr<Panel<Word>> panel_;
+    std::vector<Term> terms_;
+    const Index stride_;
+    const Buffer<Word> dots_;
+  };
+
+  const Index width_;
+  const Buffer<Word> words_;
+  const RowsPointer<Word> dots_;
+  const Decode decode_;
+};
+
+}  // namespace kinlearn

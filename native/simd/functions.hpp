@@ -1,0 +1,63 @@
+// Elementary functions on vectors, accurate to a few units in the last place.
+#pragma once
+
+#include <array>
+#include <numbers>
+
+#include "simd/simd.hpp"
+
+namespace kinlearn {
+
+// The Taylor series of 2^x, long enough for |x| <= 1/2.
+template <class T>
+constexpr auto kExp2Series = [] {
+  std::array<T, sizeof(T) == 4 ? 7 : 13> series{};
+  double term = 1;
+  for (int k = 0; k < std::ssize(series); ++k) {
+    series[k] = static_cast<T>(term);
+    term *= std::numbers::ln2 / (k + 1);
+  }
+  return series;
+}();
+
+// 2^x, where that is finite. It gives 0 well before the subnormal numbers, which slow some
+// processors down a hundredfold, and for NaN, which only an overflowing distance can cause.
+template <class V>
+inline V exp2(V x) {
+  using T = Lane<V>;
+  using Bits = typename VectorOf<std::make_unsigned_t<Lane<Mask<T>>>>::type;
+  constexpr int mantissa = std::numeric_limits<T>::digits - 1;
+  constexpr T lowest = std::numeric_limits<T>::min_exponent + 2 * mantissa;
+  // Adding this rounds to a whole number, and leaves that number in the lowest bits.
+  constexpr T rounder = T(1.5) * T(Index{1} << mantissa);
+
+  const V rounded = x + rounder;
+  const V fraction = x - (rounded - rounder);
+  V sum = broadcast(kExp2Series<T>.back());
+#pragma GCC unroll 16
+  for (int k = std::ssize(kExp2Series<T>) - 2; k >= 0; --k) {
+    sum = multiply_add(sum, fraction, broadcast(kExp2Series<T>[k]));
+  }
+  const Bits scaled = std::bit_cast<Bits>(sum) + (std::bit_cast<Bits>(rounded) << mantissa);
+  return std::bit_cast<V>(scaled & std::bit_cast<Bits>(x > lowest));
+}
+
+// Its error is absolute rather than relative near 0.
+template <class V>
+inline V tanh(V x) {
+  using T = Lane<V>;
+  const V decay = exp2(abs(x) * (-2 * std::numbers::log2e_v<T>));
+  const V size = (1 - decay) / (1 + decay);
+  return x < 0 ? -size : x > 0 ? size : x;
+}
+
+template <class V>
+inline V power(V base, Index exponent) {
+  V result = V{} + 1;
+  for (; exponent > 1; exponent /= 2, base *= base) {
+    if (exponent % 2) result *= base;
+  }
+  return exponent ? result * base : result;
+}
+
+}  // namespace kinlearn

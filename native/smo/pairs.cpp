@@ -1,0 +1,299 @@
+// Sequential minimal optimisation with second-order pair selection (Fan, Chen and Lin, 2005).
+#include "smo/pairs.hpp"
+
+#include <cmath>
+
+#include "smo/block_matrix.hpp"
+#include "smo/newton.hpp"
+
+namespace kinlearn {
+namespace {
+
+constexpr Index kStepsBetweenChecks = 256;
+
+template <class T>
+struct Largest {
+  T value;
+  Index place;
+};
+
+// The largest of the values that `vector_at` gives, a vector at a time. The first of equals wins.
+template <class T>
+Largest<T> find_largest(Index size, auto vector_at) {
+  Vec<T> highest = broadcast(-kInfinity<T>);
+  Mask<T> places{}, next{};
+  for (int lane = 0; lane < kLanes<T>; ++lane) next[lane] = lane;
+  for (Index t = 0; t < size; t += kLanes<T>, next += kLanes<T>) {
+    // Comparing afterwards keeps that slow step out of the chain from one vector to the next.
+    const Vec<T> before = std::exchange(highest, max(vector_at(t), highest));
+    places = highest != before ? next : places;
+  }
+  const T value = highest_lane(highest);
+  return {value, lowest_lane(highest == value ? places : next)};
+}
+
+// One block. Coefficients stay in float64, but slopes are kept in the precision of the kernel
+// values: each as its distance from a middle level at the start, plus the drift of its score since.
+// The slopes that matter are then small numbers, with all their digits.
+template <class T>
+class PairLoop {
+ public:
+  PairLoop(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
+           const Variables& variables, const PairRules& rules)
+      : matrix(rows, ids),
+        v_(variables),
+        rules_(rules),
+        size_(ids.size()),
+        stride_(strip_stride<T>(size_)),
+        strip_rows_(rows.workload().cost < rules.strips_from_cost ? 1 : rows.workload().strip_rows),
+        level_(middle_level()),
+        drift_(stride_),
+        rise_(stride_),
+        fall_(stride_),
+        diagonal_(stride_) {
+    for (Index i = 0; i < stride_; ++i) {
+      drift_[i] = 0;
+      diagonal_[i] = i < size_ ? diagonal[ids[i]] : 0;
+      rise_[i] = -kInfinity<T>;
+      fall_[i] = kInfinity<T>;
+      if (i < size_) set(i, v_.coef[i]);
+    }
+  }
+
+  Index solve(double goal, Index most) {
+    const std::vector<double> start(v_.coef.begin(), v_.coef.end());
+    Largest<T> rising = highest_rise();
+    Index steps = 0, last_newton = 0;
+    while (steps < most && rising.value > -kInfinity<T>) {
+      const Index i = rising.place;
+      const Partner partner = best_partner(i, rising.value);
+      if (!(partner.violation > goal)) break;
+      const double step =
+          move(i, partner.place, steps < rules_.exact_steps ? 1 : rules_.overrelaxation);
+      if (step == 0) break;
+      rising = update_scores(row(i), row(partner.place), step);
+      if (++steps % kStepsBetweenChecks != 0) continue;
+      checkpoint();
+      const std::vector<Index> free = free_variables();
+      if (newton_is_due(free.size(), steps - last_newton)) {
+        move_together(free);
+        rising = highest_rise();
+        last_newton = steps;
+      }
+    }
+    settle_scores(start);
+    return steps;
+  }
+
+  BlockMatrix<T> matrix;
+
+ private:
+  struct Partner {
+    Index place;
+    T violation;
+  };
+
+  double middle_level() const {
+    double top = -Variables::kBlocked, bottom = Variables::kBlocked;
+    for (Index i = 0; i < size_; ++i) {
+      top = max(top, v_.score[i] + v_.rise_offset(i));
+      bottom = min(bottom, v_.score[i] + v_.fall_offset(i));
+    }
+    return std::isfinite(top + bottom) ? (top + bottom) / 2 : 0;
+  }
+
+  Largest<T> highest_rise() const {
+    return find_largest<T>(stride_, [&](Index t) { return load(&drift_[t]) + load(&rise_[t]); });
+  }
+
+  // The variable whose fall, against the rise of `i`, promises the largest gain.
+  [[gnu::noinline]] Partner best_partner(Index i, T top) {
+    const T* const values = row(i);
+    const Vec<T> own = broadcast(diagonal_[i]), least = broadcast(least_curvature(i));
+    Vec<T> widest{};
+    const Largest<T> gain = find_largest<T>(stride_, [&](Index t) {
+      const Vec<T> gap = max(top - (load(&drift_[t]) + load(&fall_[t])), Vec<T>{});
+      const Vec<T> curvature =
+          multiply_add(load(values + t), broadcast<T>(-2), own + load(&diagonal_[t]));
+      widest = max(gap, widest);
+      return gap * gap / max(curvature, least);
+    });
+    return {gain.place, gain.value > 0 ? highest_lane(widest) : 0};
+  }
+
+  // Stands in for a curvature that is lost in rounding, or negative.
+  T least_curvature(Index i) const {
+    return std::abs(diagonal_[i]) * std::numeric_limits<T>::epsilon() +
+           std::numeric_limits<T>::min();
+  }
+
+  // Raises `i` and lowers `j` by a multiple of the best step, as far as their limits allow.
+  double move(Index i, Index j, double stretch) {
+    const double a = v_.coef[i], b = v_.coef[j];
+    const double gap = double(drift_[i] + rise_[i]) - double(drift_[j] + fall_[j]);
+    const double curvature = double(diagonal_[i]) + diagonal_[j] - 2.0 * row(i)[j];
+    const double ceiling = v_.ceiling(i), floor = v_.floor(j);
+    const double step = std::min(
+        {stretch * gap / std::max<double>(curvature, least_curvature(i)), ceiling - a, b - floor});
+    // A remainder that only rounding left would count as a free variable, and shift the intercept.
+    const auto reaches = [=](double from, double to) {
+      return std::abs(to - from) <= step + 1e-15 * (std::abs(from) + step);
+    };
+    const double raised = reaches(a, ceiling) ? ceiling : a + step;
+    const double lowered = reaches(b, floor) ? floor : b - step;
+    if (!(step > 0) || (raised == a && lowered == b)) return 0;
+    set(i, raised);
+    set(j, lowered);
+    return step;
+  }
+
+  void set(Index i, double coef) {
+    v_.coef[i] = coef;
+    rise_[i] = v_.score[i] - level_ + v_.rise_offset(i);
+    fall_[i] = v_.score[i] - level_ + v_.fall_offset(i);
+  }
+
+  std::vector<Index> free_variables() const {
+    std::vector<Index> free;
+    for (Index i = 0; i < size_; ++i) {
+      if (v_.rise_offset(i) == v_.fall_offset(i)) free.push_back(i);
+    }
+    return free;
+  }
+
+  bool newton_is_due(std::size_t free, double steps) const {
+    return 2 < free && free < rules_.newton_due.size() &&
+           steps * (size_ + rules_.step_overhead) >
+               rules_.newton_due[free] + stopped_share_ * rules_.newton_due_per_stop[free];
+  }
+
+  void move_together(Indices free) {
+    FreeProblem<T> problem{{}, free, {}, {}, {}};
+    for (Index i : free) {
+      problem.rows.push_back(row(i));
+      problem.slope.push_back(drift_[i] + rise_[i]);
+      problem.least.push_back(v_.floor(i) - v_.coef[i]);
+      problem.most.push_back(v_.ceiling(i) - v_.coef[i]);
+    }
+    const std::vector<double> change = newton_step(problem);
+    const std::vector<double> total = sum_rows(problem.rows, change);
+    double gain = 0;
+    for (Index k = 0; k < std::ssize(change); ++k) {
+      gain += change[k] * (problem.slope[k] - total[free[k]] / 2);
+    }
+    if (!(gain > 0)) return;
+    for (Index k = 0; k < std::ssize(change); ++k) {
+      const Index i = free[k];
+      const double floor = v_.floor(i), ceiling = v_.ceiling(i);
+      set(i, change[k] <= problem.least[k]  ? floor
+             : change[k] >= problem.most[k] ? ceiling
+                                            : std::clamp(v_.coef[i] + change[k], floor, ceiling));
+    }
+    for (Index t = 0; t < size_; ++t) drift_[t] -= total[t];
+    stopped_share_ = 1 - double(free_variables().size()) / free.size();
+  }
+
+  [[gnu::noinline]] Largest<T> update_scores(const T* raised, const T* lowered, double step) {
+    const Vec<T> factor = broadcast<T>(step);
+    return find_largest<T>(stride_, [&](Index t) {
+      const Vec<T> score =
+          multiply_add(factor, load(lowered + t) - load(raised + t), load(&drift_[t]));
+      store(&drift_[t], score);
+      return score + load(&rise_[t]);
+    });
+  }
+
+  const T* row(Index i) {
+    if (!matrix.has(i)) compute_rows_with(i);
+    return matrix[i];
+  }
+
+  // Fills the strip with the rows most likely to be needed next: the worst violators on i's side.
+  [[gnu::noinline]] void compute_rows_with(Index i) {
+    wanted_.assign(1, i);
+    if (strip_rows_ > 1) {
+      const bool rises = rise_[i] > -kInfinity<T>;
+      const auto urgency = [&](Index t) {
+        return rises ? drift_[t] + rise_[t] : -(drift_[t] + fall_[t]);
+      };
+      for (Index t = 0; t < size_; ++t) {
+        if (t != i && !matrix.has(t) && urgency(t) > -kInfinity<T>) wanted_.push_back(t);
+      }
+      const auto end = wanted_.begin() + std::min(strip_rows_, std::ssize(wanted_));
+      std::ranges::partial_sort(wanted_.begin() + 1, end, wanted_.end(), std::greater{}, urgency);
+      wanted_.erase(end, wanted_.end());
+    }
+    matrix.compute(wanted_);
+  }
+
+  // Applies the net change to the float64 scores, so that they carry one sum's rounding rather than
+  // that of every step.
+  void settle_scores(const std::vector<double>& start) {
+    std::vector<const T*> rows;
+    std::vector<double> change;
+    for (Index i = 0; i < size_; ++i) {
+      if (v_.coef[i] == start[i]) continue;
+      rows.push_back(row(i));
+      change.push_back(v_.coef[i] - start[i]);
+    }
+    const std::vector<double> total = sum_rows(rows, change);
+    for (Index i = 0; i < size_; ++i) v_.score[i] -= total[i];
+  }
+
+  // In float64, since changes can be huge and cancel. Several rows at once keep memory busy.
+  std::vector<double> sum_rows(std::vector<const T*> rows, std::vector<double> weights) const {
+    constexpr Index together = 4;
+    std::vector<double> total(stride_);
+    while (weights.size() % together) rows.push_back(rows[0]), weights.push_back(0);
+    for (Index k = 0; k < std::ssize(weights); k += together) {
+      for (Index t = 0; t < stride_; t += kLanes<double>) {
+        Vec<double> sum = load(&total[t]);
+        for (Index r = k; r < k + together; ++r) {
+          sum = multiply_add(broadcast(weights[r]), load_widened(rows[r] + t), sum);
+        }
+        store(&total[t], sum);
+      }
+    }
+    return total;
+  }
+
+  const Variables v_;
+  const PairRules& rules_;
+  const Index size_, stride_, strip_rows_;
+  const double level_;
+  const Buffer<T> drift_, rise_, fall_, diagonal_;
+  std::vector<Index> wanted_;
+  double stopped_share_ = rules_.first_stopped_share;  // as the last Newton step left it
+};
+
+}  // namespace
+
+template <class T>
+void update_pairs(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
+                  const Variables& all, std::span<const double> goals, std::span<Index> steps,
+                  const PairRules& rules, bool eager, int threads) {
+  const Ragged<const Index> blocks{all.offsets, ids};
+  double values = 0;
+  for (Index b = 0; b < blocks.size(); ++b) values += std::pow(blocks[b].size(), 2);
+  threads = threads_for(rows, values, threads);
+
+  eager &= std::ranges::count_if(steps, [](Index most) { return most > 0; }) == 1;
+
+  parallel_for(blocks.size(), eager ? 1 : threads, [&](Index b) {
+    const Index first = all.offsets[b], size = blocks[b].size();
+    if (steps[b] <= 0) return;
+    const auto own = [&](auto items) { return items.subspan(first, size); };
+    PairLoop<T> loop(
+        rows, diagonal, blocks[b],
+        {{}, own(all.score), own(all.coef), own(all.lower), own(all.upper), all.epsilon}, rules);
+    if (eager && threads > 1) loop.matrix.compute_all(threads);
+    steps[b] = loop.solve(goals[b], steps[b]);
+  });
+}
+
+template void update_pairs(const Rows<float>&, std::span<const float>, Indices, const Variables&,
+                           std::span<const double>, std::span<Index>, const PairRules&, bool, int);
+template void update_pairs(const Rows<double>&, std::span<const double>, Indices, const Variables&,
+                           std::span<const double>, std::span<Index>, const PairRules&, bool, int);
+
+}  // namespace kinlearn

@@ -1,0 +1,123 @@
+"""From a codec's error in a measure to the error in a whole kernel formula.
+
+Every bound has the form sqrt(x[a] x[b]). By the Cauchy-Schwarz inequality, the sum of two such
+bounds is at most that of the sum of their x, and their product is that of the product.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from kinlearn import _core
+from kinlearn.backends.cpu.codecs import (
+    UNDERFLOW,
+    Codec,
+    Coder,
+    Codings,
+    Distances,
+    rounding_of,
+    then,
+)
+from kinlearn.backends.cpu.loops import Rows
+from kinlearn.data.arrays import Floats
+from kinlearn.data.rows import runs_dense, sample_of
+from kinlearn.kernels.formulas import Combined, Formula, Profiled, Vectors
+
+
+@dataclass(frozen=True)
+class Bounded:
+    """Rows whose values are bounded by `size`, and whose errors are bounded by `error`."""
+
+    rows: Rows
+    size: Floats
+    error: Floats
+
+    @classmethod
+    def rounded(cls, rows: Rows, size: Floats, error: Floats, roundings: float) -> "Bounded":
+        """Add some roundings to the error. Where float32 could overflow, promise nothing."""
+        error = error + roundings * rounding_of(rows) * size + UNDERFLOW
+        return cls(rows, size, np.where(size < 1e24, error, np.inf))
+
+    @cached_property
+    def error_in_sums(self) -> Floats:
+        """In a weighted sum, K(a, b) is wrong by at most the product of this for a and for b."""
+        # A sum rounds each weight, and adds up one strip in float32.
+        return np.sqrt(
+            self.error + (_core.DENSE_STRIP_ROWS + 2) * rounding_of(self.rows) * self.size
+        )
+
+
+def approximations(reference: Formula, tolerance: float) -> Codings[Bounded]:
+    """Return the formula's rows in each codec that can compute all of it."""
+    return Codings(reference, lambda codec: _coder(reference, codec, tolerance))
+
+
+def _coder(formula: Formula, codec: Codec, tolerance: float) -> Coder[Bounded] | None:
+    """Return a coder of any formula that differs from this one only in its rows."""
+    match formula:
+        case Vectors(_, "dot"):
+            return _products(formula, 1.0, codec, tolerance)
+        case Profiled(Vectors(_, "dot") as inner, "power", scale) if scale > 0:
+            # The rows are scaled before they are rounded, which keeps them in float32's range.
+            coder = then(_products(inner, scale, codec, tolerance), partial(_power, formula, 1.0))
+        case Profiled(Vectors() as inner, "exp"):
+            coder = _exponential(inner, formula, codec, tolerance)
+        case Profiled(inner, "power", scale) if 1e-12 < abs(scale) < 1e12:
+            coder = then(_coder(inner, codec, tolerance), partial(_power, formula, scale))
+        case Combined():
+            left, right = (_coder(f, codec, tolerance) for f in (formula.left, formula.right))
+            return left and right and (lambda f: _combine(f, left(f.left), right(f.right)))
+        case _:
+            return None
+    return coder and (lambda f: coder(f.inner))
+
+
+def _products(of: Vectors, scale: float, codec: Codec, tolerance: float) -> Coder[Bounded] | None:
+    dots = codec.products(of.values, scale, None, tolerance) if runs_dense(of.values) else None
+    coder = then(dots, lambda held: Bounded.rounded(held.rows, held.norms, held.error, 0))
+    return coder and (lambda f: coder(f.values))
+
+
+def _power(f: Profiled, scale: float, inner: Bounded) -> Bounded:
+    """A change in x changes x^d by at most d max(|x|)^(d - 1) times as much."""
+    if (scale, f.shift, f.degree) == (1, 0, 1):
+        return inner
+    size = abs(scale) * inner.size + abs(f.shift)
+    error = abs(scale) * inner.error + 3 * rounding_of(inner.rows) * size
+    rows = _core.profiled_rows(inner.rows, _core.Profile.power, scale, f.shift, f.degree)
+    slope = f.degree * (size + error) ** max(f.degree - 1, 0)
+    return Bounded.rounded(rows, size**f.degree, slope * error, f.degree)
+
+
+def _combine(f: Combined, a: Bounded | None, b: Bounded | None) -> Bounded | None:
+    if a is None or b is None:
+        return None
+    rows = _core.combined_rows(a.rows, b.rows, _core.Combination[f.combination])
+    if f.combination == "sum":
+        return Bounded.rounded(rows, a.size + b.size, a.error + b.error, 1)
+    error = a.error * (b.size + b.error) + b.error * a.size
+    return Bounded.rounded(rows, a.size * b.size, error, 1)
+
+
+def _exponential(of: Vectors, f: Profiled, codec: Codec, tolerance: float) -> Coder[Bounded] | None:
+    """Code exp(-D + shift), where D is the measure times the profile's rate."""
+    coder = runs_dense(of.values) and codec.distances(of.values, -f.scale, of.measure, tolerance)
+    if not (coder and (sample := coder(sample_of(of.values)))):
+        return None
+
+    def own_error(held: Distances) -> Floats:
+        # The slopes of exp(-D) and exp(-r²) are below 1, and D exp(-D) is at most 1 / e.
+        shared = held.relative / math.e + (6 + 2 * abs(f.shift)) * rounding_of(held.rows)
+        return np.full(len(held.rows), shared / 2 + held.moved + held.error)
+
+    def bounded(held: Distances) -> Bounded:
+        # This restates own[a] + own[b] as a product, with no loss where both are typical.
+        error, size = typical + own_error(held) ** 2 / typical, math.exp(f.shift)
+        rows = _core.profiled_rows(held.rows, _core.Profile.exp, -1.0, f.shift)
+        return Bounded(rows, np.full(len(rows), size), size * error)
+
+    typical = float(own_error(sample).mean())
+    values = then(coder, bounded) if math.isfinite(typical) else None
+    return values and (lambda vectors: values(vectors.values))

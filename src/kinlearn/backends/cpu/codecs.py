@@ -1,0 +1,239 @@
+"""Faster ways than float64 to hold dense rows, each with a proved bound on its error.
+
+To add one, subclass `Codec` and list it in `CODECS`. Training, prediction and search then use it.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinlearn import _core
+from kinlearn.backends.cpu import costs
+from kinlearn.backends.cpu.float64 import is_near_origin, skips_zeros
+from kinlearn.backends.cpu.loops import Rows
+from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.rows import as_contiguous, fill_of, sample_of
+from kinlearn.kernels.formulas import Measure
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+# The relative error of one rounding in float32, and a bound on all that underflow can add.
+ROUNDING, UNDERFLOW = 2.0**-24, 1e-30
+
+
+@dataclass(frozen=True)
+class Products:
+    """Rows whose values are a·b, to within sqrt(error[a] error[b]).
+
+    `norms` are their squared lengths, to within three roundings.
+    """
+
+    rows: Rows
+    norms: Floats
+    error: Floats
+
+
+@dataclass(frozen=True)
+class Distances:
+    """Rows whose values are D (1 ± relative) ± (error[a] + error[b]), and never negative.
+
+    D is the measure of rows that have each been moved by at most `moved`, which changes the
+    Euclidean distance, or any other measure itself, by at most moved[a] + moved[b].
+    """
+
+    rows: Rows
+    moved: Floats | float
+    error: Floats | float
+    relative: float
+
+
+# A coder gives None for rows that it cannot hold. In place of a coder, None declines altogether.
+Coder: TypeAlias = Callable[[Any], T | None]
+
+
+def then(coder: Coder[T] | None, step: Callable[[T], U]) -> Coder[U] | None:
+    """Return a coder that applies `step` to whatever `coder` gives."""
+    if coder is None:
+        return None
+    return lambda X: None if (held := coder(X)) is None else step(held)
+
+
+def rounding_of(rows: Rows) -> float:
+    """Return the relative error of one rounding of the rows' values."""
+    return ROUNDING if isinstance(rows, _core.Rows32) else 2.0**-53
+
+
+class Codec:
+    """One way to hold rows. It declines where it would not pay, or its error passes `tolerance`."""
+
+    def products(
+        self, reference: Data, scale: float, centre: Floats | None, tolerance: float
+    ) -> Coder[Products] | None:
+        """Return a coder of scale (a - centre)·(b - centre)."""
+        return None
+
+    def distances(
+        self, reference: Data, scale: float, measure: Measure, tolerance: float
+    ) -> Coder[Distances] | None:
+        """Return a coder of scale measure(a, b). By default it expands a square into products."""
+        if measure != "squared_euclidean":
+            return None
+        # Centring keeps the norms small, but would fill in the zeros.
+        sample = sample_of(reference)
+        keep_zeros = skips_zeros(reference) and is_near_origin(sample, scale)
+        coder = self.products(reference, scale, None if keep_zeros else sample.mean(0), tolerance)
+        return then(coder, _expanded)
+
+
+class Quantized(Codec):
+    """Bytes, for rows on at most 256 evenly spaced levels, as pixels, counts and flags are.
+
+    Their squared distances are whole numbers of steps, which the core sums exactly.
+    """
+
+    def distances(
+        self, reference: Data, scale: float, measure: Measure, tolerance: float
+    ) -> Coder[Distances] | None:
+        if measure != "squared_euclidean" or not (levels := _guess_levels(reference)):
+            return None
+        fine, unit = tolerance < ROUNDING, scale**0.5 * levels[1]
+        make = _core.quantized_rows64 if fine else _core.quantized_rows32
+
+        def encode(X: Data) -> Distances | None:
+            moved = np.empty(X.shape[0])
+            rows = make(as_contiguous(X), *levels, unit * unit, moved)
+            moved *= unit
+            on_levels = (moved < min(tolerance / 2, 32 * ROUNDING)).all()
+            return Distances(rows, moved, 0.0, 3 * rounding_of(rows)) if on_levels else None
+
+        return encode
+
+
+class Int16(Codec):
+    """Each row is scaled to one length and rounded, which moves each of its values by at most ½."""
+
+    def products(
+        self, reference: Data, scale: float, centre: Floats | None, tolerance: float
+    ) -> Coder[Products] | None:
+        relative = (1 + math.sqrt(reference.shape[1]) / 2 / _core.INT16_LENGTH) ** 2 - 1
+        if relative > tolerance or not _integers_pay(reference):
+            return None
+
+        def encode(X: Data) -> Products:
+            values, norms, _ = _to_float32(X, scale**0.5, centre)
+            error = (relative + 8 * ROUNDING) * norms + UNDERFLOW
+            return Products(_core.int16_rows(values), norms, error)
+
+        return encode
+
+
+class Float32(Codec):
+    """Rounding to float32 changes each value, and each step of a sum, by at most `ROUNDING`."""
+
+    def products(
+        self, reference: Data, scale: float, centre: Floats | None, tolerance: float
+    ) -> Coder[Products] | None:
+        skip = centre is None and skips_zeros(reference)
+
+        def encode(X: Data) -> Products:
+            values, norms, rounding_bound = _to_float32(X, scale**0.5, centre)
+            if skip:
+                rounding_bound = (np.count_nonzero(values, axis=1) + 1) * norms
+            dot = _core.Measure.dot
+            rows = _core.skipping_rows(values) if skip else _core.dense_rows(values, dot)
+            return Products(rows, norms, ROUNDING * (rounding_bound + 2 * norms) + UNDERFLOW)
+
+        return encode if tolerance > 100 * ROUNDING else None
+
+    def distances(
+        self, reference: Data, scale: float, measure: Measure, tolerance: float
+    ) -> Coder[Distances] | None:
+        if tolerance <= 100 * ROUNDING or measure not in _FLOAT32_MEASURES:
+            return None
+        width, squared = reference.shape[1], measure == "squared_euclidean"
+        if squared and (width >= costs.EXPAND_FROM_WIDTH or skips_zeros(reference)):
+            return super().distances(reference, scale, measure, tolerance)
+        centre = None if measure == "chi_square" else sample_of(reference).mean(axis=0)
+        # A term meets the roundings of its own run of features, and those that join the runs.
+        roundings = min(width, _core.FEATURE_RUN) + math.ceil(width / _core.FEATURE_RUN) + 8
+
+        def encode(X: Data) -> Distances:
+            values, norms, _ = _to_float32(X, scale**0.5 if squared else scale, centre)
+            length = np.sqrt(norms) if squared else np.abs(values).sum(axis=1, dtype=np.float64)
+            moved = np.where(norms < np.inf, _FLOAT32_MEASURES[measure] * ROUNDING * length, np.inf)
+            rows = _core.dense_rows(values, _core.Measure[measure])
+            return Distances(rows, moved, 0.0, roundings * ROUNDING)
+
+        return encode
+
+
+# For each measure, the most that it can change for each unit by which a row moves.
+_FLOAT32_MEASURES = {"squared_euclidean": 1, "manhattan": 1, "chi_square": 3}
+
+# The fastest comes first.
+CODECS: list[Codec] = [Quantized(), Int16(), Float32()]
+
+
+class Codings(Generic[T]):
+    """Reference rows in each codec that takes them. Each is made when it is first needed."""
+
+    def __init__(self, reference: Any, coder_of: Callable[[Codec], Coder[T] | None]) -> None:
+        self._reference, self._coder_of = reference, coder_of
+        self._held: dict[int, tuple[Coder[T], T] | None] = {}
+
+    def first(self, queries: Any = None) -> tuple[T, T] | None:
+        """Return the reference rows and the queries, in the first codec that takes both."""
+        for place, codec in enumerate(CODECS):
+            with np.errstate(over="ignore", invalid="ignore"):
+                if place not in self._held:
+                    coder = self._coder_of(codec)
+                    own = coder(self._reference) if coder else None
+                    self._held[place] = (coder, own) if coder and own else None
+                held = self._held[place]
+                if held and (other := held[1] if queries is None else held[0](queries)):
+                    return held[1], other
+        return None
+
+
+def _expanded(dots: Products) -> Distances:
+    """Use |a|² + |b|² - 2 a·b, in which 2 sqrt(error[a] error[b]) is at most their sum."""
+    rows = _core.distance_rows(dots.rows, dots.norms.astype(np.float32))
+    return Distances(rows, 0.0, dots.error + 6 * ROUNDING * dots.norms, 2 * ROUNDING)
+
+
+def _to_float32(
+    X: Data, factor: float, centre: Floats | None
+) -> tuple[NDArray[np.float32], Floats, Floats]:
+    """Round (X - centre) * factor. A row too long for float32 becomes zeros, of infinite norm."""
+    values, (norms, rounding_bound) = np.empty(X.shape, np.float32), np.empty((2, X.shape[0]))
+    origin = np.zeros(X.shape[1]) if centre is None else centre
+    _core.to_float32(as_contiguous(X), origin, factor, values, norms, rounding_bound)
+    if (wild := ~(norms < 1e30)).any():
+        values[wild], norms[wild], rounding_bound[wild] = 0, np.inf, np.inf
+    return values, norms, rounding_bound
+
+
+def _integers_pay(X: Data) -> bool:
+    in_range = costs.INTEGERS_FROM_WIDTH <= X.shape[1] <= _core.MOST_INTEGER_COLUMNS
+    return bool(_core.INTEGERS_PAY and in_range)
+
+
+def _guess_levels(X: Data) -> tuple[float, float] | None:
+    """Return the lowest level and the step, which is the least gap in a sample, if levels pay."""
+    if not (_integers_pay(X) and X.shape[0] ** 2 * X.shape[1] >= costs.APPROXIMATE_GRAM_FROM):
+        return None
+    # Skipping zeros takes two multiply-adds for each value that is left.
+    values = np.unique(sample_of(X)) if 2 * fill_of(X) * _core.LEVELS_PER_WORD > 1 else np.empty(0)
+    if not 1 < len(values) <= 256:
+        return None
+    span = float(values[-1] - values[0])
+    if not (steps := span / float(np.diff(values).min())) < 255.5:
+        return None
+    step = span / round(steps)
+    # Rows outside the sample may go further, either way.
+    return float(values[0]) - step * ((255 - round(steps)) // 2), step

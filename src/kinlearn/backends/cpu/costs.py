@@ -1,0 +1,62 @@
+"""The CPU's cost model: the constants that were fitted to timings. None can change an answer.
+
+`python -m benchmarks.refit_costs` fits them again. Work is counted in multiply-adds.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from kinlearn import _core
+
+# Which way to hold rows.
+TOLERANCE = 1e-4  # the relative error of a codec that still steers and screens well
+APPROXIMATE_GRAM_FROM = 1e7  # the work of a matrix that repays a second copy of its rows
+APPROXIMATE_SUMS_FROM = 2e7  # the same for a prediction
+APPROXIMATE_FROM_QUERIES = 32
+INTEGERS_FROM_WIDTH = 32
+EXPAND_FROM_WIDTH = 64  # from here, |a|² + |b|² - 2 a·b is quicker than differences
+SKIP_FROM_WIDTH = 32  # a dot product skips the zeros of rows this wide
+SKIP_UP_TO_FILL = 0.25  # and at most this full
+FUNCTION_COST = 1000.0  # nothing is known of a Python function, so its values are cached
+
+# The cache and the working sets.
+WORTH_CACHING = 256  # a cheaper value is computed again sooner than it is looked up
+LEAST_STORED_COST = 16_000  # storing passes over a whole group, so rows wait for this much work
+BLOCK_SHARE = 0.125  # of `cache_size`, for the pair loop's own matrices
+WORKING_SIZE = 1024
+LEAST_CACHED_WORKING_SIZE, CACHED_WORKING_SIZE = 256, 768
+SMALLEST_BLOCK, LARGEST_BLOCK = 512, 2048  # the most variables that the pair loop takes whole
+LARGEST_CACHED_BLOCK = 4096  # larger, since cached values are only copied
+
+# The pair loop. Overshooting damps the zigzag of a long run, and a short one may end exactly.
+OVERRELAXATION, EXACT_STEPS = 1.5, 256
+STRIPS_FROM_COST = 64  # from here, a strip of rows takes little longer than one row
+STEP_OVERHEAD = 256  # a pair update costs as much as this many more variables would
+NEWTON_WAIT = 0.5  # the share of a Newton step's cost that pair updates must spend first
+FIRST_STOPPED_SHARE = 0.15  # of the free variables, which a Newton step is expected to stop
+
+# The search.
+FEW_ROWS = 512  # up to here, no search is worth tuning
+TREE_UP_TO_WIDTH = 32
+SCANNED_PER_LEAF, SCAN_START = 80, 4_000  # rows scanned in the time of a leaf, and of a start
+SCREENED_PER_LEAF, SCREEN_START = 200, 15_000  # the same for a screened scan
+SCREEN_OVERHEAD = 16_000  # values scanned in the time that screening adds for each neighbour
+CHECK_COST = 24  # features screened in the time that one is checked in float64
+CHECK_WAIT = 200  # features checked in the time that a check waits for its row
+
+
+@cache
+def pair_rules() -> _core.PairRules:
+    """Return the pair loop's settings, with the effort after which a Newton step is due.
+
+    Effort is counted in one variable's share of a pair update. Waiting for some of the step's cost
+    bounds what it can lose where it does not help.
+    """
+    free = np.arange(LARGEST_CACHED_BLOCK + 1.0)
+    to_factorise = free * free * (free + 900) / 150 + 4e4
+    to_stop_all = free * free * (free + 2700) / 15
+    return _core.PairRules(
+        OVERRELAXATION, EXACT_STEPS, STRIPS_FROM_COST, STEP_OVERHEAD, FIRST_STOPPED_SHARE,
+        NEWTON_WAIT * to_factorise, NEWTON_WAIT * to_stop_all,
+    )  # fmt: skip

@@ -1,0 +1,31 @@
+"""Native loops from arrays to arrays. The ones on lists are shared by every back end."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinlearn import _core
+
+Rows: TypeAlias = _core.Rows32 | _core.Rows64
+
+Means: TypeAlias = _core.Means
+
+STRICTLY = _core.STRICTLY
+find_slopes, mark_extremes = _core.find_slopes, _core.mark_extremes
+rank_in_lists, rank_in_table = _core.rank_in_lists, _core.rank_in_table
+add_errors, number_distinct = _core.add_errors, _core.number_distinct
+
+
+def block(rows: Rows, columns: Rows, threads: int) -> NDArray[Any]:
+    """Return the value of every row against every column."""
+    out = np.empty((len(rows), len(columns)), rows.dtype)
+    _core.store_block(rows, np.arange(len(rows)), columns, np.arange(len(columns)), out, threads)
+    return out
+
+
+def diagonal(rows: Rows, threads: int) -> NDArray[Any]:
+    """Return the value of each row against itself."""
+    out = np.empty(len(rows), rows.dtype)
+    _core.store_diagonal(rows, out, threads)
+    return out

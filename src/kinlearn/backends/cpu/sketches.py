@@ -1,0 +1,181 @@
+"""Cheap lower bounds on distances, with which a scan rules out most pairs.
+
+Each rests on the identity ½‖a - b‖² = ½‖a‖² + ½‖b‖² - a·b, or on its like for another distance.
+A sketch of a row is an offset, a little under the row's own term, and a stand-in whose product
+with another is at least the cross term. The slack in the offsets covers every rounding error, so
+a screen never loses a neighbour: a poor one only costs time.
+"""
+
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinlearn import _core
+from kinlearn.backends.cpu import costs, loops
+from kinlearn.backends.cpu.codecs import (
+    ROUNDING,
+    UNDERFLOW,
+    Codec,
+    Coder,
+    Codings,
+    Distances,
+    Products,
+    then,
+)
+from kinlearn.backends.cpu.float64 import dense_rows, sparse_rows
+from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.rows import squared_norms
+
+_CHUNK_VALUES = 2**19
+_WIDTHS = np.array([15, 31, 47, 63, 95, 127, 191])
+
+# The screen is cut to suit a search for about this many neighbours.
+_TYPICAL_K = 32
+
+# Stand-ins and offsets, with offset(a) + offset(b) - value(a, b) <= scale * key(a, b).
+Sketch: TypeAlias = tuple[loops.Rows, NDArray[Any]]
+
+# The sketch of the rows, that of the queries, and the scale.
+Screen: TypeAlias = tuple[loops.Rows, NDArray[Any], loops.Rows, NDArray[Any], float]
+
+
+class Sketcher(Protocol):
+    def screen(self, queries: Data | None, k: int) -> Screen | None:
+        """Return a screen for these queries, or for the rows themselves, if one pays."""
+
+
+class DenseSketcher:
+    """Centred rows in a fast codec, projected on their main directions where that pays.
+
+    What the projection drops adds at most the product of its lengths to a·b, so that length becomes
+    one more coordinate.
+    """
+
+    def __init__(self, reference: Floats, threads: int) -> None:
+        self._shape, self._threads = reference.shape, threads
+        sample = reference[:: max(1, len(reference) // 128)]
+        self._centre = np.median(sample, axis=0)
+        spread = np.median(np.abs(sample - self._centre).max(axis=1))
+        zoom = 2.0 ** -np.clip(np.frexp(spread)[1], -400, 400)
+        self._scale, self.basis, tolerance = float(zoom**2), None, costs.TOLERANCE
+        if len(reference) >= 4096:
+            drawn = np.random.default_rng(0).choice(len(reference), 3072, replace=False)
+            with np.errstate(all="ignore"):
+                sample = np.clip((reference[drawn] - self._centre) * zoom, -1e6, 1e6)
+            self.basis = _choose_basis(sample, len(reference))
+            width = sample.shape[1] if self.basis is None else len(self.basis) + 1
+            tolerance = max(tolerance, _harmless_error(sample, width))
+        rows, scale = self._projected(reference), self._scale
+        centre = self._centre if self.basis is None else np.zeros(rows.shape[1])
+        self._codings = Codings(rows, lambda codec: _coder(codec, rows, scale, centre, tolerance))
+
+    def screen(self, queries: Data | None, k: int) -> Screen | None:
+        n_rows, width = self._shape
+        if 8 * k >= n_rows or k * costs.SCREEN_OVERHEAD >= n_rows * width:
+            return None
+        both = self._codings.first(None if queries is None else self._projected(queries))
+        return both and (*both[0], *both[1], self._scale / 2)
+
+    def _projected(self, rows: Floats) -> Floats:
+        if self.basis is None:
+            return rows
+        out, basis = np.empty((len(rows), len(self.basis) + 1)), dense_rows(self.basis, "dot")
+        step = max(64, _CHUNK_VALUES // rows.shape[1])
+        with np.errstate(all="ignore"):
+            for first in range(0, len(rows), step):
+                centred = rows[first : first + step] - self._centre
+                along = loops.block(dense_rows(centred, "dot"), basis, self._threads)
+                out[first : first + step] = _with_rest(along, squared_norms(centred))
+        return out
+
+
+class SparseSketcher:
+    """The rows themselves, compared on the features that they share, which is far less work.
+
+    For the Manhattan distance, ½Σ|a - b| >= ½Σ|a| + ½Σ|b| - Σ min(|a|, |b|).
+    """
+
+    def __init__(self, reference: Data, p: float) -> None:
+        self._squared = p == 2
+        self._own = self._sketch(reference)
+
+    def screen(self, queries: Data | None, k: int) -> Screen:
+        return (*self._own, *(self._own if queries is None else self._sketch(queries)), 0.5)
+
+    def _sketch(self, rows: Data) -> Sketch:
+        rows = rows if self._squared else abs(rows)
+        norms = squared_norms(rows) if self._squared else rows.sum(axis=1)
+        if not (norms < 1e300).all():
+            raise ValueError("Distances between these rows overflow float64. Scale the features.")
+        offsets = norms / 2 * (1 - min(1.0, (rows.shape[1] + 16) * 2.0**-50)) - 1e-300
+        return sparse_rows(rows, "dot" if self._squared else "intersection"), offsets
+
+
+def _coder(
+    codec: Codec, rows: Floats, scale: float, centre: Floats, tolerance: float
+) -> Coder[Sketch] | None:
+    if products := codec.products(rows, scale, centre, tolerance):
+        return then(products, _from_products)
+    return then(codec.distances(rows, scale, "squared_euclidean", tolerance), _from_distances)
+
+
+def _from_products(held: Products) -> Sketch:
+    """The extra roundings cover the norms and the screen's own arithmetic."""
+    offsets = (held.norms * (1 - 14 * ROUNDING) - held.error) / 2
+    return held.rows, np.where(held.norms < np.inf, offsets, -np.inf).astype(np.float32)
+
+
+def _from_distances(held: Distances) -> Sketch:
+    """For any slack s, (r - m)² >= (1 - s) r² - m² / s, and m² <= 2 (moved[a]² + moved[b]²)."""
+    slack = 2.0**-16
+    rows = _core.profiled_rows(held.rows, _core.Profile.power, slack + (held.relative - 1) / 2)
+    return rows, np.full(len(rows), -2 * held.moved**2 / slack - held.error - UNDERFLOW, np.float32)
+
+
+def _harmless_error(sample: Floats, width: int) -> float:
+    """Return the relative error of a·b that would blur too few pairs to outweigh a faster codec."""
+    trials, halves = 64, squared_norms(sample) / 2
+    lengths = halves[:trials, None] + halves[trials:] + UNDERFLOW
+    gaps = (1 - sample[:trials] @ sample[trials:].T / lengths).ravel()
+    few = int(len(gaps) * width / 4 / (costs.CHECK_COST * (sample.shape[1] + costs.CHECK_WAIT)))
+    return float(np.partition(gaps, few)[few]) / 8
+
+
+def _choose_basis(sample: Floats, n_rows: int) -> Floats | None:
+    """Return the main directions that make a trial search cheapest, or None to keep all."""
+    n_features = sample.shape[1]
+    if n_features < 64:
+        return None
+    widths = _WIDTHS[n_features >= 2 * _WIDTHS]
+    basis = _main_directions(sample[:1024], widths[-1])
+    passed = _shares_passed(sample[1024:], basis, widths, _TYPICAL_K / n_rows)
+    work = widths + costs.CHECK_COST * (n_features + costs.CHECK_WAIT) * passed
+    return basis[: widths[work.argmin()]] if work.min() < n_features else None
+
+
+def _with_rest(projected: Floats, squares: Floats) -> Floats:
+    """Append a little more than the length of what the projection dropped."""
+    rest = squares * (1 + 1e-8) - squared_norms(projected)
+    return np.column_stack([projected, np.sqrt(np.maximum(rest, 0))])
+
+
+def _main_directions(sample: Floats, count: int) -> Floats:
+    """Return orthonormal rows close to the leading principal axes, by subspace iteration."""
+    basis = np.linalg.qr(sample.T @ (sample @ sample[:count].T))[0]
+    along = sample @ basis
+    axes = np.linalg.eigh(along.T @ along)[1]
+    return np.ascontiguousarray((basis @ axes[:, ::-1]).T)
+
+
+def _shares_passed(sample: Floats, basis: Floats, widths: NDArray[Any], share: float) -> Floats:
+    """For each width, the share of rows let through in vain by a search for the nearest `share`."""
+    trials = 64
+    squares = squared_norms(sample)
+    halves = squares[trials:] / 2
+    exact = sample[:trials] @ sample[trials:].T - halves
+    floors = np.quantile(exact, 1 - share, axis=1, method="higher", keepdims=True)
+    projected = sample @ basis.T
+    sketches = (_with_rest(projected[:, :width], squares) for width in widths)
+    passed = np.array([np.mean(s[:trials] @ s[trials:].T - halves >= floors) for s in sketches])
+    return passed - float(np.mean(exact >= floors))
