@@ -17,7 +17,7 @@ class Stop(IntEnum):
     DEADLINE = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Deadline:
     """A reading of `time.monotonic` at which to stop. The default never comes."""
 
@@ -39,3 +39,11 @@ class Deadline:
     def share(self, fraction: float) -> "Deadline":
         """Return the deadline of a step that may take this share of the time left."""
         return Deadline(min(self.at, time.monotonic() + fraction * self.seconds_left()))
+
+    def __reduce__(self) -> tuple[object, tuple[float]]:
+        """Travel to a worker as a time of day, since machines share no monotonic clock."""
+        return _at_time_of_day, (self.at - time.monotonic() + time.time(),)
+
+
+def _at_time_of_day(seconds: float) -> Deadline:
+    return Deadline(seconds - time.time() + time.monotonic())

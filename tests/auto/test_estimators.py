@@ -15,8 +15,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kinlearn
 from kinlearn import AutoClassifier, AutoRegressor
-from kinlearn.auto import FAMILIES, families, problem, search
-from kinlearn.auto.trials import Outcome
+from kinlearn.auto import FAMILIES, families, rotation, search
+from kinlearn.tuning.cross_validation import Result
 
 X, y = make_moons(150, noise=0.2, random_state=0)
 X = X * [1e-3, 1e4] + [0, 1e8]
@@ -121,9 +121,9 @@ def test_probabilities_are_not_calibrated_on_the_rows_that_score_them():
 
 
 @pytest.mark.parametrize("scale", [True, False])
-def test_wide_rows_are_narrowed_once_a_fold_and_score_the_same(scale, monkeypatch):
-    calls, narrow = [], problem._narrow
-    monkeypatch.setattr(problem, "_narrow", lambda *args: calls.append(1) or narrow(*args))
+def test_wide_rows_are_rotated_once_a_fold_and_score_the_same(scale, monkeypatch):
+    calls, space = [], rotation.RowSpace
+    monkeypatch.setattr(rotation, "RowSpace", lambda rows: calls.append(1) or space(rows))
     rows, _ = make_classification(30, 100, n_redundant=80, random_state=0)
     rows, targets = rows * np.arange(1, 101) + 1e6, rows[:, 0]
     model = AutoRegressor(cv=KFold(2), C=1, n_neighbors=3, scale=scale).fit(rows, targets)
@@ -195,13 +195,23 @@ def test_large_data_is_tuned_on_a_sample_and_refitted_whole(rings):
     assert model.best_estimator_.estimator_.shape_fit_ == (600, 2)
 
 
-@pytest.mark.parametrize(("noise", "C"), [(0.0, 4096), (0.1, 16)])
-def test_the_final_climbs_only_while_it_gains_more_than_the_noise(rings, noise, C, monkeypatch):
-    def rising_on_more_rows(_, trial):
-        gain = 0.01 * np.log(trial.estimator.estimator.C) * (trial.n_rows == 200)
-        return Outcome(0.5 + gain + noise * trial.fold, 1.0, 1.0)
+def test_on_large_data_only_an_unnamed_family_is_dropped_after_one_fold(rings):
+    model = AutoClassifier(cv=3, C=4, gamma=0.5).fit(*rings)
+    assert board(model)["linear"].note.startswith("dropped after the first fold")
+    assert np.isnan(board(model)["linear"].std)
+    assert model.leaderboard_[0].std < 0.1
+    model.set_params(families=["svm", "linear"]).fit(*rings)
+    assert board(model)["linear"].std < 0.2
 
-    monkeypatch.setattr(search, "run_trial", rising_on_more_rows)
+
+@pytest.mark.parametrize(("noise", "C"), [(0.0, 4096), (0.1, 16)])
+def test_the_final_steps_on_only_while_it_gains_more_than_the_noise(rings, noise, C, monkeypatch):
+    def rising_on_more_rows(_, candidates, deadline):
+        for candidate in candidates:
+            score = 0.5 + 0.01 * np.log(candidate.params["C"]) * (candidate.n_rows == 200)
+            yield candidate, Result([score, score + noise], (), 1.0, 1.0)
+
+    monkeypatch.setattr(search, "score_candidates", rising_on_more_rows)
     model = AutoRegressor(cv=2, families=["svm"], refit=False).fit(*rings)
     assert model.best_params_["C"] == C
 
@@ -216,10 +226,10 @@ def test_past_the_row_limit_landmarks_stand_in_for_the_exact_machine(rings, monk
 
 
 def test_an_outsider_does_not_win_by_having_had_more_rows(rings, monkeypatch):
-    def slow_final(climb, n_rows):
-        return 900.0 * (n_rows == 200 and climb.candidate.family == "svm")
+    def slow_final(contender, n_rows):
+        return 900.0 * (n_rows == 200 and contender.family == "svm")
 
-    monkeypatch.setattr(search.Climb, "seconds_to_fit", slow_final)
+    monkeypatch.setattr(search.Contender, "seconds_to_fit", slow_final)
     model = AutoClassifier(1000, cv=2, families=["svm", "logistic"]).fit(*rings)
     assert [standing.n_rows for standing in model.leaderboard_] == [60, 60]
 
@@ -227,7 +237,7 @@ def test_an_outsider_does_not_win_by_having_had_more_rows(rings, monkeypatch):
 def test_a_family_too_slow_to_refit_is_passed_over(rings, monkeypatch):
     seconds = {"svm": 1e4, "logistic": 0.1}
     monkeypatch.setattr(
-        search.Search, "refit_seconds", lambda _, climb: seconds[climb.candidate.family]
+        search.Contest, "refit_seconds", lambda _, contender: seconds[contender.family]
     )
     model = AutoClassifier(1000, cv=2, families=list(seconds)).fit(*rings)
     assert model.best_family_ == "logistic"

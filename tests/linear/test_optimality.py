@@ -81,7 +81,9 @@ def check_draw(kind, seed):
             options={"maxiter": 20},
         )
     rounding = 1e-16 * C * weights.sum() if kind == "ridge" else 0
-    assert not best.fun * reached < reached * (1 - 2e-4) - rounding
+    # The search itself may end in NaN. It then found nothing better than its start, which is 1.
+    assert np.isfinite(answer).all()
+    assert np.fmin(best.fun, 1) * reached >= reached * (1 - 2e-4) - rounding
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -1,6 +1,9 @@
+import warnings
+
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import KFold, StratifiedKFold, TimeSeriesSplit
 
 from kinlearn.tuning.folds import make_folds
 
@@ -43,3 +46,21 @@ def test_groups_of_several_classes_spread_the_rare_one():
     groups, places = np.divmod(np.arange(200), 10)
     strata = ((places == 9) & (groups < 5)).astype(int)
     assert [strata[fold.test].sum() for fold in folds_of(5, strata, groups)] == [1] * 5
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(10))
+def test_unshuffled_folds_are_those_of_a_grid_search_and_raise_no_warning(seed):
+    rng = np.random.default_rng(seed)
+    strata = rng.permutation(np.repeat(np.arange(4), [*rng.integers(5, 30, 3), 1 + seed]))
+    for y, splitter in (strata, StratifiedKFold(5)), (0 * strata, KFold(5)):
+        with warnings.catch_warnings(action="ignore"):
+            expected = [(train.tolist(), test.tolist()) for train, test in splitter.split(y, y)]
+        folds = make_folds(5, y, y, y, None, None)
+        assert [(fold.train.tolist(), fold.test.tolist()) for fold in folds] == expected
+
+
+def test_rows_without_weight_are_neither_scored_nor_counted_as_a_class():
+    y, weights = np.array([0, 1, 0, 1, 0, 1]), np.array([1, 1, 0, 0, 1, 0])
+    folds = make_folds(3, y, y, y, None, None, weights)
+    assert [fold.test.tolist() for fold in folds] == [[4]]

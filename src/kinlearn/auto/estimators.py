@@ -1,20 +1,22 @@
 """Estimators that choose and tune their own model."""
 
+import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from kinlearn.auto.base import AutoModel, Targets
-from kinlearn.auto.climb import Climb
+from kinlearn.auto.base import AutoModel, CheckedTarget
 from kinlearn.auto.scaled import ScaledClassifier, ScaledRegressor
-from kinlearn.auto.search import Search
 from kinlearn.data.arrays import Floats, Input
 from kinlearn.data.checks import check_choice
-from kinlearn.data.scaling import Scaling
 from kinlearn.data.targets import encode_classes, numeric_target
 from kinlearn.kernels.names import KernelLike
+from kinlearn.tuning.cross_validation import CrossValidation, Result
+
+# This many held-out rows are enough to fit the one scale of the probabilities.
+_CALIBRATION_ROWS = 1000
 
 
 class AutoClassifier(ClassifierMixin, AutoModel):
@@ -114,7 +116,7 @@ class AutoClassifier(ClassifierMixin, AutoModel):
         shares: Floats = self.best_estimator_.predict_proba(rows)
         return shares
 
-    def _read_targets(self, y: Input, n_rows: int) -> Targets:
+    def _read_targets(self, y: Input, n_rows: int) -> CheckedTarget:
         check_choice("multi_class", self.multi_class, ("ovo", "ovr"))
         labels = encode_classes(y, np.ones(n_rows), self.class_weight)
         self.classes_, by_class = labels.classes, self.class_weight
@@ -124,15 +126,20 @@ class AutoClassifier(ClassifierMixin, AutoModel):
                 zip(labels.classes.tolist(), labels.class_weights.tolist(), strict=True)
             )
         weights = labels.weights if by_class is not None and self.scoring is None else None
-        return Targets(labels.classes[labels.codes], labels.codes, weights, by_class)
+        return CheckedTarget(labels.classes[labels.codes], labels.codes, weights, by_class)
 
-    def _wrapper(self, scaling: Scaling) -> BaseEstimator:
-        return ScaledClassifier(None, scaling)
+    def _wrapper(self) -> BaseEstimator:
+        return ScaledClassifier(None, self._scaling())
 
-    def _finish(self, model: BaseEstimator, search: Search, winner: Climb) -> BaseEstimator:
+    def _finish(self, model: BaseEstimator, data: CrossValidation, result: Result) -> BaseEstimator:
         if hasattr(model, "predict_proba") or not hasattr(model, "decision_function"):
             return model
-        return model.set_params(sharpness=search.sharpness(winner))
+        scales, n_rows = [], 0
+        for held, fold in zip(result.held_out, data.folds, strict=False):
+            if n_rows < _CALIBRATION_ROWS:
+                scales.append(held.sharpness(data.y[fold.test]))
+            n_rows += len(fold.test)
+        return model.set_params(sharpness=statistics.median(scales or [1.0]))
 
 
 class AutoRegressor(RegressorMixin, AutoModel):
@@ -179,13 +186,13 @@ class AutoRegressor(RegressorMixin, AutoModel):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _read_targets(self, y: Input, n_rows: int) -> Targets:
+    def _read_targets(self, y: Input, n_rows: int) -> CheckedTarget:
         targets = numeric_target(y, n_rows)
         if (span := np.ptp(targets)) and not 1e-150 < span < 1e150:
             raise ValueError(
                 f"y spans {span:g}, whose square float64 cannot hold. Change its unit."
             )
-        return Targets(targets, np.zeros(n_rows, np.int64))
+        return CheckedTarget(targets, np.zeros(n_rows, np.int64))
 
-    def _wrapper(self, scaling: Scaling) -> BaseEstimator:
-        return ScaledRegressor(None, scaling)
+    def _wrapper(self) -> BaseEstimator:
+        return ScaledRegressor(None, self._scaling())

@@ -1,6 +1,6 @@
 """The families of model, and the values that each one's parameters may take."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,26 +12,18 @@ from kinlearn.auto.recommendation import MOST_KERNEL_ROWS
 from kinlearn.data.arrays import Data
 from kinlearn.kernels.names import NAMED, KernelLike, as_kernel
 from kinlearn.resources import machine_memory
+from kinlearn.tuning.axes import ParameterAxis, gamma_axis, penalty_axis
 
 FAMILIES = ("linear", "logistic", "svm", "landmarks", "mutual", "knn")
 
 
 @dataclass(frozen=True)
-class Ladder:
-    """The values of one parameter. More rows call for later ones."""
-
-    parameter: str
-    values: Sequence[Any]
-    start: int = 0
-
-
-@dataclass(frozen=True)
-class Candidate:
+class Entrant:
     """An estimator to tune. Its fitting time is taken to go as (rows + overhead) ** growth."""
 
     family: str
     estimator: BaseEstimator
-    ladders: tuple[Ladder, ...] = ()
+    axes: tuple[ParameterAxis, ...] = ()
     growth: float = 1.0
     overhead: int = 0
 
@@ -73,30 +65,24 @@ def objection(family: str, setting: Setting, *, asked_for: bool) -> str | None:
     return None
 
 
-def candidates(family: str, setting: Setting) -> Iterator[Candidate]:
-    """Yield the candidates of a family: one, or on strings one for each kind of kernel."""
-    builders: dict[str, Callable[[str, Setting], Iterator[Candidate]]] = {
-        "linear": _linear,
-        "logistic": _linear,
-        "svm": _kernel_machines,
-        "landmarks": _kernel_machines,
-        "mutual": _neighbours,
-        "knn": _neighbours,
-    }
-    return builders[family](family, setting)
+def entrants(family: str, setting: Setting) -> Iterator[Entrant]:
+    """Yield the entrants of a family: one, or on strings one for each kind of kernel."""
+    if family in ("linear", "logistic"):
+        return _linear(family, setting)
+    return (_neighbours if family in ("mutual", "knn") else _kernel_machines)(family, setting)
 
 
-def _linear(family: str, setting: Setting) -> Iterator[Candidate]:
+def _linear(family: str, setting: Setting) -> Iterator[Entrant]:
     if setting.classifying:
         kind = linear.LinearSVC if family == "linear" else linear.LogisticRegression
         estimator = kind(class_weight=setting.class_weight, n_jobs=setting.n_jobs)
     else:
         estimator = linear.RidgeRegression(n_jobs=setting.n_jobs)
-    ladder = _ladder("C", setting.C, [10.0**power for power in range(-5, 5)], start=5)
-    yield Candidate(family, estimator, (ladder,))
+    penalties = ParameterAxis("C", [10.0**power for power in range(-5, 5)], start=5)
+    yield Entrant(family, estimator, (penalties.fixed_at(setting.C),))
 
 
-def _kernel_machines(family: str, setting: Setting) -> Iterator[Candidate]:
+def _kernel_machines(family: str, setting: Setting) -> Iterator[Entrant]:
     if family == "svm":
         estimator = svm.SVC(multi_class=setting.multi_class) if setting.classifying else svm.SVR()
     else:
@@ -105,17 +91,17 @@ def _kernel_machines(family: str, setting: Setting) -> Iterator[Candidate]:
     if setting.classifying:
         estimator.set_params(class_weight=setting.class_weight)
     estimator.set_params(n_jobs=setting.n_jobs)
-    penalties = _ladder("C", setting.C, [4.0**power for power in range(-4, 7)], start=5)
-    for kernel in _kernel_ladders("kernel", setting, default="rbf"):
-        ladders = (penalties, *_gamma_ladder(kernel.values[0], setting), kernel)
+    penalties = penalty_axis().fixed_at(setting.C)
+    for kernel in _kernel_axes("kernel", setting, default="rbf"):
+        axes = (penalties, *_gamma_axes(kernel.values[0], setting), kernel)
         if family == "svm":
-            yield Candidate(family, estimator, ladders, growth=1.6)
+            yield Entrant(family, estimator, axes, growth=1.6)
         else:
             # Factorising the landmarks' matrices costs as much as several rows for each.
-            yield Candidate(family, estimator, ladders, overhead=6 * estimator.landmarks)
+            yield Entrant(family, estimator, axes, overhead=6 * estimator.landmarks)
 
 
-def _neighbours(family: str, setting: Setting) -> Iterator[Candidate]:
+def _neighbours(family: str, setting: Setting) -> Iterator[Entrant]:
     kind = {
         ("mutual", True): neighbors.MutualNeighborsClassifier,
         ("mutual", False): neighbors.MutualNeighborsRegressor,
@@ -123,36 +109,32 @@ def _neighbours(family: str, setting: Setting) -> Iterator[Candidate]:
         ("knn", False): neighbors.KNeighborsRegressor,
     }[family, setting.classifying]
     counts = [k for k in (1, 3, 5, 9, 15, 25, 45, 75, 125, 225) if k <= max(1, setting.fewest_rows)]
-    k = _ladder("n_neighbors", setting.n_neighbors, counts, start=min(3, len(counts) // 2))
+    k = ParameterAxis("n_neighbors", counts, min(3, len(counts) // 2)).fixed_at(setting.n_neighbors)
     # Strings are slow to compare, and have their kernel to tune.
-    weights = Ladder("weights", ["distance"] if setting.strings else ["uniform", "distance"])
-    for metric in _kernel_ladders("metric", setting, default="euclidean"):
+    weights = ParameterAxis("weights", ["distance"] if setting.strings else ["uniform", "distance"])
+    for metric in _kernel_axes("metric", setting, default="euclidean"):
         if setting.kernel is not None:
-            metric = Ladder("metric", [clone(as_kernel(setting.kernel))])
-        yield Candidate(family, kind(n_jobs=setting.n_jobs), (k, weights, metric), growth=2.0)
+            metric = ParameterAxis("metric", [clone(as_kernel(setting.kernel))])
+        yield Entrant(family, kind(n_jobs=setting.n_jobs), (k, weights, metric), growth=2.0)
 
 
-def _kernel_ladders(parameter: str, setting: Setting, default: str) -> Iterator[Ladder]:
+def _kernel_axes(parameter: str, setting: Setting, default: str) -> Iterator[ParameterAxis]:
     if setting.kernel is not None or not setting.strings:
-        yield Ladder(parameter, [default if setting.kernel is None else setting.kernel])
+        yield ParameterAxis(parameter, [default if setting.kernel is None else setting.kernel])
         return
-    yield Ladder(parameter, [kernels.Spectrum(length) for length in range(2, 6)], start=1)
+    yield ParameterAxis(parameter, [kernels.Spectrum(length) for length in range(2, 6)], start=1)
     if len(set(map(len, setting.sample))) == 1:
         degrees = (2, 3, 5, 8, 12, 20)
-        yield Ladder(parameter, [kernels.WeightedDegree(degree) for degree in degrees], start=2)
+        yield ParameterAxis(
+            parameter, [kernels.WeightedDegree(degree) for degree in degrees], start=2
+        )
 
 
-def _gamma_ladder(kernel: KernelLike, setting: Setting) -> Iterator[Ladder]:
+def _gamma_axes(kernel: KernelLike, setting: Setting) -> Iterator[ParameterAxis]:
     """A kernel object keeps its own gamma. A named one gets values around the data's "scale"."""
     if isinstance(kernel, str) and "gamma" in NAMED[kernel][1]:
-        resolved = as_kernel(kernel).resolved(setting.sample, np.ones(setting.sample.shape[0]))
-        scale = resolved.get_params()["gamma"]
-        values = [float(f"{scale * 2.5**power:.3g}") for power in range(-7, 8)]
-        yield _ladder("gamma", setting.gamma, values, start=7)
-
-
-def _ladder(parameter: str, fixed: object, values: Sequence[Any], start: int) -> Ladder:
-    return Ladder(parameter, values, start) if fixed is None else Ladder(parameter, [fixed])
+        weights = np.ones(setting.sample.shape[0])
+        yield gamma_axis(as_kernel(kernel), setting.sample, weights).fixed_at(setting.gamma)
 
 
 def _landmark_count(setting: Setting) -> int:

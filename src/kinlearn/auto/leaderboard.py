@@ -1,13 +1,14 @@
 """What a search found, and why its winner won."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
-from kinlearn.auto.climb import Climb
-from kinlearn.auto.search import Search
+from kinlearn.auto.search import Contender, Contest
+from kinlearn.tuning.cross_validation import Candidate, Result
+from kinlearn.tuning.proposals import params_at
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,8 @@ class Standing:
     ----------
     family : str
     score, std : float
-        The mean and standard deviation over the folds. NaN for a family that was not scored.
+        The mean and standard deviation over the folds. NaN for a family that was not scored. One
+        that the note says was dropped after the first fold has that fold's score, and no `std`.
     n_rows : int
         The training rows of each fold.
     fit_seconds : float
@@ -41,27 +43,48 @@ class Standing:
     estimator: BaseEstimator | None = field(default=None, repr=False)
 
 
-def standing_of(climb: Climb, search: Search, winner: Climb) -> Standing:
-    """Describe how a climb ended."""
-    family, result = climb.candidate.family, climb.result
-    if result.failure and climb is not winner:
-        return Standing(family, note=f"left out: {result.failure}")
+def standing_of(
+    contender: Contender, contest: Contest, winner: Contender, wrapper: BaseEstimator
+) -> Standing:
+    """Describe how a contender ended. Its estimator is put in a copy of `wrapper`."""
+    family, result = contender.family, contender.result
+    if not contender.scored and contender is not winner:
+        return Standing(family, note=f"left out: {failure_of(result)}")
+    tuned = params_at(contender.axes, contender.point)
+    estimator = clone(wrapper).set_params(
+        estimator=Candidate(contender.entrant.estimator, tuned).build()
+    )
     params = {
         name: value if isinstance(value, int | float | str) else repr(value)
-        for name, value in climb.params(climb.position).items()
+        for name, value in tuned.items()
     }
-    estimator = search.estimator(climb, climb.position)
-    line = Standing(family, result.score, result.std, climb.n_rows, result.fit_seconds, params)
-    return replace(line, note=_verdict(climb, search, winner), estimator=estimator)
+    score, std = result.score if contender.scored else math.nan, result.std
+    note = _verdict(contender, contest, winner)
+    if len(result.scores) == 1 < len(contest.data.folds):
+        std, note = math.nan, f"dropped after the first fold, {note}"
+    return Standing(
+        family, score, std, contender.n_rows, result.fit_seconds, params, note, estimator
+    )
 
 
-def _verdict(climb: Climb, search: Search, winner: Climb) -> str:
-    if climb is winner:
-        no_folds = "too few rows or groups to hold any out"
-        failure = climb.result.failure if search.problem.folds else no_folds
-        return f"chosen untuned: {failure}" if failure else "chosen: the best score that fits"
-    if climb.merit > winner.merit:
-        seconds = search.refit_seconds(climb)
+def failure_of(result: Result) -> str:
+    """Say why a result has no score."""
+    if result.error is not None:
+        return str(result.error).strip().partition("\n")[0] or type(result.error).__name__
+    if result.late:
+        return "there was no time to score it"
+    return "its score is defined on no fold: each has too few rows or classes"
+
+
+def _verdict(contender: Contender, contest: Contest, winner: Contender) -> str:
+    if not contest.data.folds:
+        return "chosen untuned: too few rows or groups to hold any out"
+    if not contender.scored:
+        return f"chosen untuned: {failure_of(contender.result)}"
+    if contender is winner:
+        return "chosen: the best score that fits"
+    if (gap := winner.result.score - contender.result.score) < 0:
+        seconds = contest.refit_seconds(contender)
         return f"passed over: fitting every row would take about {seconds:.2g} s, past the limit"
-    handicap = ", which was scored on more rows" if winner.n_rows > climb.n_rows else ""
-    return f"{winner.merit - climb.merit:.2g} behind {winner.candidate.family}{handicap}"
+    handicap = ", which was scored on more rows" if winner.n_rows > contender.n_rows else ""
+    return f"{gap:.2g} behind {winner.family}{handicap}"

@@ -1,9 +1,10 @@
 """An estimator together with the scaling of its rows, and of its target."""
 
+from copy import copy
+from dataclasses import replace
 from typing import Self
 
-import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -17,6 +18,8 @@ from kinlearn.fitted import forget_fit
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning import calibration
 from kinlearn.tuning.fitting import Interruptible, fit_by
+from kinlearn.tuning.held_out import HeldOut
+from kinlearn.tuning.sweeps import Sample
 
 
 def read_training(estimator: BaseEstimator, X: Input) -> Data:
@@ -37,20 +40,50 @@ class _Scaled(Interruptible, BaseEstimator):
 
     def fit(self, X: Input, y: Input) -> Self:
         """Learn the scaling, and then the estimator."""
-        deadline = Deadline.after(getattr(self.estimator, "time_limit", None))
-        return self._warned(self.fit_by(deadline, X, y))
+        return self._warned(self.fit_by(Deadline(), X, y))
+
+    def fit_by(self, deadline: Deadline, X: Input, y: Input) -> Stop:
+        estimator = clone(self.estimator)
+        stop = fit_by(estimator, deadline, *self._learn(X, y))
+        self._keep(estimator)
+        return stop
+
+    def preprocess(self, sample: Sample) -> Sample:
+        """Scale a fold of a search by its training rows, for any estimator that is fitted there."""
+        learned = clone(self)
+        X, y = learned._learn(sample.X, sample.y)
+
+        def wrap(fitted: BaseEstimator) -> BaseEstimator:
+            return copy(learned).set_params(estimator=clone(fitted))._keep(fitted)
+
+        X_test = learned._apply(sample.X_test)
+        return replace(sample, X=X, y=y, X_test=X_test, restore=learned._restore, wrap=wrap)
 
     def scaled(self, X: Input) -> Data:
         """Return the rows as `estimator_` sees them."""
         check_is_fitted(self, "estimator_")
         return self._apply(read_queries(self, X))
 
-    def _learn(self, X: Input) -> Data:
+    def predict(self, X: Input) -> Labels:
+        """Return the class of each row, or its estimate in the target's own unit."""
+        rows = self.scaled(X)
+        return self._restore(self.estimator_.predict(rows))
+
+    def _keep(self, fitted: BaseEstimator) -> Self:
+        self.estimator_ = fitted
+        if is_classifier(self):
+            self.classes_ = fitted.classes_
+        return self
+
+    def _restore(self, predictions: Labels) -> Labels:
+        return predictions
+
+    def _learn(self, X: Input, y: Input) -> tuple[Data, Labels]:
         check_choice("scaling", self.scaling, ("standard", "non_negative", None))
         rows = read_training(self, X)
         unscaled = self.scaling is None or rows.ndim == 1
         self.centre_, self.spread_ = (None, None) if unscaled else learn_scaling(rows, self.scaling)
-        return self._apply(rows)
+        return self._apply(rows), y
 
     def _apply(self, rows: Data) -> Data:
         if self.centre_ is None or self.spread_ is None:
@@ -91,28 +124,11 @@ class ScaledClassifier(ClassifierMixin, _Scaled):
         self.scaling = scaling
         self.sharpness = sharpness
 
-    def fit_by(self, deadline: Deadline, X: Input, y: Input) -> Stop:
-        rows, estimator = self._learn(X), clone(self.estimator)
-        stop = fit_by(estimator, deadline, rows, y)
-        self.estimator_, self.classes_ = estimator, estimator.classes_
-        return stop
-
     def calibrate(self, X: Input, y: Input) -> Self:
         """Set `sharpness` from rows that `fit` did not see."""
-        labels = column_or_1d(y)
-        known = np.isin(labels, self.classes_)
-        codes = np.searchsorted(self.classes_, labels[known])
-        scores = self.decision_function(X)[known]
-        self.sharpness = (
-            calibration.fit_scale(scores, codes, np.ones(len(codes))) if len(codes) else 1.0
-        )
+        held = HeldOut.of(self, X, probabilities=False, by_largest=True)
+        self.sharpness = held.sharpness(column_or_1d(y))
         return self
-
-    def predict(self, X: Input) -> Labels:
-        """Return the class of each row."""
-        rows = self.scaled(X)
-        labels: Labels = self.estimator_.predict(rows)
-        return labels
 
     @available_if(lambda self: hasattr(self.estimator, "decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Input) -> Floats:
@@ -153,16 +169,11 @@ class ScaledRegressor(RegressorMixin, _Scaled):
         self.estimator = estimator
         self.scaling = scaling
 
-    def fit_by(self, deadline: Deadline, X: Input, y: Input) -> Stop:
-        rows, estimator = self._learn(X), clone(self.estimator)
-        targets = numeric_target(y, rows.shape[0])
-        centre, spread = float(targets.mean()), float(targets.std()) or 1.0
-        stop = fit_by(estimator, deadline, rows, (targets - centre) / spread)
-        self.estimator_, self.target_centre_, self.target_spread_ = estimator, centre, spread
-        return stop
+    def _learn(self, X: Input, y: Input) -> tuple[Data, Labels]:
+        rows, _ = super()._learn(X, y)
+        y = numeric_target(y, rows.shape[0])
+        self.target_centre_, self.target_spread_ = float(y.mean()), float(y.std()) or 1.0
+        return rows, (y - self.target_centre_) / self.target_spread_
 
-    def predict(self, X: Input) -> Floats:
-        """Return the estimate for each row, in the target's own unit."""
-        rows = self.scaled(X)
-        standard: Floats = self.estimator_.predict(rows)
-        return standard * self.target_spread_ + self.target_centre_
+    def _restore(self, predictions: Labels) -> Labels:
+        return predictions * self.target_spread_ + self.target_centre_

@@ -1,24 +1,22 @@
-"""The search: tune every candidate on a sample of each fold, then try the best on more rows."""
+"""The search: tune every family on a sample of each fold, then try the best on more rows."""
 
 import math
-import statistics
-import time
-from collections.abc import Callable, Collection
-from copy import copy
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
-from sklearn.base import BaseEstimator, clone
-
-from kinlearn.auto.climb import Climb, Position, Result
-from kinlearn.auto.families import Candidate
-from kinlearn.auto.problem import Problem
-from kinlearn.auto.trials import Trial, held_out_sharpness, run_trial
+from kinlearn.auto.families import Entrant
 from kinlearn.data.arrays import Data
+from kinlearn.stopping import Deadline
+from kinlearn.tuning.cross_validation import Candidate, CrossValidation, score_candidates
 from kinlearn.tuning.jobs import Jobs
+from kinlearn.tuning.proposals import LocalSearch, Point, all_steps, params_at, upward_steps
 
 # A refit is left this many times its estimate.
 _MARGIN = 1.3
+
+# On large data, a candidate is dropped after its first fold if it trails the leader there by this
+# many standard deviations of the leader's fold scores.
+_FAR_BEHIND = 2
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Stages:
 
     @classmethod
     def plan(cls, X: Data, available: int, time_limit: float) -> "Stages":
-        """Wide rows cost more, so fewer are taken. Only a time limit makes the clock matter."""
+        """Take fewer rows where they are wide, or the time limit is short."""
         entries = sum(map(len, X)) if X.ndim == 1 else X.size
         per_million = 1e6 * X.shape[0] / max(1, entries)
         tuning = int(max(300, min(3000, per_million, 1000 * math.sqrt(time_limit))))
@@ -39,151 +37,165 @@ class Stages:
         return cls(final if final <= 1.5 * tuning else tuning, final, tuning * 4 // 3)
 
 
-@dataclass
-class Search:
-    """Runs climbs in rounds of independent jobs, and leaves time to refit before `end`.
+class Contender(LocalSearch):
+    """One entrant's local search, with `n_rows` training rows in each fold."""
 
-    `scaled` is the wrapper that every estimator is put in. The `seeded` families are tuned to the
-    end, and reach the final, whatever the others score.
+    def __init__(
+        self, entrant: Entrant, n_rows: int, point: Point, steps: Sequence[Point] = ()
+    ) -> None:
+        super().__init__(entrant.axes, point, steps)
+        self.entrant, self.family, self.n_rows = entrant, entrant.family, n_rows
+        self.least_gain = 0.0  # It retires after a round that gains less.
+        self.retired = False
+
+    @property
+    def scored(self) -> bool:
+        return self.result.score > -math.inf
+
+    @property
+    def fold_seconds(self) -> float:
+        return self.result.fit_seconds + self.result.score_seconds
+
+    def seconds_to_fit(self, n_rows: int) -> float:
+        ratio = (n_rows + self.entrant.overhead) / (self.n_rows + self.entrant.overhead)
+        return float(self.result.fit_seconds * ratio**self.entrant.growth)
+
+
+@dataclass
+class Contest:
+    """Runs local searches side by side, and leaves time to refit before `deadline`.
+
+    The `seeded` families are tuned to the end, and reach the final, whatever the others score.
     """
 
-    problem: Problem
-    scaled: BaseEstimator
+    data: CrossValidation
+    stages: Stages
     seeded: Collection[str]
-    end: float
+    deadline: Deadline
     refit: bool
     progress: Callable[[str], object] | None
 
     def __post_init__(self) -> None:
-        self.jobs = Jobs(self.problem)
-        self.start = time.monotonic()
+        self._jobs, self._seconds = Jobs(self.data), self.deadline.seconds_left()
+        self._has_final = self.stages.final > self.stages.tuning
 
-    def run(self, candidates: list[Candidate], stages: Stages) -> list[Climb]:
-        """Return the best climb of each family, best first. Ties go to the earlier candidate."""
-        has_final = stages.final > stages.tuning
-        climbs = self._tune(candidates, stages.tuning, share=0.6 if has_final else 1.0)
-        best: dict[str, Climb] = {}
-        for climb in _ranked(climbs):
-            best.setdefault(climb.candidate.family, climb)
+    def run(self, entrants: list[Entrant]) -> list[Contender]:
+        """Return the best contender of each family, best first. Ties go to the earlier entrant."""
+        best: dict[str, Contender] = {}
+        for contender in _ranked(self._tune(entrants)):
+            best.setdefault(contender.family, contender)
         ranked = list(best.values())
-        if has_final:
-            ranked = self._final(ranked, stages.final)
-            # The leader climbs on, and so do any that the time limit had stopped.
-            self._climb(ranked, lambda: self._deadline(ranked))
+        if self._has_final:
+            ranked = self._final(ranked)
+            # The leader searches on, and so do any that the time limit had stopped.
+            self._advance(ranked, ranked)
         return _ranked(ranked)
 
-    def estimator(self, climb: Climb, position: Position) -> BaseEstimator:
-        model = copy(self.scaled)
-        model.estimator = copy(climb.candidate.estimator).set_params(**climb.params(position))
-        return clone(model)
+    def refit_seconds(self, contender: Contender) -> float:
+        return contender.seconds_to_fit(len(self.data.y)) if self.refit else 0.0
 
-    def refit_seconds(self, climb: Climb) -> float:
-        return climb.seconds_to_fit(self.problem.X.shape[0]) if self.refit else 0.0
-
-    def sharpness(self, climb: Climb) -> float:
-        """Calibrate a classifier's probabilities, on 1,000 held-out rows if time allows."""
-        if climb.result.failure or time.monotonic() + climb.result.seconds > self.end:
-            return 1.0
-        estimator = self.estimator(climb, climb.position)
-        count = min(len(self.problem.folds), math.ceil(1000 / len(self.problem.folds[0].test)))
-        spare = self.end - time.monotonic() - _MARGIN * self.refit_seconds(climb)
-        count = max(1, int(min(count, spare / climb.result.seconds)))
-        trials = [Trial(estimator, fold, climb.n_rows, self.end) for fold in range(count)]
-        return statistics.median(self.jobs.map(held_out_sharpness, trials))
-
-    def _tune(self, candidates: list[Candidate], n_rows: int, share: float) -> list[Climb]:
+    def _tune(self, entrants: list[Entrant]) -> list[Contender]:
         """Landmarks approximate the exact machine, so where that is tuned they take its values."""
-        climbs = [Climb.from_start(candidate, n_rows) for candidate in candidates]
-        pairs = list(zip(_of_family(climbs, "svm"), _of_family(climbs, "landmarks"), strict=False))
+        n_rows, share = self.stages.tuning, 0.6 if self._has_final else 1.0
+        field = [
+            Contender(
+                entrant, n_rows, tuple(a.start for a in entrant.axes), all_steps(entrant.axes)
+            )
+            for entrant in entrants
+        ]
+        pairs = list(zip(_of_family(field, "svm"), _of_family(field, "landmarks"), strict=False))
         for _, follower in pairs:
-            follower.steps = []
+            follower.steps = ()
             # Should the exact machine prove too slow to refit, its stand-in must have a score.
-            if math.isinf(self.end) or share == 1:
-                climbs.remove(follower)
-        self._climb(climbs, lambda: self._deadline(climbs, share))
-        followers = [Climb(late.candidate, n_rows, lead.position, steps=[]) for lead, late in pairs]
-        self._climb(followers, lambda: self._deadline(climbs, share))
-        return climbs + followers
+            if math.isinf(self._seconds) or not self._has_final:
+                field.remove(follower)
+        self._advance(field, field, share)
+        followers = [Contender(late.entrant, n_rows, lead.point) for lead, late in pairs]
+        self._advance(followers, field, share)
+        return field + followers
 
-    def _final(self, ranked: list[Climb], n_rows: int) -> list[Climb]:
-        """Score the two best tuned climbs on more rows, and point the best upward."""
-        standing = list(ranked)
-        leaders = [climb for climb in ranked if climb.steps][:2]
-        for place, climb in enumerate(ranked):
-            qualified = climb in leaders or climb.candidate.family in self.seeded
-            if qualified and not climb.result.failure:
-                final = Climb(climb.candidate, n_rows, climb.position, steps=[])
-                seconds = climb.result.seconds + climb.seconds_to_fit(n_rows)
-                if time.monotonic() + len(self.problem.folds) * seconds < self._deadline(standing):
-                    self._climb([final], lambda: self._deadline(standing))
-                if not final.result.failure:
+    def _final(self, ranked: list[Contender]) -> list[Contender]:
+        """Score the two best that were tuned on more rows, and let the best step upward."""
+        standing, n_rows, n_folds = list(ranked), self.stages.final, len(self.data.folds)
+        leaders = [contender for contender in ranked if contender.steps][:2]
+        for place, contender in enumerate(ranked):
+            if contender.scored and (contender in leaders or contender.family in self.seeded):
+                final = Contender(contender.entrant, n_rows, contender.point)
+                seconds = contender.fold_seconds + contender.seconds_to_fit(n_rows)
+                if n_folds * seconds < self._until(standing).seconds_left():
+                    self._advance([final], standing)
+                if final.scored:
                     standing[place] = final
-                elif self._affordable(climb):
+                elif self._affordable(contender):
                     # Those behind it would overtake it only by having had more rows.
                     break
         leader = _ranked(standing)[0]
         if leader.n_rows == n_rows:
             # Each of these steps takes several times the last, so a gain within noise ends them.
-            leader.steps = leader.upward_steps()
-            leader.least_gain = leader.result.std / math.sqrt(max(1, len(self.problem.folds)))
+            leader.steps = upward_steps(leader.axes)
+            leader.least_gain = leader.result.std / math.sqrt(max(1, n_folds))
         return standing
 
-    def _climb(self, climbs: list[Climb], deadline: Callable[[], float]) -> None:
-        n_folds = len(self.problem.folds)
-        while n_folds and time.monotonic() < (until := deadline()):
-            wanted = [(climb, place) for climb in climbs for place in climb.proposals()]
+    def _advance(self, moving: list[Contender], field: list[Contender], share: float = 1.0) -> None:
+        """Score the proposals of those `moving`, in rounds, until they have none or time is up."""
+        while self.data.folds and not (until := self._until(field, share)).passed():
+            wanted = [
+                (one, point) for one in moving if not one.retired for point in one.proposals()
+            ]
             if not wanted:
                 return
-            before = [climb.merit for climb in climbs]
-            trials = [trial for job in wanted for trial in self._trials(*job, until)]
-            outcomes = self.jobs.map(run_trial, trials)
-            for climb, place in wanted:
-                result = Result.of(list(islice(outcomes, n_folds)))
+            if self._has_final and not any(contender.tried for contender in field):
+                del wanted[1:]  # The favourite goes first, to set the bar for the others.
+            asked = {self._candidate(one, point, field): (one, point) for one, point in wanted}
+            before = [contender.result.score for contender in moving]
+            for candidate, result in score_candidates(self._jobs, list(asked), until):
+                contender, point = asked[candidate]
                 # What the deadline cut short may be tried again, should time be left.
-                if not result.failure or time.monotonic() < until:
-                    climb.record(place, result)
-                    self._report(climb, place)
-            # joblib ends a round only when it is asked for one result too many.
-            next(outcomes, None)
-            self._retire_the_hopeless(climbs, before)
+                if not (result.late and until.passed()):
+                    contender.record(point, result)
+                if self.progress is not None and result.score > -math.inf:
+                    score, n_rows = contender.result.score, contender.n_rows
+                    self.progress(f"{contender.family}: {score:.4f} from {n_rows:,} rows")
+            for contender, earlier in zip(moving, before, strict=True):
+                # It retires if two more steps like its last would leave it behind its best rival.
+                score = contender.result.score
+                gain, lead = score - earlier, self._leader(contender, moving).result.score
+                contender.retired |= gain < contender.least_gain or score + 2 * gain < lead
 
-    def _trials(self, climb: Climb, position: Position, until: float) -> list[Trial]:
-        """A slow outsider may take only a tenth of the time limit from the favourites."""
-        estimator, n_folds = self.estimator(climb, position), len(self.problem.folds)
-        outsider = climb.candidate.family not in self.seeded and not climb.results
-        seconds = (self.end - self.start) / (10 * n_folds) if outsider else math.inf
-        return [Trial(estimator, fold, climb.n_rows, until, seconds) for fold in range(n_folds)]
+    def _candidate(self, contender: Contender, point: Point, field: list[Contender]) -> Candidate:
+        seconds, bar, n_folds = math.inf, -math.inf, len(self.data.folds)
+        if contender.family not in self.seeded and not contender.tried:
+            # A family that was not recommended gets 10% of the time limit for its first point.
+            seconds = self._seconds / (10 * n_folds)
+        peers = [other for other in field if other.n_rows == contender.n_rows]
+        lead = self._leader(contender, peers).result
+        if self._has_final and len(lead.scores) == n_folds > 2:
+            # The bar is never above the mean, so that one easy fold cannot take the lead.
+            bar = min(lead.scores[0] - _FAR_BEHIND * lead.std, lead.score)
+        params = params_at(contender.axes, point)
+        return Candidate(contender.entrant.estimator, params, contender.n_rows, seconds, bar)
 
-    def _retire_the_hopeless(self, climbs: list[Climb], before: list[float]) -> None:
-        """End each climb that two more steps like its last would leave behind a rival."""
-        for climb, earlier in zip(climbs, before, strict=True):
-            family = climb.candidate.family
-            rivals = _of_family(climbs, family) if family in self.seeded else climbs
-            gain, lead = climb.merit - earlier, max(rival.merit for rival in rivals)
-            climb.resigned |= gain < climb.least_gain or climb.merit + 2 * gain < lead
+    def _leader(self, contender: Contender, field: list[Contender]) -> Contender:
+        """Return the best of a contender and its rivals. A seeded family competes with itself."""
+        rivals = _of_family(field, contender.family) if contender.family in self.seeded else field
+        return _ranked([contender, *rivals])[0]
 
-    def _deadline(self, climbs: list[Climb], share: float = 1.0) -> float:
-        """Return when to stop, so that the best climb whose refit is affordable can have it."""
-        if math.isinf(self.end):
-            return math.inf
-        total = self.end - self.start
-        affordable = filter(self._affordable, _ranked(climbs))
-        needs = (_MARGIN * self.refit_seconds(climb) + climb.result.seconds for climb in affordable)
-        return self.start + share * (total - max(next(needs, 0.5 * total), 0.1 * total))
+    def _until(self, field: list[Contender], share: float = 1.0) -> Deadline:
+        """Return when to stop, so that the best contender whose refit is affordable can have it."""
+        if math.isinf(total := self._seconds):
+            return self.deadline
+        affordable = filter(self._affordable, _ranked(field))
+        needs = (_MARGIN * self.refit_seconds(one) + one.fold_seconds for one in affordable)
+        reserved = max(next(needs, 0.5 * total), 0.1 * total)
+        return Deadline(self.deadline.at - total + share * (total - reserved))
 
-    def _affordable(self, climb: Climb) -> bool:
-        most = 0.7 * (self.end - self.start)
-        return not climb.result.failure and self.refit_seconds(climb) < most
-
-    def _report(self, climb: Climb, position: Position) -> None:
-        if self.progress is not None and not climb.results[position].failure:
-            family, score = climb.candidate.family, climb.result.score
-            self.progress(f"{family}: {score:.4f} from {climb.n_rows:,} rows")
-
-
-def _ranked(climbs: list[Climb]) -> list[Climb]:
-    return sorted(climbs, key=lambda climb: -climb.merit)
+    def _affordable(self, contender: Contender) -> bool:
+        return contender.scored and self.refit_seconds(contender) < 0.7 * self._seconds
 
 
-def _of_family(climbs: list[Climb], family: str) -> list[Climb]:
-    return [climb for climb in climbs if climb.candidate.family == family]
+def _ranked(field: list[Contender]) -> list[Contender]:
+    return sorted(field, key=lambda contender: -contender.result.score)
+
+
+def _of_family(field: list[Contender], family: str) -> list[Contender]:
+    return [contender for contender in field if contender.family == family]

@@ -37,7 +37,7 @@ class _LandmarkMachine(PrimalModel):
         solve: Callable[[Design], LinearFit],
         codes: Indices | None = None,
     ) -> LinearFit:
-        """Features are whitened and centred in float64, and only then rounded to be held."""
+        """Fit on the features, which are whitened and centred in float64 and stored as float32."""
         kernel, backend = landmark_kernel(self), backend_for(self.n_jobs)
         landmarks = choose_landmarks(
             self.landmarks, rows, weights, kernel.takes, self.random_state, codes

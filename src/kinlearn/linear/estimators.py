@@ -16,6 +16,7 @@ from kinlearn.data.targets import encode_classes, numeric_target
 from kinlearn.linear.training import HINGES, PrimalModel, fit_classes, fit_targets, row_costs
 from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
 from kinlearn.solvers.primal.blas import blas_threads_for
+from kinlearn.tuning.held_out import decide
 
 
 class DecidingClassifier(ClassifierMixin):
@@ -24,10 +25,7 @@ class DecidingClassifier(ClassifierMixin):
     def predict(self, X: Input) -> Labels:
         """Return the class of each row."""
         scores = self.decision_function(X)
-        labels: Labels = self.classes_[
-            scores.argmax(axis=1) if scores.ndim > 1 else 1 * (scores > 0)
-        ]
-        return labels
+        return decide(self.classes_, scores)
 
 
 class _LinearModel(PrimalModel):

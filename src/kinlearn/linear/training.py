@@ -66,7 +66,7 @@ def fit_targets(
     design: Design, targets: Floats, costs: Floats, stopping: PrimalStopping
 ) -> LinearFit:
     """Return the one output of ridge regression."""
-    # The solution is linear in the targets, so it is found for ones that are easy on rounding.
+    # The solution is linear in the targets, so they are centred and scaled to save digits.
     centre = np.average(targets, weights=costs) if design.intercept else 0.0
     unit = np.abs(targets - centre).max() or 1.0
     fit = primal.solve_linear(

@@ -1,7 +1,9 @@
 """Fitting and predicting, under either rule."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
+import time
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -22,22 +24,46 @@ from kinlearn.neighbors.base import (
 from kinlearn.neighbors.links import check_room, link_rows
 from kinlearn.neighbors.rules import Rule, Weights
 from kinlearn.neighbors.scoring import Trial
-from kinlearn.neighbors.selection import DataSplit, best_k, errors_by_k
+from kinlearn.neighbors.selection import DataSplit, SharedSearch, best_k, errors_by_k
 from kinlearn.neighbors.votes import Poll, count_votes
 from kinlearn.resources import require_memory
 from kinlearn.search.neighborhoods import Neighborhoods
+from kinlearn.stopping import Deadline
+from kinlearn.tuning.sweeps import FoldFit, Params, Sample, Sweeping
 
 
-class Predictor(NeighborsBase, ABC):
+class Predictor(Sweeping, NeighborsBase):
     """A subclass supplies its rule, and reads its targets."""
 
     n_neighbors: int | str | DataSplit
     max_neighbors: int | None
     weights: Weights
     random_state: Any
+    swept = ("n_neighbors", "weights")
 
     def fit(self, X: Input, y: Input) -> Self:
         """Keep the training rows and their targets, and choose k unless it is given."""
+        return self._use(self._learn(X, y))
+
+    def sweep(
+        self, settings: Sequence[Params], sample: Sample, deadline: Deadline
+    ) -> Iterator[FoldFit]:
+        """Yield models that share one search of a fold's held-out rows, until the next is asked."""
+        for number, fold in enumerate(sample.folds):
+            start = time.monotonic()
+            self._learn(sample.X[fold.train], sample.y[fold.train])
+            shared, saved = SharedSearch(self._index, settings[-1]["n_neighbors"]), 0.0
+            for place, setting in enumerate(settings):
+                model = copy(self).set_params(**setting)
+                model._index = shared
+                model._use(setting["n_neighbors"])
+                seconds = time.monotonic() - start
+                yield FoldFit(place, number, model, saved_seconds=saved)
+                del model._index
+                saved = saved or seconds
+
+    def _learn(self, X: Input, y: Input) -> int:
+        """Do all of a fit that does not depend on k, and return k."""
         rule = self._rule()
         if y is None:
             name = type(self).__name__
@@ -51,7 +77,10 @@ class Predictor(NeighborsBase, ABC):
             require_symmetric(rows)
         k = self._settle(rows, targets, rule)
         self._y = targets if self._kept is None else targets[self._kept]
-        if rule.mutual:
+        return k
+
+    def _use(self, k: int) -> Self:
+        if self._rule().mutual:
             self.radii_ = self._index.radii(k)[self._index.groups.of_row]
         self.n_neighbors_ = k
         return self

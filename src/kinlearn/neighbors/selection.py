@@ -1,16 +1,18 @@
-"""Choosing k, by leaving each row out or by splitting the rows in two."""
+"""Choosing k, by leaving each row out, by splitting the rows in two, or on a search's folds."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from kinlearn.data.arrays import Floats, Indices
+from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.checks import check_choice
+from kinlearn.neighbors.ranks import forward_ranks
 from kinlearn.neighbors.scoring import Trial
 from kinlearn.resources import require_memory
-from kinlearn.search.neighborhoods import strictly_closer
+from kinlearn.search.index import NeighborIndex
+from kinlearn.search.neighborhoods import Neighborhoods, strictly_closer
 
 _FIRST_MOST, _LAST_MOST = 32, 1024
 
@@ -54,6 +56,32 @@ class DataSplit(BaseEstimator):
             raise ValueError(f"DataSplit needs at least 2 rows, but n_samples = {n_rows}.")
         order = random.permutation(n_rows) if self.shuffle else np.arange(n_rows)
         return np.sort(order[: n_rows // 2]), np.sort(order[n_rows // 2 :])
+
+
+class SharedSearch:
+    """Stands in for an index, and answers every k up to `most` from one search of one query set."""
+
+    def __init__(self, index: NeighborIndex, most: int) -> None:
+        self.metric, self.groups, self.n_rows = index.metric, index.groups, index.n_rows
+        self._index, self._most = index, min(most, index.n_rows)
+        self._lists: list[Neighborhoods] = []
+
+    def neighborhoods(self, queries: Data, k: int) -> Iterator[Neighborhoods]:
+        self._lists = self._lists or list(self._index.neighborhoods(queries, self._most))
+        for lists in self._lists:
+            yield lists.keep_entries(forward_ranks(lists, self.groups.counts[lists.groups]) <= k)
+
+    def radii(self, k: int) -> Floats:
+        return self._nearest[:, k] if k < self.n_rows else np.full(len(self.groups), np.inf)
+
+    @cached_property
+    def _nearest(self) -> Floats:
+        """Each group's distances to its nearest rows, starting with itself."""
+        depth = min(self._most + 1, self.n_rows)
+        distances = np.empty((len(self.groups), depth))
+        for lists in self._index.neighborhoods(None, depth, ties=False):
+            distances[lists.queries] = self._index.first_distances(lists, depth)
+        return distances
 
 
 def best_k(errors: Floats) -> int:

@@ -1,7 +1,8 @@
 """The support vector classifier."""
 
+import copy
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -17,14 +18,16 @@ from kinlearn.kernels.names import KernelLike
 from kinlearn.resources import require_memory
 from kinlearn.solvers.dual import DualProblem, DualStopping, Solution
 from kinlearn.stopping import Stop
-from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.multiclass import OneVsAll, OneVsOne, Scheme, TwoClasses
-from kinlearn.svm.splits import calibration_splits
+from kinlearn.svm.paths import PenalisedMachine
 from kinlearn.svm.training import Task, Training, check_penalty
 from kinlearn.tuning import calibration
+from kinlearn.tuning.folds import make_folds
 
-# The second is what `get_params` gives for scikit-learn's own SVC.
+# The values of `probability` that mean no. The second is what scikit-learn's SVC has by default.
 _OFF = (False, "deprecated")
+
+_CALIBRATION_FOLDS = 5
 
 
 def gives_probabilities(model: BaseEstimator) -> bool:
@@ -34,7 +37,7 @@ def gives_probabilities(model: BaseEstimator) -> bool:
     return True
 
 
-class SVC(ClassifierMixin, KernelMachine):
+class SVC(ClassifierMixin, PenalisedMachine):
     """Support vector classification: minimises C Σ max(0, 1 - yᵢ f(xᵢ)) + ½‖w‖².
 
     It has scikit-learn's parameters and fitted attributes. Features are not scaled.
@@ -204,10 +207,8 @@ class SVC(ClassifierMixin, KernelMachine):
     def _machine_count(self) -> int:
         return self._scheme().n_machines
 
-    def _pass_count(self, task: Task) -> int:
-        if self.probability in _OFF:
-            return 1
-        return 1 + len(calibration_splits(task, check_random_state(0)))
+    def _pass_count(self) -> int:
+        return 1 if self.probability in _OFF else 1 + _CALIBRATION_FOLDS
 
     def _groups(self, task: Task, n_rows: int) -> Indices | None:
         return _by_row(task, n_rows) if isinstance(self._scheme(), OneVsOne) else None
@@ -217,34 +218,30 @@ class SVC(ClassifierMixin, KernelMachine):
     ) -> Stop:
         if self.probability in _OFF:
             return Stop.CONVERGED
-        splits = calibration_splits(task, check_random_state(self.random_state))
-        late = bool(splits) and stopping.deadline.passed()
-        if late or not splits:
-            margins = self._trial_margins(training.X, task, solutions, task.rows)
-            self.probability_scale_ = calibration.fit_scale(margins, task.targets, task.weights)
-            return Stop.DEADLINE if late else Stop.CONVERGED
-        solved = training.solve(chain(*(self._problems(seen) for seen, _ in splits)), stopping)
-        each = len(solutions)
-        margins = np.concatenate(
-            [
-                self._trial_margins(training.X, seen, solved[f * each : (f + 1) * each], held.rows)
-                for f, (seen, held) in enumerate(splits)
-            ]
-        )
+        splits = _calibration_splits(task, check_random_state(self.random_state))
+        stop = Stop.DEADLINE if splits and stopping.deadline.passed() else Stop.CONVERGED
+        if splits and stop is Stop.CONVERGED:
+            solutions = training.solve(
+                chain(*(self._problems(seen) for seen, _ in splits)), stopping
+            )
+            stop = max(solution.stop for solution in solutions)
+        else:
+            splits = [(task, task)]
+        margins, queue = [], iter(solutions)
+        for seen, held in splits:
+            model = copy.copy(self)
+            model.__dict__.pop("feature_names_in_", None)
+            model._adopt(training.X, seen, list(islice(queue, self._machine_count())))
+            queries = model._queries(training.X[held.rows])
+            margins.append(model._expansion.map(queries, model._margins))
         codes = np.concatenate([held.targets for _, held in splits])
         weights = np.concatenate([held.weights for _, held in splits])
-        self.probability_scale_ = calibration.fit_scale(margins, codes, weights)
-        return max(solution.stop for solution in solved)
+        self.probability_scale_ = calibration.fit_scale(np.concatenate(margins), codes, weights)
+        return stop
 
     def _shortfall(self, stop: Stop) -> str:
         late = stop is Stop.DEADLINE and self.probability not in _OFF
         return super()._shortfall(stop) + late * " Its probabilities may be too confident."
-
-    def _trial_margins(
-        self, X: Data, task: Task, solutions: Sequence[Solution], rows: Indices
-    ) -> Floats:
-        trial = self._trial(X, task, solutions)
-        return trial._expansion.map(trial._queries(X[rows]), trial._margins)
 
     def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
         super()._adopt(X, task, self._scheme().finished(task, solutions))
@@ -267,6 +264,16 @@ class SVC(ClassifierMixin, KernelMachine):
 
     def _coefficients(self) -> Data:
         return self._scheme().coefficients(as_dense(self.dual_coef_), self.n_support_)
+
+
+def _calibration_splits(task: Task, rng: np.random.RandomState) -> list[tuple[Task, Task]]:
+    """Return the training and held-out rows of each fold. A class's only row is never scored."""
+    scorable = np.bincount(task.targets)[task.targets] > 1
+    if len(np.unique(task.targets[scorable])) < 2:
+        return []
+    strata = np.unique(task.targets, return_inverse=True)[1]
+    folds = make_folds(_CALIBRATION_FOLDS, None, strata, strata, None, rng, 1.0 * scorable)
+    return [(task.take(np.sort(fold.train)), task.take(fold.test)) for fold in folds]
 
 
 def _by_row(task: Task, n_rows: int) -> Indices:

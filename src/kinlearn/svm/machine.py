@@ -1,6 +1,5 @@
 """What the kernel machines share: the course of a fit, and the fitted expansion."""
 
-import copy
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, Self
@@ -14,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from kinlearn.backends import backend_for
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_integer, check_number, check_weights
+from kinlearn.data.forms import as_rows, combine_rows, in_form_of
 from kinlearn.data.inputs import read_rows
 from kinlearn.data.rows import as_dense
 from kinlearn.fitted import derived, forget_derived, forget_fit
@@ -53,24 +53,11 @@ class KernelMachine(Interruptible, BaseEstimator):
 
     def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
         stopping = self._stopping(deadline)
-        forget_fit(self)
-        kernel = self._given_kernel()
-        rows = read_rows(self, X, kernel.takes, reset=True)
-        weights = check_weights(sample_weight, rows.shape[0])
-        task = self._task(y, weights)
-        self.kernel_ = kernel.resolved(rows, weights)
-        training = self._training(rows, task)
-        n_problems = self._machine_count() * self._pass_count(task)
+        training, task = self._begin(X, y, sample_weight)
+        n_problems = self._machine_count() * self._pass_count()
         with watched(stopping, n_problems, self.verbose) as stopping:
             solutions = training.solve(self._problems(task), stopping)
-            further = self._learn_more(training, task, solutions, stopping)
-        stop = max(further, *(solution.stop for solution in solutions))
-        if stop is Stop.STALLED and vars(self).get("C") == np.inf:
-            raise ValueError(
-                "With C=inf a machine must fit every row, and none was found. Use a finite C."
-            )
-        self._adopt(rows, task, solutions)
-        return stop
+            return self._finish(training, task, solutions, stopping)
 
     @property
     def coef_(self) -> Data:
@@ -78,11 +65,7 @@ class KernelMachine(Interruptible, BaseEstimator):
         check_is_fitted(self)
         if not isinstance(self.kernel_, Linear):
             raise AttributeError("coef_ is only available when using a linear kernel")
-        vectors, coef = self.support_vectors_, self._coefficients()
-        if sparse.issparse(vectors):
-            return sparse.csr_matrix(coef @ vectors).sorted_indices()
-        # Coefficients that add up to 0 only to rounding would multiply an offset.
-        return coef @ (vectors - vectors[0] if self._balanced and len(vectors) else vectors)
+        return combine_rows(self._coefficients(), self.support_vectors_, balanced=self._balanced)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "dual_coef_" in vars(self)
@@ -100,7 +83,7 @@ class KernelMachine(Interruptible, BaseEstimator):
     def _machine_count(self) -> int:
         return 1
 
-    def _pass_count(self, task: Task) -> int:
+    def _pass_count(self) -> int:
         """Return how many times a fit trains each machine."""
         return 1
 
@@ -113,9 +96,6 @@ class KernelMachine(Interruptible, BaseEstimator):
     ) -> Stop:
         """Do any further work on the same kernel matrix, and return why that ended."""
         return Stop.CONVERGED
-
-    def _given_kernel(self) -> Kernel:
-        return as_kernel(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
 
     def _working_kernel(self) -> Kernel:
         return self.kernel_ if self._balanced else self.kernel_.definite()
@@ -130,32 +110,47 @@ class KernelMachine(Interruptible, BaseEstimator):
         limits = f"tol={self.tol:g}, max_iter={self.max_iter}"
         return f"{super()._shortfall(stop)} Its violation is {self.kkt_violation_:.3g} ({limits})."
 
-    def _training(self, X: Data, task: Task) -> Training:
+    def _begin(self, X: Input, y: Input, sample_weight: Input) -> tuple[Training, Task]:
+        """Check the data, resolve the kernel, and set up its matrix."""
+        forget_fit(self)
+        kernel = as_kernel(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
+        rows = read_rows(self, X, kernel.takes, reset=True)
+        weights = check_weights(sample_weight, rows.shape[0])
+        task = self._task(y, weights)
+        self.kernel_ = kernel.resolved(rows, weights)
         if isinstance(self.kernel_, Precomputed):
-            self.kernel_.check_training(X)
-        groups, backend = self._groups(task, X.shape[0]), backend_for(self.n_jobs)
-        return Training(self._working_kernel(), X, groups, self.cache_size, backend, self._balanced)
+            self.kernel_.check_training(rows)
+        groups, backend = self._groups(task, rows.shape[0]), backend_for(self.n_jobs)
+        kernel = self._working_kernel()
+        return Training(kernel, rows, groups, self.cache_size, backend, self._balanced), task
+
+    def _finish(
+        self, training: Training, task: Task, solutions: Sequence[Solution], stopping: DualStopping
+    ) -> Stop:
+        """End a fit with these solutions, and return why the worst of them stopped."""
+        further = self._learn_more(training, task, solutions, stopping)
+        stop = max(further, *(solution.stop for solution in solutions))
+        if stop is Stop.STALLED and vars(self).get("C") == np.inf:
+            raise ValueError(
+                "With C=inf a machine must fit every row, and none was found. Use a finite C."
+            )
+        self._adopt(training.X, task, solutions)
+        return stop
 
     def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
         """Become the model that these solutions describe."""
         forget_derived(self)
         support, dual_coef = self._arrange(task, solutions)
         vectors = np.empty((0, 0)) if isinstance(self.kernel_, Precomputed) else X[support]
-        form = sparse.csr_matrix if sparse.issparse(X) else np.asarray
         self.support_ = support
-        self.support_vectors_ = vectors if self.kernel_.takes == "anything" else form(vectors)
+        self.support_vectors_ = (
+            vectors if self.kernel_.takes == "anything" else in_form_of(X, vectors)
+        )
         self.intercept_ = np.array([solution.intercept for solution in solutions])
         self.kkt_violation_ = max(solution.violation for solution in solutions)
         self.fit_status_ = int(self.kkt_violation_ > self.tol)
         self.shape_fit_ = X.shape
-        self.dual_coef_ = form(dual_coef)
-
-    def _trial(self, X: Data, task: Task, solutions: Sequence[Solution]) -> Self:
-        """Return a copy that is the model of these solutions, and takes rows already checked."""
-        trial = copy.copy(self)
-        trial.__dict__.pop("feature_names_in_", None)
-        trial._adopt(X, task, solutions)
-        return trial
+        self.dual_coef_ = in_form_of(X, dual_coef)
 
     def _arrange(self, task: Task, solutions: Sequence[Solution]) -> tuple[Indices, Floats]:
         """Record the counts of a fit, and return its `support_` and `dual_coef_`."""
@@ -176,8 +171,7 @@ class KernelMachine(Interruptible, BaseEstimator):
             vectors, coef = np.empty((len(self.support_), 0)), self._coefficients()
         else:
             vectors, coef = self.support_vectors_, self._coefficients()
-        if sparse.issparse(vectors) and self.kernel_.takes != "anything":
-            vectors = sparse.csr_array(vectors)
+        vectors = vectors if self.kernel_.takes == "anything" else as_rows(vectors)
         return Expansion(
             self._working_kernel(), vectors, coef, self.intercept_, backend_for(self.n_jobs)
         )

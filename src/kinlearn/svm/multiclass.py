@@ -150,7 +150,7 @@ class OneVsOne(Scheme):
         return np.where(unbeaten.any(axis=0), unbeaten.argmax(axis=0), -1)
 
     def margins(self, values: Floats) -> Floats:
-        """Return each class's value in its worst duel."""
+        """Return each class's least decision value against any other class."""
         sides = _sides(self.n_classes)
         machines, signs = (a.reshape(self.n_classes, -1) for a in (sides.indices, sides.data))
         duels = zip(machines, signs, strict=True)

@@ -101,7 +101,7 @@ class OneClassSVM(OutlierMixin, KernelMachine):
 
     def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
         super()._adopt(X, task, solutions)
-        # Rows on the boundary lie within the violation of it, on either side by chance, and are all
-        # taken in. The boundary moves by a small share at most, or it might take in everything.
+        # Rounding puts rows on the boundary to either side of it, so it moves out by the violation
+        # to count them all as inliers. A move of over 1% could make inliers of every row.
         size = abs(self.intercept_[0])
         self.intercept_ += min(self.kkt_violation_, self.tol, size / 100) + 1e-13 * size

@@ -23,3 +23,4 @@ def watched(stopping: DualStopping, problems: int, verbose: bool | int) -> Itera
             bar.update(min(solved, problems - bar.n))
 
         yield replace(stopping, advance=advance)
+        bar.total = bar.n  # Small data has fewer calibration folds than were counted on.

@@ -10,11 +10,11 @@ from kinlearn.data.checks import check_number
 from kinlearn.data.targets import numeric_target
 from kinlearn.kernels.names import KernelLike
 from kinlearn.solvers.dual import DualProblem
-from kinlearn.svm.machine import KernelMachine
+from kinlearn.svm.paths import PenalisedMachine
 from kinlearn.svm.training import Task, check_penalty
 
 
-class SVR(RegressorMixin, KernelMachine):
+class SVR(RegressorMixin, PenalisedMachine):
     """Support vector regression: minimises C Σ max(0, |yᵢ - f(xᵢ)| - epsilon) + ½‖w‖².
 
     It has scikit-learn's parameters and fitted attributes. Neither features nor target are scaled,

@@ -1,48 +1,39 @@
 """The grid search that `SVCCV` and `SVRCV` share."""
 
+import copy
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import product
-from typing import Any, Self, TypeAlias
+from functools import cache, partial
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import get_scorer
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
 from kinlearn.data.arrays import Data, Floats, Input, Labels
-from kinlearn.data.checks import check_weights
+from kinlearn.data.checks import check_number, check_weights
 from kinlearn.data.inputs import read_rows
-from kinlearn.data.targets import target_column
+from kinlearn.data.targets import encode_classes, target_column
 from kinlearn.fitted import forget_fit
-from kinlearn.kernels import Kernel
-from kinlearn.kernels.names import KernelLike, describe_input
-from kinlearn.svm.grid import Axis, gamma_axis, penalty_axis, with_gamma
+from kinlearn.kernels import Gaussian, Kernel
+from kinlearn.kernels.names import as_kernel, describe_input
+from kinlearn.stopping import Deadline, Stop
 from kinlearn.svm.machine import KernelMachine
-from kinlearn.svm.paths import Outcome, Path, Study, follow
-from kinlearn.svm.splits import make_splits
+from kinlearn.tuning.axes import ParameterAxis, gamma_axis, penalty_axis
+from kinlearn.tuning.cross_validation import Candidate, CrossValidation, score_candidates
+from kinlearn.tuning.folds import Fold, make_folds
 from kinlearn.tuning.jobs import Jobs
-from kinlearn.tuning.scoring import accuracy, check_one_scorer
-
-# C, and gamma where it is searched.
-Point: TypeAlias = tuple[float, float | None]
+from kinlearn.tuning.proposals import Grid, params_at
+from kinlearn.tuning.scoring import Scorer
 
 
 class GridSearch(BaseEstimator, ABC):
     """A subclass supplies the machine to tune, which takes every parameter but the search's own."""
-
-    Cs: Input
-    gammas: Input
-    cv: Any
-    scoring: Any
-    kernel: KernelLike
-    verbose: bool | int
 
     def fit(self, X: Input, y: Input, sample_weight: Input = None, groups: Input = None) -> Self:
         """Score the grid, then fit its best point to all the rows.
@@ -50,28 +41,22 @@ class GridSearch(BaseEstimator, ABC):
         Rows with the same value in `groups` stay on one side of every split.
         """
         forget_fit(self)
-        kernel = self._machine(unit=1.0)._given_kernel()
+        kernel = as_kernel(self.kernel, degree=self.degree, coef0=self.coef0)
         rows = read_rows(self, X, kernel.takes, reset=True)
         weights = check_weights(sample_weight, rows.shape[0])
         targets = target_column(y, rows.shape[0])
         unit = self._unit(targets, weights)
         model = self._machine(unit)
-        clone(model)._task(targets, weights)
-        if _names_probabilities(self.scoring) and not hasattr(model, "predict_proba"):
+        scorer = Scorer(self.scoring)
+        if scorer.needs_probabilities and not hasattr(model, "predict_proba"):
             raise ValueError(f"scoring={self.scoring!r} needs probabilities: set probability=True.")
+        given = None if sample_weight is None else weights
+        folds = self._folds(rows, targets, weights, groups)
+        data = CrossValidation(rows, targets, folds, scorer, given, given)
+        grid = Grid(self._axes(kernel, rows, weights, unit))
+        self._search(grid, data, model, kernel)
 
-        folds = make_splits(
-            self.cv, rows, targets, weights, groups, classifying=is_classifier(self)
-        )
-        check_one_scorer(self.scoring)
-        score = _Score(get_scorer(self.scoring), weighted=sample_weight is not None)
-        calibrate = callable(self.scoring) or _names_probabilities(self.scoring)
-        study = Study(model, rows, targets, weights, folds, score, calibrate)
-        Cs = penalty_axis(self.Cs, kernel, rows, weights, unit)
-        outcomes = self._search(study, kernel, Cs, gamma_axis(self.gammas, kernel, rows, weights))
-        _warn_if_short(list(outcomes.values()), model.tol)
-
-        self.cv_results_, self.n_splits_ = _tabulate(outcomes), len(folds)
+        self.cv_results_, self.n_splits_ = _tabulate(grid), len(folds)
         if np.isnan(self.cv_results_["mean_test_score"]).all():
             raise ValueError(
                 f"Every score is NaN. With n_samples={len(targets)}, the folds may be too small."
@@ -81,7 +66,7 @@ class GridSearch(BaseEstimator, ABC):
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         best = dict(self.best_params_)
         if isinstance(self.kernel, Kernel):
-            best["kernel"] = with_gamma(kernel, best.pop("gamma", None))
+            best["kernel"] = _with_gamma(kernel, best.pop("gamma", None))
         self.best_estimator_ = clone(model).set_params(**best).fit(X, targets, weights)
         self.n_iter_ = self.best_estimator_.n_iter_
         return self
@@ -114,79 +99,98 @@ class GridSearch(BaseEstimator, ABC):
         check_is_fitted(self)
         return self.best_estimator_
 
+    def _folds(self, X: Data, y: Labels, weights: Floats, groups: Input) -> list[Fold]:
+        strata = np.zeros(len(y), np.int64)
+        if is_classifier(self):
+            strata = encode_classes(y, weights, None).codes
+        if folds := make_folds(self.cv, X, y, strata, groups, None, weights):
+            return folds
+        if groups is None and (self.cv is None or isinstance(self.cv, Integral)):
+            # Data that is too small to split is scored on itself.
+            return [Fold(np.arange(len(y)), np.flatnonzero(weights))]
+        raise ValueError(
+            "cv gives no fold with rows to score and, for a classifier, two classes to learn from. "
+            "Check cv and groups."
+        )
+
+    def _axes(self, kernel: Kernel, X: Data, weights: Floats, unit: float) -> list[ParameterAxis]:
+        """Gamma is searched unless the kernel has none, or was given a width of its own."""
+        own = kernel.get_params(deep=False)
+        if "gamma" not in own and self.Cs is None:
+            unit /= _feature_variance(kernel.resolved(X, weights), X) or 1.0
+        axes = [penalty_axis(unit) if self.Cs is None else _given_axis("C", self.Cs)]
+        if "gamma" in own and self.gammas is not None:
+            axes.append(_given_axis("gamma", self.gammas))
+        elif own.get("gamma") == "scale" and own.get("sigma") is None:
+            axes.append(gamma_axis(kernel, X, weights))
+        return axes
+
     def _search(
-        self, study: Study, kernel: Kernel, Cs: Axis, gammas: Axis | None
-    ) -> dict[Point, Outcome]:
-        """Score the grid, and widen it for as long as its best point is on an edge with room."""
-        jobs = Jobs(study)
-        known: dict[Point, Outcome] = {}
-        while True:
-            columns = gammas.values if gammas else [None]
-            wanted = {
-                gamma: sorted(C for C in Cs.values if (C, gamma) not in known) for gamma in columns
-            }
-            paths = {
-                gamma: Path(with_gamma(kernel, gamma).resolved(study.X, study.weights), missing)
-                for gamma, missing in wanted.items()
-                if missing
-            }
-            followed = jobs.map(follow, paths.values())
-            shown = tqdm(followed, "Searching", len(paths), disable=not self.verbose)
-            for (gamma, path), outcomes in zip(paths.items(), shown, strict=True):
-                known.update(zip(product(path.Cs, [gamma]), outcomes, strict=True))
-
-            points = list(product(Cs.values, columns))
-            C, gamma = points[_ranks([known[point].scores.mean() for point in points]).argmin()]
-            wider = Cs.widened(C), gammas.widened(gamma) if gammas and gamma else None
-            if wider == (Cs, gammas):
-                return {point: known[point] for point in points}
-            Cs, gammas = wider
-
-
-@dataclass(frozen=True)
-class _Score:
-    scorer: Any
-    weighted: bool
-
-    def __call__(self, model: Any, X: Data, y: Labels, weights: Floats) -> float:
-        if self.scorer is None and isinstance(model, ClassifierMixin):
-            return accuracy(model, X, y, weights)
-        scorer = type(model).score if self.scorer is None else self.scorer
-        return float(scorer(model, X, y, **({"sample_weight": weights} if self.weighted else {})))
+        self, grid: Grid, data: CrossValidation, model: KernelMachine, kernel: Kernel
+    ) -> None:
+        if is_classifier(self) and not (data.scorer.needs_probabilities or data.scorer.needs_model):
+            model = copy.copy(model).set_params(probability=False)
+        jobs, kernel_for = Jobs(data), cache(partial(_with_gamma, kernel))
+        while points := grid.proposals():
+            asked = {}
+            for point in points:
+                at = params_at(grid.axes, point)
+                asked[Candidate(model, {"C": at["C"], "kernel": kernel_for(at.get("gamma"))})] = (
+                    point
+                )
+            results = score_candidates(jobs, list(asked), Deadline())
+            for candidate, result in tqdm(
+                results, "Searching", len(asked), disable=not self.verbose
+            ):
+                if result.error is not None:
+                    raise result.error
+                grid.record(asked[candidate], result)
+        if short := sum(result.stop is not Stop.CONVERGED for result in grid.results.values()):
+            warnings.warn(
+                f"At {short} of {len(grid.results)} grid points a fold stopped short of tol, so "
+                "those scores are approximate. Scaling the features usually helps.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
 
 
-def _names_probabilities(scoring: Any) -> bool:
-    words = "log_loss", "brier", "auc_ov"
-    return isinstance(scoring, str) and any(word in scoring for word in words)
+def _given_axis(parameter: str, values: Input) -> ParameterAxis:
+    if np.ndim(values) != 1 or len(values) == 0:
+        raise ValueError(
+            f"{parameter}s must be None or a list of positive numbers, not {values!r}."
+        )
+    numbers = (check_number(f"Each of {parameter}s", value, above=0) for value in values)
+    return ParameterAxis(parameter, list(dict.fromkeys(numbers)), reach=len(values))
 
 
-def _ranks(means: Sequence[float] | Floats) -> Labels:
-    """Rank scores from 1, with NaN last."""
-    ranks: Labels = rankdata(-np.nan_to_num(means, nan=-np.inf), method="min")
-    return ranks.astype(np.int32)
+def _with_gamma(kernel: Kernel, gamma: float | None) -> Kernel:
+    """Return a copy of the kernel with this gamma, if one is given."""
+    if gamma is None:
+        return kernel
+    changed: Kernel = copy.copy(kernel).set_params(gamma=gamma)
+    return changed.set_params(sigma=None) if isinstance(changed, Gaussian) else changed
 
 
-def _tabulate(outcomes: dict[Point, Outcome]) -> dict[str, Any]:
-    """Return the results in the form of `GridSearchCV.cv_results_`."""
-    params = [{"C": C} if gamma is None else {"C": C, "gamma": gamma} for C, gamma in outcomes]
-    scores = np.array([outcome.scores for outcome in outcomes.values()])
+def _feature_variance(kernel: Kernel, X: Data) -> float:
+    """Return the variance, in the kernel's feature space, of a sample of the rows."""
+    step = 1 + X.shape[0] // 128
+    values = X[::step, ::step] if kernel.takes == "matrix" else kernel(X[::step])
+    return float(abs(values.diagonal().mean() - values.mean()))
+
+
+def _tabulate(grid: Grid) -> dict[str, Any]:
+    """Return the results in the form of `GridSearchCV.cv_results_`, where NaN ranks last."""
+    params = [params_at(grid.axes, point) for point in sorted(grid.results)]
+    results = [grid.results[point] for point in sorted(grid.results)]
+    scores = np.array([result.scores for result in results])
+    ranks = rankdata(-np.nan_to_num(scores.mean(axis=1), nan=-np.inf), method="min")
     return {
-        "mean_fit_time": np.array([outcome.fit_time for outcome in outcomes.values()]),
-        "mean_score_time": np.array([outcome.score_time for outcome in outcomes.values()]),
+        "mean_fit_time": np.array([result.fit_seconds for result in results]),
+        "mean_score_time": np.array([result.score_seconds for result in results]),
         **{f"param_{name}": np.array([point[name] for point in params]) for name in params[0]},
         "params": params,
         **{f"split{fold}_test_score": column.copy() for fold, column in enumerate(scores.T)},
         "mean_test_score": scores.mean(axis=1),
         "std_test_score": scores.std(axis=1),
-        "rank_test_score": _ranks(scores.mean(axis=1)),
+        "rank_test_score": ranks.astype(np.int32),
     }
-
-
-def _warn_if_short(outcomes: Sequence[Outcome], tol: float) -> None:
-    if short := sum(outcome.violation > tol for outcome in outcomes):
-        warnings.warn(
-            f"At {short} of {len(outcomes)} grid points a fold stopped short of tol, so those "
-            "scores are approximate. Scaling the features usually helps.",
-            ConvergenceWarning,
-            stacklevel=3,
-        )

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from kinlearn.backends import Backend
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.checks import check_number
+from kinlearn.data.forms import dense_mean
 from kinlearn.kernels import Kernel, Linear
 from kinlearn.solvers.dual import DualProblem, DualStopping, Solution, solve
 
@@ -55,10 +55,9 @@ class Training:
         balanced: bool,
     ) -> None:
         self.X = X
-        # Moving the origin then changes only a linear machine's intercept. With the origin among
-        # the rows, their products lose no digits to an offset.
-        movable = balanced and isinstance(kernel, Linear) and not sparse.issparse(X)
-        self._origin = X.mean(axis=0) if movable else None
+        # For a balanced linear machine, centring the rows changes only the intercept, and keeps
+        # their dot products from losing digits to a large offset.
+        self._origin = dense_mean(X) if balanced and isinstance(kernel, Linear) else None
         self._moved = X if self._origin is None else X - self._origin
         cache_bytes = check_number("cache_size", cache_size, above=0) * 2**20
         self._gram = backend.gram(kernel.encoder(self._moved)(self._moved), cache_bytes, group_of)

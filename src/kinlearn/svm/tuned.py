@@ -26,7 +26,7 @@ class SVCCV(ClassifierMixin, GridSearch):
     Parameters
     ----------
     Cs, gammas : list of float, optional
-        By default five of each, centred on the data's own distances, and up to three more wherever
+        By default five of each, centred on the data's own distances, and more for as long as
         the best point is on an edge. For a kernel with no gamma, or a kernel object that was given
         its own, only C is searched.
     cv : int or splitter, default=5

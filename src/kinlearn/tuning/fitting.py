@@ -34,9 +34,10 @@ class Interruptible(ABC):
         return f"The solver {_CAUSES[stop]}. The model is usable but not optimal."
 
 
-def fit_by(model: BaseEstimator, deadline: Deadline, X: Input, y: Input) -> Stop:
-    """Fit any estimator in place. One that cannot be interrupted runs to its end."""
+def fit_by(model: BaseEstimator, deadline: Deadline, X: Input, y: Input, **more: Input) -> Stop:
+    """Fit any estimator in place, by the deadline and its own `time_limit` if it can be stopped."""
     if isinstance(model, Interruptible):
-        return model.fit_by(deadline, X, y)
-    model.fit(X, y)
+        own = Deadline.after(getattr(model, "time_limit", None))
+        return model.fit_by(min(deadline, own), X, y, **more)
+    model.fit(X, y, **more)
     return Stop.CONVERGED

@@ -1,4 +1,4 @@
-"""The folds that every family is scored on, and thinner copies of them for large data."""
+"""The folds of every search and calibration."""
 
 from dataclasses import dataclass
 from numbers import Integral
@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.model_selection import check_cv
+from sklearn.utils import check_consistent_length, column_or_1d
 
-from kinlearn.data.arrays import Data, Floats, Indices, Labels
-from kinlearn.data.checks import check_integer
+from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
+from kinlearn.data.checks import check_integer, check_one_kind
 from kinlearn.data.ragged import places_in_lists
 
 # However rare a class is, thinning keeps this many of its rows.
@@ -17,38 +18,56 @@ _KEPT_OF_EACH_CLASS = 5
 
 @dataclass(frozen=True)
 class Fold:
-    """Training rows and held-out rows, each in an order whose every start is a fair sample."""
+    """Training rows and held-out rows. If shuffled, the first n of either are a fair sample."""
 
     train: Indices
     test: Indices
 
 
 def make_folds(
-    cv: Any, X: Data, y: Labels, strata: Indices, groups: Labels | None, rng: np.random.RandomState
+    cv: Any,
+    X: Data,
+    y: Labels,
+    strata: Indices,
+    groups: Input,
+    rng: np.random.RandomState | None,
+    weights: Floats | None = None,
 ) -> list[Fold]:
-    """Return the folds that can be learnt from. Tiny data may have none.
+    """Return the folds that can be learnt from and scored. Tiny data may have none.
 
-    `strata` are the class codes, or all zeros for regression.
+    `strata` are the class codes, or all zeros for regression. A count of folds shrinks to fit small
+    data, and keeps `groups` whole. Without `rng` and `groups`, it gives `GridSearchCV`'s folds.
     """
+    ids = np.arange(len(y))
+    if groups is not None:
+        groups = column_or_1d(groups)
+        check_consistent_length(y, groups)
+        check_one_kind("groups", groups)
     if cv is None or isinstance(cv, Integral):
         count = check_integer("cv", 5 if cv is None else cv, at_least=2)
-        places = _deal(count, strata, np.arange(len(y)) if groups is None else groups, rng)
+        places = _deal(
+            count, strata, ids if groups is None else groups, rng or np.random.RandomState(0)
+        )
+        if rng is None and groups is None:
+            places = _cut(int(places.max()) + 1, strata)
         splits = [(places != place, places == place) for place in np.unique(places)]
+        splits = splits if strata.any() or len(y) >= 4 else []
     else:
         splits = check_cv(cv).split(X, y, groups)
-    ids, urgency = np.arange(len(y)), sampling_order(strata, rng).argsort()
-    folds = [
-        Fold(*(part[urgency[part].argsort()] for part in (ids[train], ids[test])))
-        for train, test in splits
+    parts = [(ids[train], ids[test]) for train, test in splits]
+    if rng is not None:
+        ranks = sampling_order(strata, rng).argsort()
+        parts = [(a[ranks[a].argsort()], b[ranks[b].argsort()]) for a, b in parts]
+    counted = np.ones(len(y), bool) if weights is None else weights > 0
+    return [
+        Fold(train, test[counted[test]])
+        for train, test in parts
+        if counted[test].any() and len(np.unique(strata[train[counted[train]]])) > strata.any()
     ]
-    folds = [fold for fold in folds if len(fold.train) and len(fold.test)]
-    if strata.any():
-        return [fold for fold in folds if np.ptp(strata[fold.train]) > 0]
-    return folds if len(y) >= 4 else []
 
 
 def sampling_order(strata: Indices, rng: np.random.RandomState) -> Indices:
-    """Shuffle the rows so that every start of the order holds each class in its proportion."""
+    """Shuffle the rows so that the first n, for any n, hold each class in its proportion."""
     sizes = np.bincount(strata)
     by_class = np.lexsort((rng.random(len(strata)), strata))
     ranks = places_in_lists(sizes)
@@ -56,6 +75,14 @@ def sampling_order(strata: Indices, rng: np.random.RandomState) -> Indices:
     return by_class[
         np.where(depths < 0, ranks - _KEPT_OF_EACH_CLASS, depths).argsort(kind="stable")
     ]
+
+
+def _cut(count: int, strata: Indices) -> Indices:
+    """Return each row's fold as `StratifiedKFold` does, which would warn of a rare class."""
+    _, firsts, codes = np.unique(strata, return_index=True, return_inverse=True)
+    order, dealt = firsts[codes].argsort(kind="stable"), np.arange(len(strata)) % count
+    places: Indices = dealt[np.lexsort((dealt, firsts[codes][order]))][order.argsort()]
+    return places
 
 
 def _deal(count: int, strata: Indices, groups: Labels, rng: np.random.RandomState) -> Indices:

@@ -8,7 +8,7 @@ from joblib.parallel import get_active_backend
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 
 class Jobs(Generic[Shared]):
@@ -19,15 +19,16 @@ class Jobs(Generic[Shared]):
     """
 
     def __init__(self, shared: Shared) -> None:
+        self.shared = shared
         backend, _ = get_active_backend()
         client = getattr(backend, "client", None)
         if client is not None:
             # Dask keeps short jobs where their data is, so every worker must have it.
             shared = client.scatter([shared], hash=False, broadcast=True)[0]
-        self._shared = shared
+        self._sent = shared
         self._return_as = "generator" if backend.supports_return_generator else "list"
 
-    def map(self, job: Callable[[Shared, Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    def map(self, job: Callable[[Shared, Task], Output], tasks: Iterable[Task]) -> Iterator[Output]:
         """Yield `job(shared, task)` for each task, in order."""
         parallel = Parallel(return_as=self._return_as)
-        yield from (parallel(delayed(job)(self._shared, task) for task in tasks))
+        yield from (parallel(delayed(job)(self._sent, task) for task in tasks))

@@ -1,0 +1,113 @@
+"""Every fast path against fitting each candidate on each fold alone."""
+
+import pickle
+import time
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.datasets import make_classification
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import ParameterGrid
+
+import kinlearn as kl
+from kinlearn.auto import ScaledClassifier, ScaledRegressor
+from kinlearn.search.index import NeighborIndex
+from kinlearn.stopping import Deadline, Stop
+from kinlearn.tuning.cross_validation import Candidate, CrossValidation, score_candidates
+from kinlearn.tuning.folds import make_folds
+from kinlearn.tuning.jobs import Jobs
+from kinlearn.tuning.scoring import Scorer
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+X, y = make_classification(90, 3, n_informative=3, n_redundant=0, n_classes=3, random_state=0)
+X = X.round()  # Rows repeat and distances tie.
+FOLDS = make_folds(3, X, y, y, None, np.random.RandomState(0))
+CS = {"C": [8.0, 0.5, 2.0]}
+KS = {"n_neighbors": [9, 1, 4, 60], "weights": ["uniform", "distance"]}
+
+
+def results(candidates, scoring=None, rows=X, deadline=None, **more):
+    jobs = Jobs(CrossValidation(rows, y, FOLDS, Scorer(scoring), **more))
+    found = dict(score_candidates(jobs, candidates, deadline or Deadline()))
+    return [found[candidate] for candidate in candidates]
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+@pytest.mark.parametrize("as_function", [False, True])
+@pytest.mark.parametrize(
+    ("estimator", "grid", "scoring"),
+    [
+        (kl.SVC(tol=1e-8), CS | {"gamma": [0.1, 1]}, "f1_macro"),
+        (kl.SVR(tol=1e-8), CS, "neg_mean_absolute_error"),
+        (kl.LogisticRegression(), CS, "neg_log_loss"),
+        (kl.KNeighborsClassifier(), KS, "accuracy"),
+        (kl.MutualNeighborsClassifier(), KS, "roc_auc_ovr"),
+        (kl.MutualNeighborsRegressor(), KS, "r2"),
+    ],
+)
+def test_scores_and_answers_are_those_of_lone_fits(estimator, grid, scoring, as_function, scaled):
+    wrapper = ScaledClassifier if is_classifier(estimator) else ScaledRegressor
+    rows, scorer = sparse.csr_array(X) if as_function else X, get_scorer(scoring)
+    candidates = [Candidate(estimator, params) for params in ParameterGrid(grid)]
+    steps = [wrapper(None).preprocess] * scaled
+    found = results(candidates, scorer if as_function else scoring, rows, preprocessing=steps)
+    for candidate, result in zip(candidates, found, strict=True):
+        for fold, score, held in zip(FOLDS, result.scores, result.held_out, strict=True):
+            model = wrapper(candidate.build()) if scaled else candidate.build()
+            model.fit(rows[fold.train], y[fold.train])
+            assert score == pytest.approx(scorer(model, rows[fold.test], y[fold.test]), abs=1e-5)
+            assert_allclose(held.predictions, model.predict(rows[fold.test]), atol=1e-5)
+            if hasattr(model, "decision_function"):
+                assert_allclose(held.decisions, model.decision_function(rows[fold.test]), atol=1e-5)
+
+
+def test_every_k_shares_the_searches_and_the_preprocessing_of_a_fold(monkeypatch):
+    searches, samples, search = [], [], NeighborIndex.neighborhoods
+    monkeypatch.setattr(
+        NeighborIndex, "neighborhoods", lambda *a, **k: searches.append(1) or search(*a, **k)
+    )
+    estimator = kl.MutualNeighborsClassifier()
+    candidates = [Candidate(estimator, params) for params in ParameterGrid(KS)]
+    candidates.append(Candidate(kl.LinearSVC(), {}))
+    results(candidates, preprocessing=[lambda sample: samples.append(1) or sample])
+    assert (len(searches), len(samples)) == (2 * len(FOLDS), len(FOLDS))
+
+
+def test_weights_reach_an_estimator_that_has_no_fast_path():
+    weights, (fold, *_) = 1.0 + 9 * (y == 0), FOLDS
+    (result,) = results([Candidate(kl.LinearSVC(), {})], weights=weights)
+    model = kl.LinearSVC().fit(X[fold.train], y[fold.train], weights[fold.train])
+    assert_allclose(result.held_out[0].decisions, model.decision_function(X[fold.test]))
+
+
+def test_only_a_candidate_that_clears_its_bar_goes_past_the_first_fold():
+    bars = -np.inf, 0.1, 1.1
+    free, cleared, dropped = results([Candidate(kl.SVC(), {"C": 1.0}, bar=bar) for bar in bars])
+    assert len(free.scores) == 3
+    assert (cleared.scores, dropped.scores) == (free.scores, free.scores[:1])
+
+
+def test_a_result_tells_a_short_fit_from_a_refusal_and_from_lateness():
+    candidates = [Candidate(kl.SVC(max_iter=1), {"C": 1.0}), Candidate(kl.SVC(), {"C": -1.0})]
+    short, refused = results(candidates)
+    assert (short.stop, len(short.scores)) == (Stop.MAX_ITER, 3)
+    assert isinstance(refused.error, ValueError)
+    assert not refused.late
+    assert all(result.late for result in results(candidates, deadline=Deadline(0)))
+
+
+def test_a_type_error_is_a_fault_and_not_a_result():
+    with pytest.raises(TypeError):
+        results([Candidate(kl.SVC(), {})], scoring=lambda model: 1)
+
+
+def test_a_deadline_keeps_its_time_on_a_machine_with_another_clock(monkeypatch):
+    sent, clock = pickle.dumps([Deadline.after(1000), Deadline()]), time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + 1e6)
+    soon, never = pickle.loads(sent)
+    assert soon.seconds_left() == pytest.approx(1000, abs=200)
+    assert never == Deadline()
