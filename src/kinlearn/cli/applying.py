@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from kinlearn.cli.files import readable
 from kinlearn.persistence.archive import load
 from kinlearn.tables.columns.features import SparseColumns
 from kinlearn.tables.model import TableModel
@@ -30,10 +31,11 @@ def aligned_chunks(
     """Yield a file in chunks that hold the model's columns."""
     if reading.missing == MISSING:
         reading = replace(reading, missing=model.missing)
-    chunks = read_chunks(data, reading, model.expectation(with_target=with_target), notes)
-    for number, chunk in enumerate(chunks):
-        aligned = model.align(chunk, with_target=with_target)
-        by_name = model.header and chunk.header
-        if not (number or by_name or isinstance(model.features, SparseColumns)):
-            notes.say("Columns are matched to those of the training file by position.")
-        yield aligned
+    with readable(data) as path:
+        chunks = read_chunks(path, reading, model.expectation(with_target=with_target), notes)
+        for number, chunk in enumerate(chunks):
+            aligned = model.align(chunk, with_target=with_target)
+            by_name = model.header and chunk.header
+            if not (number or by_name or isinstance(model.features, SparseColumns)):
+                notes.say("Columns are matched to those of the training file by position.")
+            yield aligned

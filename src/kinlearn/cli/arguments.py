@@ -13,7 +13,7 @@ from kinlearn.tables.readers.options import FORMATS, ReadingOptions
 
 Command: TypeAlias = Callable[..., None]
 
-FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+FILE = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)
 TASKS = ("classification", "regression")
 _WEIGHTS = "'balanced', or LABEL=WEIGHT,..."
 MODELS = ("auto", *FAMILIES)

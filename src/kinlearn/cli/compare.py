@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kinlearn.cli import report, terminal
+from kinlearn.cli import files, report, terminal
 from kinlearn.cli.terminal import figure
 from kinlearn.evaluation.choices import Choices
 from kinlearn.evaluation.ranking import rank
@@ -22,7 +22,10 @@ def run(data: Path, page: Path | None, choices: Choices, reading: ReadingOptions
         said.append(text)
         terminal.say(text)
 
-    everything = TrainingSet.read(data, choices, reading, Notes(say))
+    if page:
+        files.check_report_output(page, data)
+    with files.readable(data) as path:
+        everything = TrainingSet.read(path, choices, reading, Notes(say))
     with terminal.progress() as progress:
         entries = rank(experiment := everything.experiment, TimeSlot(deadline, progress))
 
@@ -37,5 +40,5 @@ def run(data: Path, page: Path | None, choices: Choices, reading: ReadingOptions
     terminal.say("The seconds are for tuning and fitting once.")
     if page:
         with replacing(page) as file:
-            file.write(report.render(data.name, everything, entries, said).encode(errors="replace"))
+            file.write(report.render(path.name, everything, entries, said).encode(errors="replace"))
         terminal.say(f"Wrote the report to {page}.")

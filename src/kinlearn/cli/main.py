@@ -1,6 +1,5 @@
 """The four commands. Each imports its work only when it runs, so that `--help` answers at once."""
 
-import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -20,7 +19,7 @@ from kinlearn.cli.arguments import FILE, MODELS, reading_options, training_optio
 def kinlearn() -> None:
     """Predict a column of a table from similar rows.
 
-    DATA is a CSV, TSV, xlsx, Parquet or LIBSVM file.
+    DATA is a CSV, TSV, xlsx, Parquet or LIBSVM file, or - for standard input.
     """
 
 
@@ -32,8 +31,6 @@ def kinlearn() -> None:
 @reading_options
 def train(data: Path, output: Path | None, **options: Any) -> None:
     """Tune a model, score it on held-out rows, and save it."""
-    output = output or Path(f"{data.stem}.kin")
-    _check_output(output, data)
     from kinlearn.cli import train
 
     train.run(data, output, **options)
@@ -48,9 +45,6 @@ def train(data: Path, output: Path | None, **options: Any) -> None:
 @reading_options
 def predict(model: Path, data: Path, output: Path | None, **options: Any) -> None:
     """Write a prediction for each row, in order."""
-    _check_output(output, model, data)
-    if output and output.suffix.lower() in (".xlsx", ".xls", ".parquet"):
-        raise ValueError(f"Predictions are written as CSV, so name the file {output.stem}.csv.")
     from kinlearn.cli import predict
 
     predict.run(model, data, output, **options)
@@ -82,20 +76,9 @@ def evaluate(model: Path, data: Path, **options: Any) -> None:
 @reading_options
 def compare(data: Path, report: Path | None, **options: Any) -> None:
     """Score every family of model on the same held-out rows."""
-    _check_output(report, data)
     from kinlearn.cli import compare
 
     compare.run(data, report, **options)
-
-
-def _check_output(output: Path | None, *inputs: Path) -> None:
-    """Refuse before the work, not after it, a file that cannot or must not be written."""
-    if output is None:
-        return
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise ValueError(f"Writing {output} would replace an input. Choose another name.")
-    if not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise ValueError(f"Cannot write {output}: its folder is missing, or it is read-only.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

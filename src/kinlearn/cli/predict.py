@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinlearn.cli import terminal
+from kinlearn.cli import files, terminal
 from kinlearn.cli.applying import aligned_chunks, load_model
 from kinlearn.cli.csv_fields import as_field, as_later_field
 from kinlearn.data.arrays import Data
@@ -32,6 +32,9 @@ def run(
     reading: ReadingOptions,
 ) -> None:
     """Write predictions chunk by chunk, so that memory does not grow with the file."""
+    output = None if output == files.DASH else output
+    if output:
+        files.check_predictions_output(output, model_path, data)
     remarks: list[str] = []  # Held back, so that a failure is one line.
     model, notes = load_model(model_path), Notes(remarks.append)
     header, n_rows = _header(model, probabilities, explain), 0

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kinlearn.cli import terminal
+from kinlearn.cli import files, terminal
 from kinlearn.cli.terminal import figure
 from kinlearn.evaluation.choices import Choices
 from kinlearn.evaluation.held_out import baseline
@@ -14,10 +14,15 @@ from kinlearn.tables.notes import Notes, counted
 from kinlearn.tables.readers.options import ReadingOptions
 
 
-def run(data: Path, output: Path, choices: Choices, reading: ReadingOptions) -> None:
+def run(data: Path, output: Path | None, choices: Choices, reading: ReadingOptions) -> None:
     """Train a model, save it, and print its held-out score."""
     deadline, notes = Deadline.after(choices.time_limit), Notes(terminal.say)
-    everything = TrainingSet.read(data, choices, reading, notes)
+    is_named, output = output is not None, output or files.default_model_path(data)
+    files.check_model_output(output, data)
+    with files.readable(data) as path:
+        everything = TrainingSet.read(path, choices, reading, notes)
+    if not is_named:
+        files.check_same_target(output, everything.experiment.target.name)
     trivial_name, trivial = baseline(experiment := everything.experiment)
     with terminal.progress() as progress:
         fit, score = train(everything, TimeSlot(deadline, progress))
