@@ -72,9 +72,9 @@ def test_memory_does_not_grow_with_the_file(kin, kind_model, monkeypatch):
 def test_a_failure_late_in_the_file_leaves_the_old_output(kin, kind_model, monkeypatch):
     monkeypatch.setattr(reading, "CHUNK_ROWS", 100)
     Path("new.csv").write_text("Width,skin\n" + "4,rough\n" * 300 + "4\n")
-    Path("out.csv").write_text("old")
+    Path("out.csv").write_text("prediction\nold")
     kin("predict", kind_model, "new.csv", "-o", "out.csv", fails="Line 302 has 1 field")
-    assert Path("out.csv").read_text() == "old"
+    assert Path("out.csv").read_text() == "prediction\nold"
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", '=A("x",1)', "-inf"])

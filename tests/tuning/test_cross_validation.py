@@ -42,7 +42,7 @@ def results(candidates, scoring=None, rows=X, deadline=None, **more):
     ("estimator", "grid", "scoring"),
     [
         (kl.SVC(tol=1e-8), CS | {"gamma": [0.1, 1]}, "f1_macro"),
-        (kl.SVR(tol=1e-8), CS, "neg_mean_absolute_error"),
+        (kl.SVR(tol=1e-8, gamma=0.2), CS, "neg_mean_absolute_error"),
         (kl.LogisticRegression(), CS, "neg_log_loss"),
         (kl.KNeighborsClassifier(), KS, "accuracy"),
         (kl.MutualNeighborsClassifier(), KS, "roc_auc_ovr"),

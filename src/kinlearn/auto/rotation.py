@@ -21,6 +21,6 @@ def rotated(sample: Sample) -> Sample:
     # No model depends on the origin, but products of rows far from it lose digits.
     rows = np.vstack([sample.X, sample.X_test]) - sample.X[0]
     with blas_threads_for(rows.size):
-        rows = RowSpace(Design(rows)).narrow.rows
+        rows = RowSpace(Design(rows)).reduced.rows
     X, X_test = np.split(rows if rows.size else np.zeros((len(rows), 1)), [len(sample.y)])
     return replace(sample, X=X, X_test=X_test)

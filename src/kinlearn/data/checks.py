@@ -42,9 +42,12 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
 
 
 def check_one_kind(name: str, values: Labels) -> None:
-    """Check that the values can be sorted: if any is a string, all are."""
-    if values.dtype == object and len({isinstance(value, str) for value in values}) > 1:
-        raise ValueError(f"{name} mixes strings with values of another type, or with missing ones.")
+    """Check that the values can be sorted: all are numbers, or all are of one other type."""
+    if values.dtype != object:
+        return
+    kinds = {next((k for k in (str, Real) if isinstance(v, k)), type(v)) for v in values}
+    if len(kinds) > 1 or type(None) in kinds:
+        raise ValueError(f"{name} mixes values of different types, or has missing ones.")
 
 
 def check_weights(sample_weight: Input, n_rows: int) -> Floats:

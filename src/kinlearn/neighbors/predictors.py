@@ -13,7 +13,7 @@ from sklearn.utils import Tags, assert_all_finite, check_array, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 
 from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
-from kinlearn.data.checks import check_choice, check_integer
+from kinlearn.data.checks import check_choice, check_integer, check_one_kind
 from kinlearn.fitted import derived
 from kinlearn.neighbors.base import (
     NeighborsBase,
@@ -232,10 +232,8 @@ class Classifier(ClassifierMixin, Predictor):
     def _read_targets(self, y: Input) -> Indices:
         labels = column_or_1d(y, warn=True)
         assert_all_finite(labels, input_name="y")
-        try:
-            self.classes_, codes = np.unique(labels, return_inverse=True)
-        except TypeError:
-            raise ValueError("y mixes labels of different types, or has missing ones.") from None
+        check_one_kind("y", labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
         check_classification_targets(labels)
         return codes
 

@@ -24,7 +24,10 @@ class PenalisedMachine(Sweeping, KernelMachine):
     def sweep(
         self, settings: Sequence[Params], sample: Sample, deadline: Deadline
     ) -> Iterator[FoldFit]:
-        """Solve the folds as one batch for each C in turn, starting from the solutions before."""
+        """Solve the folds as one batch for each C in turn, starting from the solutions before.
+
+        Folds that share rows share a kernel, so a `gamma="scale"` follows all of those rows.
+        """
         stopping = self._stopping(deadline)
         training, _ = self._begin(sample.X, sample.y, sample.weights)
         models = [copy.copy(self) for _ in sample.folds]

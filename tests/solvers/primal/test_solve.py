@@ -41,14 +41,14 @@ each_loss = pytest.mark.parametrize(
 
 
 @pytest.mark.parametrize("kind", ["logistic", "softmax", "squared_hinge", "squared"])
-def test_expansions_are_derivatives(kind):
+def test_derivatives_match_finite_differences(kind):
     _, loss = problem(kind, 30, 4)
     scores, change = np.random.default_rng(1).normal(size=(2, len(loss.best_constant()), 30))
-    above, below, at = scores + 1e-6 * change, scores - 1e-6 * change, loss.expand(scores)
+    above, below, at = scores + 1e-6 * change, scores - 1e-6 * change, loss.differentiate(scores)
     assert np.vdot(at.slopes, change) == pytest.approx(
         (loss.value(above) - loss.value(below)) / 2e-6
     )
-    bent = (loss.expand(above).slopes - loss.expand(below).slopes) / 2e-6
+    bent = (loss.differentiate(above).slopes - loss.differentiate(below).slopes) / 2e-6
     assert_allclose(at.bend(change), bent, atol=1e-7)
 
 

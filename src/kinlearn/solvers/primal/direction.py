@@ -14,7 +14,7 @@ from scipy.linalg import cho_solve
 
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.solvers.primal.design import Design
-from kinlearn.solvers.primal.losses import Expansion
+from kinlearn.solvers.primal.losses import Derivatives
 from kinlearn.stopping import Deadline
 
 # Factors this large take under a second, which keeps Ctrl-C prompt.
@@ -37,7 +37,7 @@ class Hessian:
     """diag(ridge) + Xᵀ curvature X."""
 
     design: Design
-    expansion: Expansion
+    derivatives: Derivatives
     ridge: Floats
 
     def factor_cost(self) -> float:
@@ -45,13 +45,13 @@ class Hessian:
         outputs, width = self.ridge.shape
         if 8 * outputs * width**2 > FACTOR_BYTES:
             return math.inf
-        n_rows = min(self._sample_size(), np.count_nonzero(self.expansion.curvature[0]))
+        n_rows = min(self._sample_size(), np.count_nonzero(self.derivatives.curvature[0]))
         nanoseconds = outputs * width**2 * (n_rows + width) / FLOPS_PER_NANOSECOND
         return float(nanoseconds / (2 * self.design.pass_cost * max(1, outputs / 3) + 1e5))
 
     def factored_inverse(self) -> Callable[[Floats], Floats]:
         solvers = []
-        for curvature, ridge in zip(self.expansion.curvature, self.ridge, strict=True):
+        for curvature, ridge in zip(self.derivatives.curvature, self.ridge, strict=True):
             gram = self.design.gram(*_sample(curvature, self._sample_size()))
             solvers.append(partial(cho_solve, (_cholesky(gram, ridge), False), check_finite=False))
         return lambda rows: np.array([solve(row) for solve, row in zip(solvers, rows, strict=True)])
@@ -59,7 +59,7 @@ class Hessian:
     def diagonal_inverse(self) -> Callable[[Floats], Floats]:
         # With more columns than rows most eigenvalues equal the ridge, and the whole diagonal
         # would scatter them (Hsia, Chiang and Lin, 2018).
-        diagonal = self.ridge + 0.01 * self.design.diagonal(self.expansion.curvature)
+        diagonal = self.ridge + 0.01 * self.design.diagonal(self.derivatives.curvature)
         return lambda rows: rows / diagonal
 
     def _sample_size(self) -> int:
@@ -77,16 +77,16 @@ class DirectionFinder:
         self.deadline = deadline
         self.diagonal_suffices = True
 
-    def find(self, expansion: Expansion, ridge: Floats, gradient: Floats) -> Direction:
+    def find(self, derivatives: Derivatives, ridge: Floats, gradient: Floats) -> Direction:
         """Iterate on just the rows that bend the loss, and the weights that these touch."""
         # An intercept that nothing bends is sent one unit downhill.
         ridge, flat = ridge.copy(), ridge[:, -1] == 0
         ridge[flat, -1] = np.where(gradient[flat, -1], np.abs(gradient[flat, -1]), 1.0)
-        curved = np.flatnonzero(expansion.curvature.any(axis=0))
+        curved = np.flatnonzero(derivatives.curvature.any(axis=0))
         if not self.design.part_pays(len(curved)):
-            return self._solve(Hessian(self.design, expansion, ridge), gradient)
+            return self._solve(Hessian(self.design, derivatives, ridge), gradient)
         part, touched = self.design.part(curved)
-        hessian = Hessian(part, expansion.take(curved), ridge[:, touched])
+        hessian = Hessian(part, derivatives.take(curved), ridge[:, touched])
         weights = _balanced(-gradient / ridge)
         weights[:, touched] = self._solve(hessian, gradient[:, touched]).weights
         return Direction(weights, self.design.scores(weights), -float(np.vdot(gradient, weights)))
@@ -108,13 +108,13 @@ class DirectionFinder:
         self, hessian: Hessian, inverse: Callable[[Floats], Floats], gradient: Floats, limit: int
     ) -> tuple[Direction, bool]:
         """Solve to a tenth of the first residual, and say whether that took under `limit` steps."""
-        weights, scores = np.zeros_like(gradient), np.zeros_like(hessian.expansion.slopes)
+        weights, scores = np.zeros_like(gradient), np.zeros_like(hessian.derivatives.slopes)
         residual = _balanced(-gradient)
         heading = _balanced(inverse(residual))
         size = first_size = np.vdot(residual, heading)
         for _ in range(limit):
             change = hessian.design.scores(heading)
-            bent = hessian.expansion.bend(change)
+            bent = hessian.derivatives.bend(change)
             curvature = np.vdot(heading, hessian.ridge * heading) + np.vdot(change, bent)
             if curvature <= 0:
                 break

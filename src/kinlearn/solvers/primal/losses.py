@@ -12,7 +12,7 @@ from kinlearn.data.arrays import Flags, Floats, Indices
 
 
 @dataclass(frozen=True)
-class Expansion:
+class Derivatives:
     """The first two derivatives of a loss by its scores."""
 
     slopes: Floats
@@ -28,7 +28,7 @@ class Expansion:
 
 @dataclass(frozen=True)
 class Loss(ABC):
-    """A convex loss. One with corners is expanded through a smooth stand-in, refined as needed."""
+    """A convex loss. One with corners has a smooth stand-in, which is refined as needed."""
 
     costs: Floats
 
@@ -36,7 +36,7 @@ class Loss(ABC):
     def value(self, scores: Floats) -> float: ...
 
     @abstractmethod
-    def expand(self, scores: Floats) -> Expansion: ...
+    def differentiate(self, scores: Floats) -> Derivatives: ...
 
     @abstractmethod
     def best_constant(self) -> Floats:
@@ -68,8 +68,8 @@ class Squared(Loss):
     def value(self, scores: Floats) -> float:
         return float(np.sum(self.costs * (scores - self.targets) ** 2))
 
-    def expand(self, scores: Floats) -> Expansion:
-        return Expansion(2 * self.costs * (scores - self.targets), 2 * self.costs[None])
+    def differentiate(self, scores: Floats) -> Derivatives:
+        return Derivatives(2 * self.costs * (scores - self.targets), 2 * self.costs[None])
 
     def best_constant(self) -> Floats:
         return np.array([np.average(self.targets, weights=self.costs)])
@@ -84,17 +84,17 @@ class Logistic(Loss):
     def value(self, scores: Floats) -> float:
         return float(-np.sum(self.costs * log_expit(self.signs * scores)))
 
-    def expand(self, scores: Floats) -> Expansion:
+    def differentiate(self, scores: Floats) -> Derivatives:
         doubt = expit(-self.signs * scores)
         duals = self.costs * doubt
-        return Expansion(-self.signs * duals, duals * (1 - doubt))
+        return Derivatives(-self.signs * duals, duals * (1 - doubt))
 
     def best_constant(self) -> Floats:
         return np.diff(np.log(np.bincount(self.signs > 0, self.costs)))
 
 
 @dataclass(frozen=True)
-class SoftmaxExpansion(Expansion):
+class SoftmaxDerivatives(Derivatives):
     """`curvature` is only the diagonal here, since the classes of a row compete."""
 
     costs: Floats
@@ -120,13 +120,13 @@ class Softmax(Loss):
         rivals = (np.exp(leads - top) * ~self.members).sum(axis=0)
         return float(np.sum(self.costs * (top + np.log1p(np.expm1(-top) + rivals))))
 
-    def expand(self, scores: Floats) -> Expansion:
+    def differentiate(self, scores: Floats) -> Derivatives:
         odds = np.exp(scores - scores.max(axis=0))
         probabilities = odds / odds.sum(axis=0)
         wrong = probabilities * ~self.members
         errors = wrong - self.members * wrong.sum(axis=0)
         curvature = self.costs * probabilities * (~self.members - errors)
-        return SoftmaxExpansion(
+        return SoftmaxDerivatives(
             self.costs * errors, curvature, self.costs[None], probabilities, self.members
         )
 
@@ -156,10 +156,10 @@ class Hinge(Loss):
     def value(self, scores: Floats) -> float:
         return float(np.sum(self.costs * self._losses(self._settled_shortfalls(scores))))
 
-    def expand(self, scores: Floats) -> Expansion:
+    def differentiate(self, scores: Floats) -> Derivatives:
         duals = self._duals(scores)
         free = (duals > 0) & (duals < self._ceiling)
-        return Expansion(-self.signs * self.costs * duals, self._gain * self.costs * free)
+        return Derivatives(-self.signs * self.costs * duals, self._gain * self.costs * free)
 
     def best_constant(self) -> Floats:
         lean: Floats = np.array([np.average(self.signs, weights=self.costs)])

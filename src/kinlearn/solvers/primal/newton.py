@@ -13,7 +13,7 @@ import numpy as np
 from kinlearn.data.arrays import Floats
 from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.direction import Direction, DirectionFinder
-from kinlearn.solvers.primal.losses import Expansion, Loss
+from kinlearn.solvers.primal.losses import Derivatives, Loss
 from kinlearn.stopping import Deadline
 
 
@@ -50,7 +50,7 @@ def minimise(design: Design, start: Iterate, stopping: PrimalStopping) -> Iterat
     """Go on from `start` until the gap is closed, or the steps or the time run out."""
     weights, loss, steps, penalty = start.weights, start.loss, start.steps, design.penalty
     scores = design.scores(weights)
-    expansion = loss.expand(scores)
+    derivatives = loss.differentiate(scores)
     baseline = loss.value(np.zeros_like(scores) + design.intercept * loss.best_constant()[:, None])
     finder = DirectionFinder(design, stopping.deadline)
     decrement = 0.0 if start.converged else math.inf
@@ -61,18 +61,18 @@ def minimise(design: Design, start: Iterate, stopping: PrimalStopping) -> Iterat
         slack = loss.slack(scores)
         if slack > target / 2 and decrement <= loss.strain(scores) / 10:
             loss = loss.refined(scores, factor=1 if slack < last_slack / 5 else 5)
-            expansion, decrement, last_slack = loss.expand(scores), math.inf, slack
-        gradient = penalty * weights + design.combine(expansion.slopes)
-        ridge = penalty + _noise(design, expansion)
-        gap = slack + _stationarity(design, weights, gradient, ridge, expansion)
+            derivatives, decrement, last_slack = loss.differentiate(scores), math.inf, slack
+        gradient = penalty * weights + design.combine(derivatives.slopes)
+        ridge = penalty + _noise(design, derivatives)
+        gap = slack + _stationarity(design, weights, gradient, ridge, derivatives)
         if not math.isfinite(gap + objective):
             raise FloatingPointError("the objective is not finite")
         # Asking it of the last step too buys one more, which about squares the error.
         converged = max(gap, decrement / 2) <= target
         if converged or steps >= stopping.max_iter or stopping.deadline.passed():
             return Iterate(weights, loss, steps, bool(converged))
-        direction = finder.find(expansion, ridge, gradient)
-        length, expansion = _line_search(loss, penalty, weights, scores, direction)
+        direction = finder.find(derivatives, ridge, gradient)
+        length, derivatives = _line_search(loss, penalty, weights, scores, direction)
         weights = weights + length * direction.weights
         scores = scores + length * direction.scores
         decrement, steps = direction.decrement, steps + 1
@@ -84,20 +84,20 @@ def _target(objective: float, baseline: float, tol: float) -> float:
     return max(tol * gain, 1e-14 * objective)
 
 
-def _noise(design: Design, expansion: Expansion) -> Floats:
+def _noise(design: Design, derivatives: Derivatives) -> Floats:
     """Return the rounding error of the Hessian's diagonal, which acts as a penalty of its own.
 
     Without it, steps would chase the rounding in huge columns that repeat each other.
     """
-    return 1e-14 * np.outer(expansion.curvature.sum(axis=1), design.magnitudes**2)
+    return 1e-14 * np.outer(derivatives.curvature.sum(axis=1), design.magnitudes**2)
 
 
 def _stationarity(
-    design: Design, weights: Floats, gradient: Floats, ridge: Floats, expansion: Expansion
+    design: Design, weights: Floats, gradient: Floats, ridge: Floats, derivatives: Derivatives
 ) -> float:
     """Return the part of the gap that is due to the gradient, beyond its rounding."""
-    in_sums = np.finfo(design.rows.dtype).eps * np.abs(expansion.slopes).sum(axis=1)
-    in_scores = np.finfo(np.float64).eps * expansion.curvature.sum(axis=1)
+    in_sums = np.finfo(design.rows.dtype).eps * np.abs(derivatives.slopes).sum(axis=1)
+    in_scores = np.finfo(np.float64).eps * derivatives.curvature.sum(axis=1)
     excess = np.maximum(np.abs(gradient) - 8 * np.outer(in_sums + in_scores, design.magnitudes), 0)
     # Dual variables must balance. Whatever they miss by acts on the intercept, unpenalised.
     imbalance = excess[:, -1] @ (1 + np.abs(weights[:, -1]))
@@ -106,7 +106,7 @@ def _stationarity(
 
 def _line_search(
     loss: Loss, penalty: Floats, weights: Floats, scores: Floats, direction: Direction
-) -> tuple[float, Expansion]:
+) -> tuple[float, Derivatives]:
     """Return a length at which the objective has all but stopped falling, and the loss there.
 
     This is Newton's method in one variable, kept inside a bracket.
@@ -115,14 +115,14 @@ def _line_search(
     pull, spring = np.vdot(penalised, weights), np.vdot(penalised, direction.weights)
     short, length, long = 0.0, 1.0, math.inf
     for _ in range(60):
-        expansion = loss.expand(scores + length * direction.scores)
-        slope = pull + length * spring + np.vdot(expansion.slopes, direction.scores)
+        derivatives = loss.differentiate(scores + length * direction.scores)
+        slope = pull + length * spring + np.vdot(derivatives.slopes, direction.scores)
         if -0.05 * direction.decrement <= slope <= 0.005 * direction.decrement:
-            return length, expansion
+            return length, derivatives
         short, long = (length, long) if slope < 0 else (short, length)
-        curvature = spring + np.vdot(direction.scores, expansion.bend(direction.scores))
+        curvature = spring + np.vdot(direction.scores, derivatives.bend(direction.scores))
         if curvature > 0:
             length -= float(slope / curvature)
         if not short < length < long:
             length = min(4 * short, (short + long) / 2) if short else long / 8
-    return short, loss.expand(scores + short * direction.scores)
+    return short, loss.differentiate(scores + short * direction.scores)

@@ -18,7 +18,7 @@ class RowSpace:
         self.wide = design
         self.spanning = pivots[:rank] - 1
         self.triangle = coordinates[:rank]
-        self.narrow = replace(design, rows=coordinates[np.argsort(pivots)])
+        self.reduced = replace(design, rows=coordinates[np.argsort(pivots)])
 
     @staticmethod
     def pays(design: Design) -> bool:

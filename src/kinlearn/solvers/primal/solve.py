@@ -56,7 +56,7 @@ def solve_linear(
 def _solve(design: Design, space: RowSpace | None, loss: Loss, stopping: PrimalStopping) -> Iterate:
     if space is None:
         return minimise(design, first_iterate(design, loss), stopping)
-    end = minimise(space.narrow, first_iterate(space.narrow, loss), stopping)
+    end = minimise(space.reduced, first_iterate(space.reduced, loss), stopping)
     # Products of rows lose small columns beside huge ones, so the rows as given have the last word.
     return minimise(design, replace(end, weights=space.widen(end.weights)), stopping)
 
