@@ -18,7 +18,7 @@ def learn_scaling(rows: Data, scaling: Scaling) -> tuple[Floats, Floats]:
     unit variance, a 0/1 column keeps its step however rare its ones are, and a column of mostly
     zeros stays sparse.
     """
-    centre = _medians(rows) if scaling == "standard" else as_dense(rows.min(axis=0))
+    centre = column_medians(rows) if scaling == "standard" else as_dense(rows.min(axis=0))
     squares, counts = np.zeros((2, rows.shape[1]))
     with np.errstate(over="ignore"):
         for block in row_blocks(rows):
@@ -46,7 +46,7 @@ def apply_scaling(rows: Data, centre: Floats, spread: Floats, scaling: Scaling) 
     return scaled
 
 
-def _medians(rows: Data) -> Floats:
+def column_medians(rows: Data) -> Floats:
     """Return the median of each column in a sample of the rows."""
     sample = rows[:: 1 + rows.shape[0] // 1000]
     filled = np.flatnonzero(2 * (sample != 0).sum(axis=0) > sample.shape[0])
