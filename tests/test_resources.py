@@ -14,7 +14,7 @@ from optimality import blobs
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
-from kinlearn import SVC, LandmarkSVC, LogisticRegression, MutualNeighborsClassifier
+from kinlearn import SVC, LandmarkSVC, LogisticRegression, MutualNeighborsClassifier, resources
 from kinlearn.resources import machine_memory, require_memory, thread_count
 
 CORES = joblib.cpu_count()
@@ -30,8 +30,10 @@ reads_memory = pytest.mark.skipif(
         ("", None, CORES),
         ("", -1, CORES),
         ("", -2, max(1, CORES - 1)),
-        ("", 10**6, os.cpu_count()),
+        ("", 10**6, CORES),
         ("1", None, 1),
+        (" 1", None, 1),
+        ("1 , 4\n", None, 1),
         ("1,4", -1, 1),
         ("0", None, 1),
         ("many", None, CORES),
@@ -40,6 +42,70 @@ reads_memory = pytest.mark.skipif(
 def test_thread_count(monkeypatch, cap, n_jobs, threads):
     monkeypatch.setenv("OMP_NUM_THREADS", cap)
     assert thread_count(n_jobs) == threads
+
+
+@pytest.fixture
+def container(tmp_path, monkeypatch):
+    """Stand in for the kernel's files on control groups."""
+
+    def forget():
+        machine_memory.cache_clear()
+        resources._usable_cores.cache_clear()
+
+    def enter(memberships, files):
+        for name, text in {"memberships": memberships, **files}.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text + "\n")
+        forget()
+
+    monkeypatch.setattr(resources, "_MEMBERSHIPS", tmp_path / "memberships")
+    monkeypatch.setattr(resources, "_GROUPS", tmp_path)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 64)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    yield enter
+    forget()
+
+
+@pytest.mark.parametrize(
+    ("memberships", "files"),
+    [
+        ("0::/", {"memory.max": "500000000", "cpu.max": "250000 100000"}),
+        (
+            "0::/job/step",
+            {
+                "job/memory.max": "500000000",
+                "job/step/memory.max": "max",
+                "job/cpu.max": "max 100000",
+                "job/step/cpu.max": "300000 100000",
+            },
+        ),
+        (
+            "4:memory:/docker/1f\n2:cpu,cpuacct:/docker/1f\n1:name=systemd:/",
+            {
+                "memory/memory.limit_in_bytes": "500000000",
+                "cpu/cpu.cfs_quota_us": "300000",
+                "cpu/cpu.cfs_period_us": "100000",
+            },
+        ),
+    ],
+    ids=["version 2", "nested", "version 1"],
+)
+def test_a_containers_limits_are_respected(container, memberships, files):
+    container(memberships, files)
+    assert (thread_count(None), thread_count(32), machine_memory()) == (3, 3, 500_000_000)
+    with pytest.raises(MemoryError, match=r"may use 0\.5 GB"):
+        require_memory(6e8, "This")
+
+
+def test_a_container_without_limits_has_the_whole_machine(container):
+    unlimited = {
+        "memory/memory.limit_in_bytes": "9223372036854771712",
+        "cpu/cpu.cfs_quota_us": "-1",
+        "cpu/cpu.cfs_period_us": "100000",
+    }
+    container("4:memory:/\n2:cpu:/", unlimited)
+    assert thread_count(None) == 64
+    assert machine_memory() == os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 
 def test_workers_of_a_grid_search_share_the_cores_and_give_the_same_scores(monkeypatch):

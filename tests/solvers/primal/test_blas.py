@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from kinlearn.solvers.primal import blas
@@ -14,11 +16,24 @@ def test_a_large_problem_keeps_to_n_jobs(monkeypatch):
         assert threads() <= {1}
 
 
-def test_overlapping_fits_leave_the_blas_threads_as_they_were():
-    with threadpool_limits(2, "blas"):
-        before, first, second = threads(), blas_threads_for(10), blas_threads_for(10)
-        first.__enter__()
-        with second:
-            first.__exit__(None, None, None)
-            assert threads() <= {1}
-        assert threads() == before
+def test_a_large_problem_keeps_to_a_containers_cores(monkeypatch):
+    monkeypatch.setattr(blas, "thread_count", lambda n_jobs: 1)
+    with threadpool_limits(2, "blas"), blas_threads_for(10**9):
+        assert threads() <= {1}
+
+
+def test_a_lower_limit_of_the_users_own_stands(monkeypatch):
+    monkeypatch.setattr(blas, "thread_count", lambda n_jobs: 2)
+    with threadpool_limits(1, "blas"), blas_threads_for(10**9):
+        assert threads() <= {1}
+
+
+def test_fits_that_overlap_in_two_threads_leave_the_blas_threads_as_they_were():
+    before, first, second = threads(), blas_threads_for(10), blas_threads_for(10)
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        assert threads() <= {1}
+        one.submit(first.__exit__, None, None, None).result()
+        other.submit(second.__exit__, None, None, None).result()
+    assert threads() == before

@@ -16,34 +16,24 @@ from kinlearn.resources import thread_count
 # A pass over this many entries takes a few milliseconds.
 _WORTH_THREADS = 8_000_000
 
-# The setting belongs to the process, so the first fit to arrive makes it and the last undoes it.
-_lock = threading.Lock()
-_fits: list[None] = []
-_setting = ExitStack()
+# The setting belongs to the process, and only the thread that made it can undo it. So one fit at a
+# time makes it, and any that overlap that fit leave it alone.
+_owner = threading.Lock()
 
 
 @contextmanager
 def blas_threads_for(entries: int, n_jobs: int | None = None) -> Iterator[None]:
-    """Give BLAS the threads that a matrix of this many entries is worth, up to `n_jobs`."""
-    threads, large = thread_count(n_jobs), entries >= _WORTH_THREADS
-    if large and threads >= thread_count(None):
+    """Give BLAS at most the threads that a matrix of this many entries is worth, and `n_jobs`."""
+    allowed = thread_count(n_jobs)
+    threads = allowed if entries >= _WORTH_THREADS else 1
+    with ExitStack() as undo:
+        if _owner.acquire(blocking=False):
+            undo.callback(_owner.release)
+            now = [library.num_threads for library in _libraries().lib_controllers]
+            undo.enter_context(_libraries().limit(limits=min([threads, *filter(None, now)])))
         yield
-        return
-    with _lock:
-        if not _fits:
-            _setting.enter_context(
-                _libraries().limit(limits=threads if large else 1, user_api="blas")
-            )
-        _fits.append(None)
-    try:
-        yield
-    finally:
-        with _lock:
-            _fits.pop()
-            if not _fits:
-                _setting.close()
 
 
 @cache
 def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")
