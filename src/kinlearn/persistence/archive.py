@@ -11,10 +11,10 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from kinlearn.persistence.atomic import replacing
+from kinlearn.persistence.migrations import VERSION
 from kinlearn.persistence.values import ARRAY_KINDS, ValueDecoder, ValueEncoder
 
 FORMAT = "kinlearn model"
-VERSION = 1
 DOCUMENT = "model.json"
 
 # An empty array takes no room in the file whatever its shape, so the shape is limited. The limit
@@ -108,7 +108,9 @@ def _read_model(file: BinaryIO) -> Any:
                 f"its format is version {document['version']}, which is newer than this kinlearn "
                 f"reads (version {VERSION}). Upgrade kinlearn"
             )
-        return ValueDecoder(members.array).decode_object(document["model"])
+        if document["version"] not in range(1, VERSION + 1):
+            raise ValueError(f"there is no version {document['version']} of the format")
+        return ValueDecoder(members.array, document["version"]).decode_object(document["model"])
 
 
 class _Members:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from kinlearn.kernels import Function
+from kinlearn.persistence.migrations import migrate
 from kinlearn.persistence.tags import CLASSES, tag_of
 
 # Booleans, integers, floats, dates, durations, bytes and text: no pointers and no records.
@@ -112,20 +113,23 @@ def _refusal(value: object, where: str) -> str:
 class ValueDecoder:
     """Builds values from what `ValueEncoder` made, trusting none of it."""
 
-    def __init__(self, read_array: Callable[[str], NDArray[Any]]) -> None:
-        self._read_array = read_array
+    def __init__(self, read_array: Callable[[str], NDArray[Any]], version: int) -> None:
+        self._read_array, self._version = read_array, version
 
     def decode_object(self, node: dict[str, Any]) -> Any:
         """Return an instance of the class that the node's tag stands for."""
         if node["tag"] not in CLASSES:
             raise ValueError(f"it has a part, {node['tag']!r}, that this kinlearn does not know")
         saved = CLASSES[node["tag"]]
-        parameters, state = (
-            {saved.attributes.get(name, name): self.decode(item) for name, item in fields.items()}
-            for fields in (node["parameters"], node["state"])
-        )
+        stored = node["parameters"] | node["state"]
+        fields = {name: self.decode(item) for name, item in stored.items()}
+        migrate(node["tag"], fields, self._version)
+        state = {saved.attributes.get(name, name): item for name, item in fields.items()}
         cls = saved.resolve()
-        value = cls(**parameters)
+        arguments = [name for name in inspect.signature(cls).parameters if name in state]
+        value = cls(**{name: state.pop(name) for name in arguments})
+        if unknown := [name for name in node["parameters"] if name in state]:
+            raise ValueError(f"a {cls.__name__} has no parameter {unknown[0]!r}")
         for name, item in state.items():
             # State may not stand in for a method, or for anything that is derived on first use.
             if hasattr(inspect.getattr_static(cls, name, None), "__get__"):
