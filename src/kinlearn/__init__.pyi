@@ -1,6 +1,7 @@
 from .auto import AutoClassifier as AutoClassifier
 from .auto import AutoRegressor as AutoRegressor
 from .auto import recommend as recommend
+from .data.checks import DataWarning as DataWarning
 from .landmarks import LandmarkRidge as LandmarkRidge
 from .landmarks import Landmarks as Landmarks
 from .landmarks import LandmarkSVC as LandmarkSVC
@@ -24,5 +25,6 @@ from .svm import SVCCV as SVCCV
 from .svm import SVR as SVR
 from .svm import SVRCV as SVRCV
 from .svm import OneClassSVM as OneClassSVM
+from .tables.table_encoder import TableEncoder as TableEncoder
 
 __version__: str

@@ -37,7 +37,7 @@ def test_a_regression_report_needs_no_matplotlib(kin, fruit_csv, monkeypatch):
     run = kin("compare", fruit_csv, "--target=grams", "--C=9", "--gamma=0.1", "--report=page.html")
     assert ranking(run)["linear"] > 0.99
     page = Path("page.html").read_text(encoding="utf-8")
-    assert page.count("<circle") == int(re.search(r"Scored on (\d+) rows", run.out)[1])
+    assert page.count("<circle") == 2 * int(re.search(r"Scored on (\d+) rows", run.out)[1])
     assert "pip install matplotlib" in page
 
 

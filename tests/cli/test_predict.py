@@ -60,7 +60,7 @@ def test_memory_does_not_grow_with_the_file(kin, kind_model, monkeypatch):
     monkeypatch.setattr(reading, "CHUNK_ROWS", 500)
     monkeypatch.setattr("kinlearn.tables.readers.decoding._BLOCK", 1_000)
     peaks = []
-    for n_rows in (1_000, 1_000, 10_000):
+    for n_rows in (2_000, 2_000, 20_000):
         Path("new.csv").write_text("Width,skin\n" + "4.5,rough\n" * n_rows)
         tracemalloc.start()
         kin("predict", kind_model, "new.csv", "-o", "out.csv")
@@ -95,8 +95,8 @@ def test_a_data_frame_is_matched_like_a_file(kind_model, fruit):
     assert model.classes_[model.predict_proba(fruit).argmax(axis=1)].tolist() == list(fruit.kind)
     with pytest.raises(ValueError, match="lacks 1 column that the model needs: 'skin'"):
         model.predict(rows[["width"]])
-    with pytest.raises(ValueError, match="must be a DataFrame"):
-        model.predict(np.zeros((1, 2)))
+    with pytest.raises(ValueError, match="X has 7 features"):
+        model.predict(np.zeros((1, 7)))
 
 
 def test_evaluate_gives_scores_and_a_confusion_matrix(kin, kind_model):
@@ -104,9 +104,9 @@ def test_evaluate_gives_scores_and_a_confusion_matrix(kin, kind_model):
     Path("new.csv").write_text(rows, encoding="utf-8")
     run = kin("evaluate", kind_model, "new.csv", "--json")
     scores = json.loads(run.out)
-    assert (scores["rows"], scores["accuracy"], scores["balanced_accuracy"]) == (3, 2 / 3, 0.75)
+    assert (scores["rows"], scores["accuracy"], scores["balanced_accuracy"]) == (4, 0.5, 0.5)
     assert (scores["confusion"], scores["unseen_labels"]) == ([[1, 1], [0, 1]], {"fig": 1})
-    assert "never saw 'fig', so 1 row cannot be scored" in run.err
+    assert "never saw 'fig', so it is wrong on 1 row" in run.err
     assert (
         "Rows with no target, left out (--missing sets what counts as a gap): 1 (line 6)" in run.err
     )
@@ -128,7 +128,7 @@ def test_evaluate_a_regression(kin, fruit, fruit_csv):
     assert scores["r2"] == pytest.approx(1 - np.mean(errors**2) / np.var(fruit.grams))
     assert scores["mean_absolute_error"] == pytest.approx(errors.abs().mean())
     kin("predict", "fruit.kin", fruit_csv, "--probabilities", fails="this is a regression model")
-    kin("predict", "fruit.kin", fruit_csv, "--explain", fails="--model mutual or --model knn")
+    kin("predict", "fruit.kin", fruit_csv, "--threshold=0.2", fails="needs two classes")
 
 
 def test_a_lone_column_is_not_split_at_its_decimal_commas(kin, one_fold):

@@ -11,9 +11,8 @@ from sklearn.datasets import load_svmlight_file
 import kinlearn
 from kinlearn import auto
 from kinlearn.cli import train
-from kinlearn.evaluation import choices, held_out
+from kinlearn.evaluation import choices, held_out, training
 from kinlearn.evaluation.time_slot import TimeSlot
-from kinlearn.evaluation.training import TrainingSet
 from kinlearn.kernels.names import NAMED
 from kinlearn.solvers.dual import descent
 from kinlearn.stopping import Deadline
@@ -87,12 +86,14 @@ def test_a_table_of_few_different_rows_is_scored_on_repeats(kin):
 
 @pytest.mark.usefixtures("one_fold")
 def test_held_out_rows_reach_neither_the_encoders_nor_the_search(kin, fruit_csv, monkeypatch):
-    tuned, tune = [], TrainingSet.tune
-    monkeypatch.setattr(TrainingSet, "tune", lambda *given: tuned.append(given[0]) or tune(*given))
+    tuned, tune = [], training.tune
+    monkeypatch.setattr(
+        training, "tune", lambda *given: tuned.append((*given, tune(*given))) or tuned[0][-1]
+    )
     kin("train", fruit_csv, "--target=kind", *QUICK)
-    (part,) = tuned
-    assert sorted([*part.rows, *part.experiment.held_out]) == list(range(60))
-    assert part.features.encoders[0].median == np.median(part.X[:, 0])
+    ((experiment, part, _, fit),) = tuned
+    assert sorted([*part.positions, *experiment.held_out]) == list(range(60))
+    assert fit.model.schema.features.encoders[0].median == np.median(part.X.columns["Width"].values)
 
 
 @pytest.mark.parametrize(
@@ -121,8 +122,8 @@ def test_another_scorer_and_a_time_limit(kin, fruit_csv):
 
 @pytest.mark.usefixtures("one_fold")
 def test_a_last_fit_that_is_cut_short_gives_way_to_the_scored_one(kin, fruit_csv, monkeypatch):
-    refit = TrainingSet.refit
-    monkeypatch.setattr(TrainingSet, "refit", lambda *call: refit(*call[:2], TimeSlot(Deadline(0))))
+    refit = training.refit
+    monkeypatch.setattr(training, "refit", lambda *call: refit(*call[:2], TimeSlot(Deadline(0))))
     monkeypatch.setattr(Deadline, "passed", lambda deadline: deadline.at < monotonic() + 1)
     # Even a late fit gets one round, which must be too short to solve so small a table.
     monkeypatch.setattr(descent, "_STEPS_PER_VARIABLE", 0)
@@ -135,7 +136,7 @@ def test_a_last_fit_that_is_cut_short_gives_way_to_the_scored_one(kin, fruit_csv
 
 
 def test_a_model_of_some_rows_explains_with_their_lines(kin, fruit, fruit_csv, monkeypatch):
-    monkeypatch.setattr("kinlearn.auto.base._affordable_rows", lambda *_: 20)
+    monkeypatch.setattr("kinlearn.auto.choosing.affordable_rows", lambda *_: 20)
     run = kin("train", fruit_csv, "--target=grams", "--model=knn", "--neighbors=1")
     assert "only 20 of the 60 rows" in run.out
     answers = pd.read_csv(StringIO(kin("predict", "fruit.kin", fruit_csv, "--explain").out))

@@ -6,9 +6,10 @@ from sklearn import metrics
 
 from kinlearn.evaluation.answers import Answers
 from kinlearn.evaluation.choices import Choices
+from kinlearn.evaluation.experiment import read_experiment
 from kinlearn.evaluation.held_out import baseline
 from kinlearn.evaluation.time_slot import TimeSlot
-from kinlearn.evaluation.training import TrainingSet, train
+from kinlearn.evaluation.training import train
 from kinlearn.stopping import Deadline
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.readers.options import ReadingOptions
@@ -17,10 +18,15 @@ from kinlearn.tables.readers.options import ReadingOptions
 def test_a_model_is_scored_with_nothing_printed_and_no_filter_changed(tmp_path, capsys):
     path, filters, shares = tmp_path / "steps.csv", list(warnings.filters), []
     path.write_text("x,y\n" + "".join(f"{n + 99 * (n > 29)}.5,{n > 29}\n" for n in range(50)))
-    everything = TrainingSet.read(path, Choices("knn", "y"), ReadingOptions(), Notes())
-    fit, score = train(everything, TimeSlot(progress=lambda share, _: shares.append(share)))
-    assert (fit.family, len(fit.model.lines), score.value, score.error) == ("knn", 50, 1, 0)
-    assert baseline(everything.experiment)[1].value == 0.6
+    experiment = read_experiment(path, Choices("knn", "y"), ReadingOptions(), Notes())
+    fit, score = train(experiment, TimeSlot(progress=lambda share, _: shares.append(share)))
+    assert (fit.choice.board[0].family, len(fit.model.lines), score.value, score.error) == (
+        "knn",
+        50,
+        1,
+        0,
+    )
+    assert baseline(experiment)[1].value == 0.6
     assert sorted(set(shares)) == pytest.approx(np.arange(6) / 6)
     assert (capsys.readouterr(), warnings.filters) == (("", ""), filters)
 
@@ -30,7 +36,7 @@ def test_measures_are_scikit_learn_s():
     y, shares = random.integers(3, size=50), random.dirichlet([1, 1, 1], size=50)
     answers = Answers(y, shares.argmax(axis=1), shares)
     assert answers.measure("neg_log_loss") == -metrics.log_loss(y, shares)
-    assert answers.measure("accuracy", np.arange(9)) == np.mean(y[:9] == answers.predicted[:9])
+    assert answers.take(np.arange(9)).measure("accuracy") == np.mean(y[:9] == answers.predicted[:9])
     np.testing.assert_array_equal(
         answers.confusion(), metrics.confusion_matrix(y, answers.predicted)
     )

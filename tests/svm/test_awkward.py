@@ -185,3 +185,35 @@ def test_any_draw_ends_in_a_verified_answer_or_a_warning(seed):
         K = model.kernel_(rows - rows.mean(axis=0) if centred else rows)
         assert violation(model, K, y, weights) <= 2 * model.tol
     assert np.isfinite(model.predict(X)).all()
+
+
+@pytest.mark.parametrize("nu", [0.05, 1e-4, 1e-12])
+@pytest.mark.parametrize("gamma", [1e-3, "scale", 100])
+@pytest.mark.parametrize("weight", [1, 1e-5])
+def test_at_most_a_share_nu_are_outliers_however_small_the_coefficients(nu, gamma, weight):
+    X = np.random.default_rng(0).random((100, 4))
+    model = OneClassSVM(nu=nu, gamma=gamma).fit(X, sample_weight=weight)
+    assert (model.predict(X) < 0).mean() <= nu
+    assert model.predict([[9, 9, 9, 9]]) == [-1]
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR])
+def test_a_linear_machine_is_the_same_from_sparse_rows_far_from_the_origin(kind):
+    X, y = blobs(200, width=5)
+    X = np.pad(X, ((0, 0), (0, 300)))
+    near = kind(kernel="linear", tol=1e-6).fit(X, y)
+    X[:, 0] += 2e7
+    for rows in (X, sparse.csr_array(X)):
+        far = kind(kernel="linear", tol=1e-6).fit(rows, y)
+        assert_allclose(sparse.csr_array(far.coef_).toarray(), near.coef_, atol=1e-4)
+        assert far.score(rows, y) == pytest.approx(near.score(X - 2e7 * np.eye(1, 305), y), 1e-4)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_change_to_coef_is_refused(form):
+    X, y = blobs(50)
+    model = SVC(kernel="linear").fit(form(X), y)
+    with pytest.raises(ValueError, match="read-only"):
+        model.coef_[0, 0] = 9
+    with pytest.raises(AttributeError):
+        model.coef_ = np.zeros((1, X.shape[1]))

@@ -4,7 +4,7 @@ from kinlearn.tables.spelling import Spellings, case_variants, commonest_spellin
 def test_spellings():
     known = Spellings(["Zoë Ann", "+1", "TRUE", "AA", "Aa", "007", "2.5", "0"])
     texts = ["zoe\u0308\u00a0ann", "1.0", "True", "Aa", "aa", "7", "2,50", "-0.0"]
-    assert known.places(texts).tolist() == [0, 1, 2, 4, -1, -1, 6, 7]
+    assert known.places(texts).tolist() == [0, 1, 2, 4, -1, 5, 6, 7]
     assert commonest_spellings(["1", "a", "1.0"], [1, 2, 3]) == {"1.0": 4, "a": 2}
 
 

@@ -43,7 +43,7 @@ def results(candidates, scoring=None, rows=X, deadline=None, **more):
     [
         (kl.SVC(tol=1e-8), CS | {"gamma": [0.1, 1]}, "f1_macro"),
         (kl.SVR(tol=1e-8, gamma=0.2), CS, "neg_mean_absolute_error"),
-        (kl.LogisticRegression(), CS, "neg_log_loss"),
+        (kl.LogisticRegression(), CS, "balanced_accuracy"),
         (kl.KNeighborsClassifier(), KS, "accuracy"),
         (kl.MutualNeighborsClassifier(), KS, "roc_auc_ovr"),
         (kl.MutualNeighborsRegressor(), KS, "r2"),
@@ -53,8 +53,8 @@ def test_scores_and_answers_are_those_of_lone_fits(estimator, grid, scoring, as_
     wrapper = ScaledClassifier if is_classifier(estimator) else ScaledRegressor
     rows, scorer = sparse.csr_array(X) if as_function else X, get_scorer(scoring)
     candidates = [Candidate(estimator, params) for params in ParameterGrid(grid)]
-    steps = [wrapper(None).preprocess] * scaled
-    found = results(candidates, scorer if as_function else scoring, rows, preprocessing=steps)
+    views = {"": [wrapper(None).preprocess]} if scaled else {}
+    found = results(candidates, scorer if as_function else scoring, rows, views=views)
     for candidate, result in zip(candidates, found, strict=True):
         for fold, score, held in zip(FOLDS, result.scores, result.held_out, strict=True):
             model = wrapper(candidate.build()) if scaled else candidate.build()
@@ -73,7 +73,7 @@ def test_every_k_shares_the_searches_and_the_preprocessing_of_a_fold(monkeypatch
     estimator = kl.MutualNeighborsClassifier()
     candidates = [Candidate(estimator, params) for params in ParameterGrid(KS)]
     candidates.append(Candidate(kl.LinearSVC(), {}))
-    results(candidates, preprocessing=[lambda sample: samples.append(1) or sample])
+    results(candidates, views={"": [lambda sample: samples.append(1) or sample]})
     assert (len(searches), len(samples)) == (2 * len(FOLDS), len(FOLDS))
 
 

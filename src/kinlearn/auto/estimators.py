@@ -1,26 +1,29 @@
 """Estimators that choose and tune their own model."""
 
-import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.utils import Tags
 
-from kinlearn.auto.base import AutoModel, CheckedTarget
-from kinlearn.auto.scaled import ScaledClassifier, ScaledRegressor
-from kinlearn.data.arrays import Floats, Input
+from kinlearn.auto.base import AutoModel, Progress
+from kinlearn.auto.explanations import intervals_of
+from kinlearn.auto.scaled import ScaledModel
+from kinlearn.data.arrays import Floats, Indices, Input, Labels
 from kinlearn.data.checks import check_choice
 from kinlearn.data.targets import encode_classes, numeric_target
+from kinlearn.fitted import forget_fit
 from kinlearn.kernels.names import KernelLike
-from kinlearn.tuning.cross_validation import CrossValidation, Result
-
-# This many held-out rows are enough to fit the one scale of the probabilities.
-_CALIBRATION_ROWS = 1000
+from kinlearn.stopping import Deadline, Stop
 
 
 class AutoClassifier(ClassifierMixin, AutoModel):
-    """Scales the features, tunes every family of model on the same folds, and refits the best.
+    """Encodes and scales the columns, tunes every family on the same folds, and refits the best.
+
+    It takes a pandas or Polars DataFrame as it comes, with the column rules of `TableEncoder`, or
+    an array, sparse rows or strings.
 
     Large data is tuned on a few thousand rows of each fold, and the leaders are scored again on up
     to 20,000. The fits are joblib jobs: inside `joblib.parallel_config(backend="dask")` they run
@@ -33,7 +36,8 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     cv : int, splitter or iterable of splits, default=5
         A number gives shuffled, stratified folds, and shrinks to fit small data.
     scoring : str or callable, optional
-        A scikit-learn scorer. By default accuracy, with rows weighted by `class_weight`.
+        A scikit-learn scorer. By default accuracy, with rows weighted by `class_weight`; families
+        within noise of the best are then told apart by log loss.
     class_weight : dict or "balanced", optional
     families : list, optional
         Some of "linear", "logistic", "svm", "landmarks", "mutual" and "knn". An item may also be
@@ -55,15 +59,21 @@ class AutoClassifier(ClassifierMixin, AutoModel):
 
     Attributes
     ----------
-    leaderboard_ : list of kinlearn.auto.Standing
+    leaderboard_ : sequence of kinlearn.auto.Standing
         A line for each family, the winner first. Its scores chose the winner, so they lean high.
     best_estimator_ : kinlearn.auto.ScaledClassifier
     best_family_ : str
     best_params_ : dict
     best_score_ : float
     fitted_rows_ : ndarray
-        The rows that `best_estimator_` was fitted on: all, unless `time_limit` was too short.
-        It is empty with `refit=False`.
+        The rows that `best_estimator_` was fitted on: all, less any of weight 0 or, in a
+        regression, with a wild value. They are fewer if `time_limit` was too short, and none with
+        `refit=False`.
+    feature_importances_ : ndarray
+    kinds_, likely_leaks_ : dict, list
+        For a table: the kind of each column used, and those that alone all but give `y` away.
+    time_ : str or None
+        What ordered the rows, if they were scored on later ones.
     recommendation_ : Recommendation
         What `recommend` said. That family is tried first, and wins a tie.
     classes_ : ndarray
@@ -73,8 +83,8 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     >>> from sklearn.datasets import make_circles
     >>> X, y = make_circles(100, noise=0.05, factor=0.5, random_state=0)
     >>> model = AutoClassifier().fit(X * [1, 1000], y)
-    >>> model.best_family_, model.best_score_
-    ('svm', 1.0)
+    >>> model.best_score_
+    1.0
     """
 
     def __init__(
@@ -111,35 +121,19 @@ class AutoClassifier(ClassifierMixin, AutoModel):
         self.random_state = random_state
 
     def predict_proba(self, X: Input) -> Floats:
-        """Return the probability of each class. An SVM's are calibrated on held-out rows."""
+        """Return the probability of each class. Those of a margin model are calibrated on held-out
+        rows, so with class weights the predicted class may not be the likeliest.
+        """
         rows = self._queries(X)
-        shares: Floats = self.best_estimator_.predict_proba(rows)
+        shares: Floats = self._model.predict_proba(rows)
         return shares
 
-    def _read_targets(self, y: Input, n_rows: int) -> CheckedTarget:
+    def _read_targets(self, y: Input, weights: Floats) -> tuple[Labels, Indices]:
         check_choice("multi_class", self.multi_class, ("ovo", "ovr"))
-        labels = encode_classes(y, np.ones(n_rows), self.class_weight)
-        self.classes_, by_class = labels.classes, self.class_weight
-        if isinstance(by_class, Mapping):
-            # Weights that name only some classes are refused in a fold that lacks one of those.
-            by_class = dict(
-                zip(labels.classes.tolist(), labels.class_weights.tolist(), strict=True)
-            )
-        weights = labels.weights if by_class is not None and self.scoring is None else None
-        return CheckedTarget(labels.classes[labels.codes], labels.codes, weights, by_class)
-
-    def _wrapper(self) -> BaseEstimator:
-        return ScaledClassifier(None, self._scaling())
-
-    def _finish(self, model: BaseEstimator, data: CrossValidation, result: Result) -> BaseEstimator:
-        if hasattr(model, "predict_proba") or not hasattr(model, "decision_function"):
-            return model
-        scales, n_rows = [], 0
-        for held, fold in zip(result.held_out, data.folds, strict=False):
-            if n_rows < _CALIBRATION_ROWS:
-                scales.append(held.sharpness(data.y[fold.test]))
-            n_rows += len(fold.test)
-        return model.set_params(sharpness=statistics.median(scales or [1.0]))
+        labels = encode_classes(y, weights, self.class_weight)
+        self.classes_ = labels.classes[np.unique(labels.codes[weights > 0])]
+        targets = labels.classes[labels.codes]
+        return targets, self.classes_.searchsorted(targets)
 
 
 class AutoRegressor(RegressorMixin, AutoModel):
@@ -148,6 +142,10 @@ class AutoRegressor(RegressorMixin, AutoModel):
     The families are ridge regression ("linear"), `SVR` ("svm"), `LandmarkRidge` ("landmarks"),
     "mutual" and "knn". The default score is R². Its other parameters and its attributes are those
     of `AutoClassifier`, less the ones about classes.
+
+    A skewed, positive target is modelled on a log scale where that scores better. Given several
+    targets, it tunes a model for each, and keeps them in `estimators_`. `best_family_` and
+    `best_params_` are then lists, and `best_score_` is the mean.
 
     Examples
     --------
@@ -186,13 +184,78 @@ class AutoRegressor(RegressorMixin, AutoModel):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _read_targets(self, y: Input, n_rows: int) -> CheckedTarget:
-        targets = numeric_target(y, n_rows)
+    def fit_by(
+        self,
+        deadline: Deadline,
+        X: Input,
+        y: Input,
+        groups: Input = None,
+        progress: Progress = None,
+        sample_weight: Input = None,
+        time: Input = "auto",
+    ) -> Stop:
+        rest = groups, progress, sample_weight, time
+        if (targets := np.asarray(y)).ndim != 2 or targets.shape[1] < 2:
+            return super().fit_by(deadline, X, y, *rest)
+        forget_fit(self)
+        models = [clone(self) for _ in targets.T]
+        stop: Stop = max(
+            model.fit_by(deadline.share(1 / (len(models) - done)), X, targets[:, done], *rest)
+            for done, model in enumerate(models)
+        )
+        for name in ("n_features_in_", "feature_names_in_", "kinds_", "time_", "recommendation_"):
+            if name in vars(models[0]):
+                setattr(self, name, getattr(models[0], name))
+        self.best_family_ = [model.best_family_ for model in models]  # type: ignore[assignment]
+        self.best_params_ = [model.best_params_ for model in models]  # type: ignore[assignment]
+        self.best_score_ = float(np.mean([model.best_score_ for model in models]))
+        self.standings_ = [
+            replace(line, note=f"target {number}: {line.note}")
+            for number, model in enumerate(models)
+            for line in model.standings_
+        ]
+        self.estimators_ = models
+        return stop
+
+    def predict(self, X: Input) -> Floats:
+        """Return an estimate for each row, with a column for each target if there are several."""
+        if hasattr(self, "estimators_"):
+            return np.column_stack([model.predict(X) for model in self.estimators_])
+        return super().predict(X)
+
+    def predict_interval(self, X: Input, coverage: float = 0.9) -> Floats:
+        """Return a lower and an upper bound for each row, which hold this share of true targets.
+
+        They are conformal, from out-of-fold errors, and wider where the model errs more. They are
+        infinite if there were too few rows to vouch for so high a coverage. For several targets
+        the shape is rows by targets by 2.
+        """
+        if hasattr(self, "estimators_"):
+            return np.stack([model.predict_interval(X, coverage) for model in self.estimators_], 1)
+        return intervals_of(self._model, self._model.encoded(self._queries(X)), coverage)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """As for `AutoClassifier`. For several targets they are the mean."""
+        if hasattr(self, "estimators_"):
+            return np.mean([model.feature_importances_ for model in self.estimators_], axis=0)  # type: ignore[no-any-return]
+        return super().feature_importances_
+
+    @property
+    def _model(self) -> ScaledModel:
+        if hasattr(self, "estimators_"):
+            raise ValueError("Each target has a model of its own. Ask one of `estimators_`.")
+        return super()._model
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _read_targets(self, y: Input, weights: Floats) -> tuple[Labels, Indices]:
+        targets = numeric_target(y, len(weights))
         if (span := np.ptp(targets)) and not 1e-150 < span < 1e150:
             raise ValueError(
                 f"y spans {span:g}, whose square float64 cannot hold. Change its unit."
             )
-        return CheckedTarget(targets, np.zeros(n_rows, np.int64))
-
-    def _wrapper(self) -> BaseEstimator:
-        return ScaledRegressor(None, self._scaling())
+        return targets, np.zeros(len(targets), np.int64)

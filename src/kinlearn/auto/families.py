@@ -15,6 +15,7 @@ from kinlearn.resources import machine_memory
 from kinlearn.tuning.axes import ParameterAxis, gamma_axis, penalty_axis
 
 FAMILIES = ("linear", "logistic", "svm", "landmarks", "mutual", "knn")
+KERNEL_FAMILIES = ("svm", "landmarks", "mutual", "knn")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Setting:
     n_neighbors: int | None
     multi_class: str
     class_weight: Any
+    weighted: bool
     n_jobs: int | None
     seed: int
 
@@ -58,6 +60,8 @@ def objection(family: str, setting: Setting, *, asked_for: bool) -> str | None:
         return "it is for classification"
     if family in ("mutual", "knn") and setting.class_weight is not None:
         return "it cannot weight classes"
+    if family in ("mutual", "knn") and setting.weighted:
+        return "it cannot weight rows"
     if family == "svm" and setting.n_rows > MOST_KERNEL_ROWS and not asked_for:
         return f"it is slow past {MOST_KERNEL_ROWS:,} rows"
     if family == "landmarks" and _landmark_count(setting) < 50:

@@ -1,5 +1,6 @@
 """What a search found, and why its winner won."""
 
+import html
 import math
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,7 +14,7 @@ from kinlearn.tuning.proposals import params_at
 
 @dataclass(frozen=True)
 class Standing:
-    """One family's line on a leaderboard. `pandas.DataFrame(leaderboard_)` makes a table of them.
+    """One family's line on a leaderboard.
 
     Attributes
     ----------
@@ -42,6 +43,43 @@ class Standing:
     note: str = ""
     estimator: BaseEstimator | None = field(default=None, repr=False)
 
+    @property
+    def settings(self) -> str:
+        """`params`, as text."""
+        return ", ".join(
+            f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
+            for name, value in self.params.items()
+        )
+
+
+class Leaderboard(list[Standing]):
+    """A list of standings that prints as a table. `pandas.DataFrame` takes it too."""
+
+    def __repr__(self) -> str:
+        rows = self._cells()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, row: list[str]) -> str:
+            cells = (f'<{tag} style="text-align: left">{html.escape(c)}</{tag}>' for c in row)
+            return f"<tr>{''.join(cells)}</tr>"
+
+        head, *body = self._cells()
+        return f"<table>{line('th', head)}{''.join(line('td', row) for row in body)}</table>"
+
+    def _cells(self) -> list[list[str]]:
+        def shown(value: float, form: str) -> str:
+            return "-" if math.isnan(value) else format(value, form)
+
+        return [["family", "score", "std", "rows", "params", "note"]] + [
+            [
+                *(str(line.family), shown(line.score, ".4f"), shown(line.std, ".4f")),
+                *(shown(line.n_rows or math.nan, ",.0f"), line.settings, line.note),
+            ]
+            for line in self
+        ]
+
 
 def standing_of(
     contender: Contender, contest: Contest, winner: Contender, wrapper: BaseEstimator
@@ -58,6 +96,8 @@ def standing_of(
         name: value if isinstance(value, int | float | str) else repr(value)
         for name, value in tuned.items()
     }
+    if getattr(wrapper, "log", False):
+        params["target"] = "log"
     score, std = result.score if contender.scored else math.nan, result.std
     note = _verdict(contender, contest, winner)
     if len(result.scores) == 1 < len(contest.data.folds):
@@ -84,7 +124,8 @@ def _verdict(contender: Contender, contest: Contest, winner: Contender) -> str:
     if contender is winner:
         return "chosen: the best score that fits"
     if (gap := winner.result.score - contender.result.score) < 0:
-        seconds = contest.refit_seconds(contender)
+        if (seconds := contest.refit_seconds(contender)) <= contest.deadline.seconds_left():
+            return f"within noise of {winner.family}, with a higher log loss"
         return f"passed over: fitting every row would take about {seconds:.2g} s, past the limit"
     handicap = ", which was scored on more rows" if winner.n_rows > contender.n_rows else ""
     return f"{gap:.2g} behind {winner.family}{handicap}"

@@ -29,7 +29,7 @@ class Stages:
 
     @classmethod
     def plan(cls, X: Data, available: int, time_limit: float) -> "Stages":
-        """Take fewer rows where they are wide, or the time limit is short."""
+        """Take fewer rows where they are wide, as a sample shows, or the time limit is short."""
         entries = sum(map(len, X)) if X.ndim == 1 else X.size
         per_million = 1e6 * X.shape[0] / max(1, entries)
         tuning = int(max(300, min(3000, per_million, 1000 * math.sqrt(time_limit))))
@@ -77,6 +77,7 @@ class Contest:
 
     def __post_init__(self) -> None:
         self._jobs, self._seconds = Jobs(self.data), self.deadline.seconds_left()
+        self.cut_short = False
         self._has_final = self.stages.final > self.stages.tuning
 
     def run(self, entrants: list[Entrant]) -> list[Contender]:
@@ -126,7 +127,9 @@ class Contest:
                     self._advance([final], standing)
                 if final.scored:
                     standing[place] = final
-                elif self._affordable(contender):
+                    continue
+                self.cut_short |= math.isfinite(self._seconds)
+                if self._affordable(contender):
                     # Those behind it would overtake it only by having had more rows.
                     break
         leader = _ranked(standing)[0]
@@ -138,11 +141,14 @@ class Contest:
 
     def _advance(self, moving: list[Contender], field: list[Contender], share: float = 1.0) -> None:
         """Score the proposals of those `moving`, in rounds, until they have none or time is up."""
-        while self.data.folds and not (until := self._until(field, share)).passed():
+        while self.data.folds:
             wanted = [
                 (one, point) for one in moving if not one.retired for point in one.proposals()
             ]
             if not wanted:
+                return
+            if (until := self._until(field, share)).passed():
+                self.cut_short = True
                 return
             if self._has_final and not any(contender.tried for contender in field):
                 del wanted[1:]  # The favourite goes first, to set the bar for the others.

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from kinlearn.auto.table_model import TableModel
 from kinlearn.cli.files import readable
 from kinlearn.persistence.archive import load
-from kinlearn.tables.columns.features import SparseColumns
-from kinlearn.tables.model import TableModel
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.readers.options import MISSING, ReadingOptions
-from kinlearn.tables.readers.reading import read_chunks
+from kinlearn.tables.readers.reading import read_chunks, read_table
 from kinlearn.tables.table import Table
 
 
@@ -26,16 +25,32 @@ def load_model(path: Path) -> TableModel:
 
 
 def aligned_chunks(
-    model: TableModel, data: Path, reading: ReadingOptions, notes: Notes, *, with_target: bool
+    model: TableModel, data: Path, reading: ReadingOptions, notes: Notes
 ) -> Iterator[Table]:
-    """Yield a file in chunks that hold the model's columns."""
-    if reading.missing == MISSING:
-        reading = replace(reading, missing=model.missing)
+    """Yield every row of a file, in chunks that hold the model's columns."""
     with readable(data) as path:
-        chunks = read_chunks(path, reading, model.expectation(with_target=with_target), notes)
-        for number, chunk in enumerate(chunks):
-            aligned = model.align(chunk, with_target=with_target)
-            by_name = model.header and chunk.header
-            if not (number or by_name or isinstance(model.features, SparseColumns)):
-                notes.say("Columns are matched to those of the training file by position.")
-            yield aligned
+        expected = model.expectation(with_target=False)
+        for number, chunk in enumerate(
+            read_chunks(path, _reading(model, reading), expected, notes)
+        ):
+            yield _aligned(model, chunk, (), Notes() if number else notes)
+
+
+def aligned_table(model: TableModel, data: Path, reading: ReadingOptions, notes: Notes) -> Table:
+    """Return the model's columns and its target, from a file that is read as for training."""
+    with readable(data) as path:
+        table = read_table(
+            path, _reading(model, reading), model.expectation(with_target=True), notes
+        )
+    return _aligned(model, table, (model.target.name,), notes)
+
+
+def _reading(model: TableModel, reading: ReadingOptions) -> ReadingOptions:
+    return replace(reading, missing=model.schema.missing) if reading.missing == MISSING else reading
+
+
+def _aligned(model: TableModel, table: Table, also: tuple[str, ...], notes: Notes) -> Table:
+    aligned = model.schema.align(table, also)
+    if not (model.schema.is_sparse or (model.schema.header and table.header)):
+        notes.say("Columns are matched to those of the training file by position.")
+    return aligned

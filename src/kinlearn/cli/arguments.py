@@ -93,6 +93,14 @@ training_options = _gathered(
     ),
     click.option("--match-case", is_flag=True, help="Keep 'Yes' and 'yes' apart."),
     click.option("--group", metavar="COLUMN", help="Never split rows that share this value."),
+    click.option(
+        "--time", metavar="COLUMN", help="Tune and score on the later rows by this column."
+    ),
+    click.option(
+        "--split",
+        type=click.Choice(["time", "random"]),
+        help="[default: time, if the file is in the order of a date column]",
+    ),
     click.option("--kernel", type=click.Choice(KERNELS), metavar="NAME", help=", ".join(KERNELS)),
     _number("--C", "C", help="The penalty on errors. [default: tuned]"),
     _number("--gamma", help="The kernel's gamma, on scaled columns. [default: tuned]"),

@@ -5,9 +5,9 @@ from pathlib import Path
 from kinlearn.cli import files, report, terminal
 from kinlearn.cli.terminal import figure
 from kinlearn.evaluation.choices import Choices
+from kinlearn.evaluation.experiment import read_experiment
 from kinlearn.evaluation.ranking import rank
 from kinlearn.evaluation.time_slot import TimeSlot
-from kinlearn.evaluation.training import TrainingSet
 from kinlearn.persistence.atomic import replacing
 from kinlearn.stopping import Deadline
 from kinlearn.tables.notes import Notes
@@ -25,11 +25,11 @@ def run(data: Path, page: Path | None, choices: Choices, reading: ReadingOptions
     if page:
         files.check_report_output(page, data)
     with files.readable(data) as path:
-        everything = TrainingSet.read(path, choices, reading, Notes(say))
+        experiment = read_experiment(path, choices, reading, Notes(say))
     with terminal.progress() as progress:
-        entries = rank(experiment := everything.experiment, TimeSlot(deadline, progress))
+        entries = rank(experiment, TimeSlot(deadline, progress))
 
-    rows = [["model", f"held-out {experiment.scoring}", "seconds", ""]]
+    rows = [["model", f"held-out {experiment.measure}", "seconds", ""]]
     for entry in entries:
         score = figure(entry.score.value, entry.score.error) if entry.score else "-"
         rows.append([entry.name, score, f"{entry.seconds:.2f}", entry.remark])
@@ -40,5 +40,5 @@ def run(data: Path, page: Path | None, choices: Choices, reading: ReadingOptions
     terminal.say("The seconds are for tuning and fitting once.")
     if page:
         with replacing(page) as file:
-            file.write(report.render(path.name, everything, entries, said).encode(errors="replace"))
+            file.write(report.render(path.name, experiment, entries, said).encode(errors="replace"))
         terminal.say(f"Wrote the report to {page}.")

@@ -9,65 +9,88 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from kinlearn.cli import terminal
-from kinlearn.cli.applying import aligned_chunks, load_model
-from kinlearn.cli.terminal import MOST_CLASSES_SHOWN, figure
+import numpy as np
+
+from kinlearn.cli import scores, terminal
+from kinlearn.cli.applying import aligned_table, load_model
+from kinlearn.cli.terminal import MOST_CLASSES_SHOWN
+from kinlearn.data.arrays import Labels
 from kinlearn.evaluation.answers import Answers
-from kinlearn.tables.columns.target import NO_TARGET, Classes, Quantity
+from kinlearn.evaluation.held_out import checked_measure
+from kinlearn.tables.columns.target import NO_TARGET, Classes
 from kinlearn.tables.notes import Notes, counted, listed, quoted
 from kinlearn.tables.readers.options import ReadingOptions
+from kinlearn.tables.table import Column
 
 
 def run(
     model_path: Path,
     data: Path,
     as_json: bool,
+    scoring: Sequence[str],
     same_label: Sequence[tuple[str, str]],
     reading: ReadingOptions,
 ) -> None:
-    """Print the scores over the rows whose target the model could have given."""
+    """Print the scores over the rows that have a target."""
     remarks: list[str] = []  # Held back, so that a failure is one line.
     model, notes = load_model(model_path), Notes(remarks.append)
-    target, parts = model.target, []
-    unseen: Counter[str] = Counter()
-    for chunk in aligned_chunks(model, data, reading, notes, with_target=True):
-        column = chunk.respelt(target.name, dict(same_label)).column(target.name)
-        y = target.encode(column)
-        blank = ~column.filled if isinstance(target, Classes) else ~target.is_known(y)
-        unseen.update(column.cells[~blank & ~target.is_known(y)].tolist())
-        column.count(blank, NO_TARGET, notes)
-        parts.append(Answers.of(model, chunk, y, notes))
-    answers = Answers.joined(parts)
-    if not len(y := answers.y):
-        raise ValueError(_describe_unseen(unseen, target) or f"No row has a {quoted(target.name)}.")
+    table, target = aligned_table(model, data, reading, notes), model.target
+    if same_label:
+        table = table.with_columns(
+            {target.name: table.columns[target.name].respelt(dict(same_label))}
+        )
+    column = table.column(target.name)
+    y, unseen = target.encode(column, notes), Counter[str]()
+    if not target.is_known(y).any() and not isinstance(target, Classes):
+        raise ValueError(f"No row has a number under {quoted(target.name)}.")
+    if isinstance(target, Classes):
+        y, unseen = _with_unseen(y, column, target)
+    column.count(~(known := target.is_known(y)), NO_TARGET, notes)
+    answers = Answers.of(model, table[known], y[known], notes)
     notes.flush()
-    if unseen:
-        notes.say(_describe_unseen(unseen, target))
+    asked = {name: checked_measure(answers, name) for name in scoring}
+    if unseen and isinstance(target, Classes):
+        remarks.append(_describe_unseen(unseen, target))
     terminal.remark(*remarks)
 
-    scores, details = answers.usual_measures(), dict[str, Any]()
+    measures, details = asked | answers.usual_measures(), dict[str, Any]()
     if isinstance(target, Classes):
         matrix = answers.confusion().tolist()
         details = {"labels": target.labels, "confusion": matrix, "unseen_labels": unseen}
     if as_json:
-        finite = {name: value if math.isfinite(value) else None for name, value in scores.items()}
-        terminal.say(json.dumps({"rows": len(y), **finite, **details}))
+        measures |= answers.two_class_measures()
+        finite = {name: value if math.isfinite(value) else None for name, value in measures.items()}
+        terminal.say(json.dumps({"rows": len(answers.y), **finite, **details}))
         return
-    terminal.say(f"Scores on {counted(len(y), 'row')}:")
-    terminal.say_table([[name, figure(value)] for name, value in scores.items()])
+    lines = [f"Scores on {counted(len(answers.y), 'row')}:", *scores.measure_lines(measures)]
+    for line in lines + (
+        scores.class_lines(answers, target) if isinstance(target, Classes) else []
+    ):
+        terminal.say(line)
     if details:
         _say_confusion(details["labels"], details["confusion"])
 
 
-def _describe_unseen(unseen: Counter[str], target: Classes | Quantity) -> str:
-    if not unseen or not isinstance(target, Classes):
-        return ""
+def _with_unseen(y: Labels, column: Column, target: Classes) -> tuple[Labels, Counter[str]]:
+    """Number the labels that the model never saw after its own, and count them."""
+    (texts, codes), is_new = column.cells.distinct, column.cells.filled & (y < 0)
+    new, places, counts = np.unique(codes[is_new], return_inverse=True, return_counts=True)
+    unseen = Counter({texts[code]: int(n) for code, n in zip(new, counts, strict=True)})
+    if (y < 0).all():
+        raise ValueError(
+            _describe_unseen(unseen, target) if unseen else f"No row has a {quoted(target.name)}."
+        )
+    y[is_new] = len(target.labels) + places
+    return y, unseen
+
+
+def _describe_unseen(unseen: Counter[str], target: Classes) -> str:
     labels = [label for label, _ in unseen.most_common()]
     pairs = [(a, b) for a in labels[:3] for b in get_close_matches(a, target.labels, 1, 0.7)]
     options = " ".join(f"--same-label {shlex.join(pair)}" for pair in pairs)
     return (
-        f"The model never saw {listed(labels)}, so {counted(unseen.total(), 'row')} cannot be "
-        f"scored. Its labels are {listed(target.labels)}."
+        f"The model never saw {listed(labels)}, so it is wrong on "
+        f"{counted(unseen.total(), 'row')}. Its labels are {listed(target.labels)}."
         + (f" If they are the same, give {options}" if pairs else "")
     )
 

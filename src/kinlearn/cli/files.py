@@ -17,7 +17,9 @@ from kinlearn.tables.notes import quoted
 
 DASH = Path("-")
 
-_PREDICTION_COLUMN = re.compile(r"prediction|probability_.*|training_lines", re.DOTALL)
+_PREDICTION_COLUMN = re.compile(
+    r"prediction|probability_.*|lower|upper|training_lines|largest_terms", re.DOTALL
+)
 _COMPRESSED = (".gz", ".bz2", ".xz")
 
 

@@ -1,4 +1,4 @@
-"""The four commands. Each imports its work only when it runs, so that `--help` answers at once."""
+"""The commands. Each imports its work only when it runs, so that `--help` answers at once."""
 
 import sys
 import warnings
@@ -41,19 +41,34 @@ def train(data: Path, output: Path | None, **options: Any) -> None:
 @click.argument("data", type=FILE)
 @click.option("-o", "--output", type=FILE, help="The CSV file. [default: standard output]")
 @click.option("--probabilities", is_flag=True, help="Add a column for each class.")
-@click.option("--explain", is_flag=True, help="Add the training lines that a neighbour model used.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Predict the second of two classes where its probability is at least P.",
+)
+@click.option(
+    "--interval",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="SHARE",
+    help="Add bounds that hold this share of true values, such as 0.9.",
+)
+@click.option(
+    "--explain", is_flag=True, help="Add the similar training lines, or the largest terms."
+)
 @reading_options
-def predict(model: Path, data: Path, output: Path | None, **options: Any) -> None:
+def predict(model: Path, data: Path, output: Path | None, reading: Any, **options: Any) -> None:
     """Write a prediction for each row, in order."""
     from kinlearn.cli import predict
 
-    predict.run(model, data, output, **options)
+    predict.run(model, data, output, predict.Wanted(**options), reading)
 
 
 @kinlearn.command()
 @click.argument("model", type=FILE)
 @click.argument("data", type=FILE)
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+@click.option("--scoring", multiple=True, metavar="NAME", help="Add a scikit-learn scorer.")
 @click.option(
     "--same-label",
     nargs=2,
@@ -79,6 +94,15 @@ def compare(data: Path, report: Path | None, **options: Any) -> None:
     from kinlearn.cli import compare
 
     compare.run(data, report, **options)
+
+
+@kinlearn.command()
+@click.argument("model", type=FILE)
+def info(model: Path) -> None:
+    """Say what a saved model is, how it scored, and which columns it uses."""
+    from kinlearn.cli import info
+
+    info.run(model)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

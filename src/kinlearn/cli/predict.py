@@ -3,51 +3,54 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
+from kinlearn.auto.explanations import intervals_of, linear_terms
+from kinlearn.auto.table_model import TableModel
 from kinlearn.cli import files, terminal
 from kinlearn.cli.applying import aligned_chunks, load_model
 from kinlearn.cli.csv_fields import as_field, as_later_field
-from kinlearn.data.arrays import Data
+from kinlearn.data.arrays import Data, Floats
 from kinlearn.persistence.atomic import replacing
 from kinlearn.tables.columns.target import Classes
-from kinlearn.tables.model import TableModel
 from kinlearn.tables.notes import Notes, counted
 from kinlearn.tables.readers.options import ReadingOptions
 
 # Every training row can tie, so explanations are found a few rows at a time, and cut short.
 _EXPLAINED_AT_ONCE = 100
 _MOST_LINES_LISTED = 1_000
+_SIMILAR_ROWS = _LARGEST_TERMS = 5
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The options that decide what is written for each row."""
+
+    probabilities: bool
+    threshold: float | None
+    interval: float | None
+    explain: bool
 
 
 def run(
-    model_path: Path,
-    data: Path,
-    output: Path | None,
-    probabilities: bool,
-    explain: bool,
-    reading: ReadingOptions,
+    model_path: Path, data: Path, output: Path | None, wanted: Wanted, reading: ReadingOptions
 ) -> None:
     """Write predictions chunk by chunk, so that memory does not grow with the file."""
     output = None if output == files.DASH else output
     if output:
         files.check_predictions_output(output, model_path, data)
     remarks: list[str] = []  # Held back, so that a failure is one line.
-    model, notes = load_model(model_path), Notes(remarks.append)
-    header, n_rows = _header(model, probabilities, explain), 0
+    model, notes, n_rows = load_model(model_path), Notes(remarks.append), 0
+    _check(model, wanted)
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
-        for chunk in aligned_chunks(model, data, reading, notes, with_target=False):
-            X = model.features.encode(chunk, notes)
-            columns = [_predictions(model, X)]
-            if probabilities:
-                columns += [list(map(repr, shares)) for shares in model.probabilities(X).T.tolist()]
-            if explain:
-                columns.append(list(_explanations(model, X)))
-            rows: list[Sequence[str]] = [*[header] * (n_rows == 0), *zip(*columns, strict=True)]
-            lines = map(",".join, rows)
+        for chunk in aligned_chunks(model, data, reading, notes):
+            columns = _columns(model, model.schema.features.encode(chunk, notes), wanted)
+            rows: list[Sequence[str]] = list(zip(*columns.values(), strict=True))
+            lines = map(",".join, [list(columns), *rows] if n_rows == 0 else rows)
             if file.isatty():
                 lines = map(terminal.inert, lines)
             file.write("".join(f"{line}\n" for line in lines).encode())
@@ -59,34 +62,83 @@ def run(
         terminal.remark(f"Wrote {counted(n_rows, 'prediction')} to {output}.")
 
 
-def _header(model: TableModel, probabilities: bool, explain: bool) -> list[str]:
-    header = ["prediction"]
-    if probabilities:
-        if not isinstance(model.target, Classes):
-            raise ValueError("--probabilities needs classes, and this is a regression model.")
-        header += [as_later_field(f"probability_{label}") for label in model.target.labels]
-    if explain:
-        if not hasattr(model.estimator.estimator_, "neighbor_weights"):
-            raise ValueError("--explain needs a model trained with --model mutual or --model knn.")
-        header.append("training_lines")
-    return header
+def _check(model: TableModel, wanted: Wanted) -> None:
+    labels = model.target.labels if isinstance(model.target, Classes) else []
+    if wanted.probabilities and not labels:
+        raise ValueError("--probabilities needs classes, and this is a regression model.")
+    if wanted.threshold is not None and len(labels) != 2:
+        raise ValueError(
+            f"--threshold needs two classes, and this model has {len(labels) or 'none'}."
+        )
+    if wanted.interval is not None and labels:
+        raise ValueError("--interval is for a regression. For classes, give --probabilities.")
+    is_old = not hasattr(model, "feature_importances_")
+    if wanted.explain and is_old and not hasattr(model.estimator.estimator_, "neighbor_weights"):
+        raise ValueError(
+            "kinlearn 0.1 saved this model without what --explain needs. Train it again."
+        )
 
 
-def _predictions(model: TableModel, X: Data) -> list[str]:
-    predicted = model.estimator.predict(X).tolist()
-    if not isinstance(model.target, Classes):
-        return list(map(repr, predicted))
-    fields = [as_field(label) for label in model.target.labels]
-    return [fields[place] for place in predicted]
+def _columns(model: TableModel, encoded: Data, wanted: Wanted) -> dict[str, list[str]]:
+    """Return the fields under each heading."""
+    X = model.estimator.transformed(encoded)
+    if isinstance(model.target, Classes):
+        columns = _of_classes(model, model.target.labels, X, wanted)
+    else:
+        columns = {"prediction": _numbers(model.estimator.predict_scaled(X))}
+    if wanted.interval is not None:
+        lower, upper = intervals_of(model.estimator, encoded, wanted.interval).T
+        columns |= {"lower": _numbers(lower), "upper": _numbers(upper)}
+    if wanted.explain:
+        estimator = model.estimator.estimator_
+        if hasattr(estimator, "neighbor_weights"):
+            columns["training_lines"] = list(_voters(model, X))
+        elif hasattr(estimator, "kernel_"):
+            lines = model.lines[model.similar_places(X, _SIMILAR_ROWS)[1]].tolist()
+            columns["training_lines"] = [" ".join(map(str, own)) for own in lines]
+        else:
+            columns["largest_terms"] = list(_largest_terms(model, X))
+    return columns
 
 
-def _explanations(model: TableModel, X: Data) -> Iterator[str]:
+def _numbers(values: Floats) -> list[str]:
+    return list(map(repr, values.tolist()))
+
+
+def _of_classes(
+    model: TableModel, labels: list[str], X: Data, wanted: Wanted
+) -> dict[str, list[str]]:
+    shares = (
+        model.probabilities(X) if wanted.probabilities or wanted.threshold is not None else None
+    )
+    if shares is not None and wanted.threshold is not None:
+        codes = 1 * (shares[:, 1] >= wanted.threshold)
+    else:
+        codes = model.estimator.predict_scaled(X)
+    fields = list(map(as_field, labels))
+    columns = {"prediction": [fields[code] for code in codes.tolist()]}
+    if shares is not None and wanted.probabilities:
+        headings = (as_later_field(f"probability_{label}") for label in labels)
+        columns |= dict(zip(headings, map(_numbers, shares.T), strict=True))
+    return columns
+
+
+def _voters(model: TableModel, X: Data) -> Iterator[str]:
     """Yield, for each row, the lines of the training rows that voted, weightiest first."""
-    rows, neighbors = model.estimator.scaled(X), model.estimator.estimator_
-    for start in range(0, rows.shape[0], _EXPLAINED_AT_ONCE):
-        shares = neighbors.neighbor_weights(rows[start : start + _EXPLAINED_AT_ONCE])
+    for start in range(0, X.shape[0], _EXPLAINED_AT_ONCE):
+        shares = model.estimator.estimator_.neighbor_weights(X[start : start + _EXPLAINED_AT_ONCE])
         for first, last in pairwise(shares.indptr):
             weights, lines = shares.data[first:last], model.lines[shares.indices[first:last]]
             lines = lines[np.lexsort((lines, -weights))][: np.count_nonzero(weights)]
             rest = len(lines) - _MOST_LINES_LISTED
             yield " ".join(map(str, lines[:_MOST_LINES_LISTED])) + f" and {rest} more" * (rest > 0)
+
+
+def _largest_terms(model: TableModel, X: Data) -> Iterator[str]:
+    """Yield, for each row, the columns that move a linear model's score most, and by how much."""
+    names = model.schema.inputs
+    for start in range(0, X.shape[0], _EXPLAINED_AT_ONCE):
+        for terms in linear_terms(model.estimator, X[start : start + _EXPLAINED_AT_ONCE]):
+            largest = np.argsort(-np.abs(terms), kind="stable")[:_LARGEST_TERMS]
+            parts = (f"{names[place]} {terms[place]:+.3g}" for place in largest if terms[place])
+            yield as_later_field(" | ".join(parts))

@@ -7,54 +7,68 @@ from contextlib import suppress
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from sklearn.base import BaseEstimator, clone
 
-from kinlearn import neighbors, svm
-from kinlearn.data.scaling import apply_scaling, learn_scaling
-from kinlearn.evaluation.training import TrainingSet
-from kinlearn.kernels import Spectrum
+from kinlearn import svm
+from kinlearn.data.arrays import Data, Labels
+from kinlearn.evaluation.experiment import Experiment
+from kinlearn.evaluation.ranking import Entry
 from kinlearn.plot import error_against_k, hubness_histogram, score_map
 
 _FEWEST_ROWS = 30
 _MOST_ROWS = 1_000
 _HUBNESS_K = 10
-_CLASSIFIERS = neighbors.MutualNeighborsClassifier, neighbors.KNeighborsClassifier
-_REGRESSORS = neighbors.MutualNeighborsRegressor, neighbors.KNeighborsRegressor
 
 
-def draw_pictures(everything: TrainingSet) -> dict[str, str]:
+def draw_pictures(experiment: Experiment, entries: list[Entry]) -> dict[str, str]:
     """Return each picture that suits the data, as a PNG in base 64 under its caption."""
-    experiment = everything.experiment
-    one_of_each = np.unique(experiment.groups, return_index=True)[1]
+    examples = experiment.examples
+    one_of_each = np.unique(np.asarray(examples.groups), return_index=True)[1]
     rows = np.random.default_rng(experiment.choices.seed).permutation(one_of_each)[:_MOST_ROWS]
     if len(rows) < _FEWEST_ROWS:
         return {}
-    X, y = everything.X[rows], everything.y[rows]
-    if not experiment.classifying:
-        y = y / (y.std() or 1)  # As in tuning, so that C means the same here as in the ranking.
-    if everything.features.needs_scaling:
-        X = apply_scaling(X, *learn_scaling(X, "standard"), "standard")
-    classifying, strings, pictures = experiment.classifying, X.ndim == 1, {}
-    metric = Spectrum() if strings else "euclidean"
+    models = {entry.name: entry.fit.model.estimator for entry in entries if entry.fit}
+
+    def tuned(family: str) -> tuple[BaseEstimator, Data, Labels]:
+        """Return the family's estimator as it is in the ranking, with the rows as it sees them."""
+        model = models[family]
+        return (
+            model.estimator,
+            model.scaled(examples.X[rows]),
+            model.scaled_target(examples.y[rows]),
+        )
 
     def scores(axes: Axes) -> str:
-        search = (svm.SVCCV if classifying else svm.SVRCV)(kernel="spectrum" if strings else "rbf")
-        score_map(search.fit(X, y), axes).tick_params(axis="x", labelrotation=45)
-        return "How an SVM's score follows its parameters. The ring marks the best."
+        machine, X, y = tuned("svm")
+        mark = {"C": machine.C} | ({} if machine.gamma == "scale" else {"gamma": machine.gamma})
+        search = (svm.SVCCV if experiment.classifying else svm.SVRCV)(
+            [machine.C * 4.0**step for step in range(-2, 3)],
+            [mark["gamma"] * 2.5**step for step in range(-2, 3)] if "gamma" in mark else None,
+            kernel=machine.kernel,
+        )
+        score_map(search.fit(X, y), axes, mark=mark).tick_params(axis="x", labelrotation=45)
+        return "How an SVM's score follows its parameters. The ring marks those in the ranking."
 
     def errors(axes: Axes) -> str:
-        for kind in _CLASSIFIERS if classifying else _REGRESSORS:
-            error_against_k(kind("auto", metric=metric).fit(X, y), axes)
-        return "Leave-one-out error against the number of neighbours, under each rule."
+        for family in ("knn", "mutual"):
+            rule, X, y = tuned(family)
+            k = rule.n_neighbors
+            every_k = clone(rule).set_params(n_neighbors="auto", max_neighbors=max(50, 2 * k))
+            error_against_k(every_k.fit(X, y), axes, mark=min(k, len(y) - 1))
+        return "Leave-one-out error against k. The dots mark the values in the ranking."
 
     def hubs(axes: Axes) -> str:
-        hubness_histogram(X, _HUBNESS_K, axes, metric=metric)
+        rule, X, _ = tuned("knn")
+        hubness_histogram(X, _HUBNESS_K, axes, metric=rule.metric)
         return "Rows far to the right are hubs, which sway many plain neighbour predictions."
 
-    for draw in (scores, errors, hubs):
+    pictures = {}
+    for draw, needs in ((scores, {"svm"}), (errors, {"knn", "mutual"}), (hubs, {"knn"})):
         # A sample can lack the classes that a picture needs; the ranking stands without it.
         with suppress(ValueError):
-            figure, png = Figure(figsize=(4.8, 3.4), layout="constrained"), io.BytesIO()
-            caption = f"{draw(figure.subplots())} From {len(y):,} rows."
-            figure.savefig(png, format="png", dpi=160, metadata={"Software": None})
-            pictures[caption] = base64.b64encode(png.getvalue()).decode()
+            if needs <= models.keys():
+                figure, png = Figure(figsize=(4.8, 3.4), layout="constrained"), io.BytesIO()
+                caption = f"{draw(figure.subplots())} From {len(rows):,} rows."
+                figure.savefig(png, format="png", dpi=160, metadata={"Software": None})
+                pictures[caption] = base64.b64encode(png.getvalue()).decode()
     return pictures

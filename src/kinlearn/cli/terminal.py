@@ -1,7 +1,9 @@
 """Printing. A control character in a user's text is shown as its escape code."""
 
 import re
+import shutil
 import sys
+import textwrap
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -43,14 +45,26 @@ def _write(text: str, stream: TextIO) -> None:
     print(printable, file=stream, flush=True)
 
 
-def say_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> None:
-    """Print rows in columns: a name flush left, figures flush right, and perhaps a last text."""
+def table_lines(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> list[str]:
+    """Put rows in columns: a name flush left, figures flush right, and perhaps a last text.
+
+    That text is wrapped to the width of the terminal.
+    """
     cells = [[inert(cell) for cell in row] for row in rows]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    if text_last:
-        widths[-1] = 0
+    lines = []
     for name, *values in cells:
-        say("  ".join(["", name.ljust(first), *map(str.rjust, values, widths)]).rstrip())
+        text = values.pop() if text_last else ""
+        start = "  ".join(["", name.ljust(first), *map(str.rjust, values, widths), ""])
+        room = max(20, shutil.get_terminal_size((100, 24)).columns - len(start))
+        for number, part in enumerate(textwrap.wrap(text, room) or [""]):
+            lines.append(((" " * len(start) if number else start) + part).rstrip())
+    return lines
+
+
+def say_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> None:
+    for line in table_lines(rows, text_last=text_last):
+        say(line)
 
 
 @contextmanager

@@ -10,6 +10,10 @@ from sklearn.utils import check_array
 from kinlearn.data.arrays import Floats, Input, Labels
 
 
+class DataWarning(UserWarning):
+    """Some data may not be what it seems: an unreadable cell, an unseen category, a wild value."""
+
+
 def check_number(
     name: str,
     value: object,

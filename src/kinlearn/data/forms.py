@@ -6,6 +6,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
 from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.rows import shifted
+from kinlearn.data.scaling import far_origin
 
 
 def can_take(estimator: BaseEstimator, X: Data) -> bool:
@@ -18,9 +20,15 @@ def dense_width(X: Data) -> int:
     return int(X.shape[1]) if isinstance(X, np.ndarray) and X.ndim == 2 else 0
 
 
-def dense_mean(X: Data) -> Floats | None:
-    """Return the mean row, or None for sparse rows, which would fill up if it were subtracted."""
-    return None if sparse.issparse(X) else X.mean(axis=0)
+def centre_of(X: Data) -> Floats:
+    """Return the mean row. Sparse rows would fill up, so they lose only means that are huge."""
+    return far_origin(X) if sparse.issparse(X) else X.mean(axis=0)
+
+
+def read_only(values: Data) -> Data:
+    """Return an array or a sparse matrix, whose stored values now refuse to be changed."""
+    (values.data if sparse.issparse(values) else values).flags.writeable = False
+    return values
 
 
 def in_form_of(X: Data, values: Data) -> Data:
@@ -35,7 +43,7 @@ def as_rows(values: Data) -> Data:
 
 def combine_rows(coef: Data, rows: Data, *, balanced: bool) -> Data:
     """Return `coef @ rows`, in the form of the rows. `balanced` coefficients add up to 0."""
-    if sparse.issparse(rows):
-        return sparse.csr_matrix(coef @ rows).sorted_indices()
     # Coefficients that add up to 0 only to rounding would multiply an offset.
-    return coef @ (rows - rows[0] if balanced and len(rows) else rows)
+    if balanced and rows.shape[0]:
+        rows = shifted(as_rows(rows), centre_of(as_rows(rows)))
+    return sparse.csr_matrix(coef @ rows).sorted_indices() if sparse.issparse(rows) else coef @ rows

@@ -58,6 +58,14 @@ def holds_strings(X: Input) -> bool:
     return _holds_objects(texts) and isinstance(next(iter(texts)), str)
 
 
+def has_gaps(X: Input) -> bool:
+    """Tell whether `X` is a dense matrix of numbers, of which some are NaN."""
+    if isinstance(X, list | tuple) and not _holds_objects(X):
+        X = np.asarray(X, np.float64)
+    is_matrix = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f"
+    return is_matrix and X.size > 0 and bool(np.isnan(X.min()))
+
+
 def _is_plain(X: Input) -> bool:
     """Tell whether `X` needs nothing done, since `check_array` would dominate small jobs."""
     return (

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from kinlearn.data.arrays import Data, Floats
-from kinlearn.data.rows import as_dense, column_squares, row_blocks, shifted
+from kinlearn.data.rows import BLOCK, as_dense, column_squares, row_blocks, shifted
 
 Scaling: TypeAlias = Literal["standard", "non_negative"] | None
 
@@ -44,6 +44,17 @@ def apply_scaling(rows: Data, centre: Floats, spread: Floats, scaling: Scaling) 
     if scaling == "non_negative":
         np.maximum(values, 0, out=values)
     return scaled
+
+
+def far_origin(rows: Data) -> Floats:
+    """Return the means of the columns so far from zero that sums over them would cancel, else 0.
+
+    Those columns are full, so shifting them leaves sparse rows sparse.
+    """
+    sample = rows[:: 1 + min(rows.shape[0] // 1000, rows.size // BLOCK)]
+    even = np.full((1, sample.shape[0]), 1 / sample.shape[0])
+    means = sample.mean(axis=0)
+    return np.where(np.abs(means) > 0.95 * np.sqrt(column_squares(sample, even)[0]), means, 0.0)
 
 
 def column_medians(rows: Data) -> Floats:

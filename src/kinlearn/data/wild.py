@@ -117,7 +117,7 @@ class WildCells:
 def wild_targets(rows: Data, y: Floats) -> Flags:
     """Flag the rows with a far target that their features do not bear out."""
     wild = far_targets(y)
-    if not wild.any() or rows.ndim == 1:
+    if not wild.any() or rows.ndim != 2 or rows.dtype != np.float64:
         return wild
     far, cells = np.flatnonzero(wild), WildCells.learn(rows, y, classifying=False)
     rows = rows if cells is None else cells.repaired(rows)

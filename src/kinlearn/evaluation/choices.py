@@ -33,6 +33,8 @@ class Choices:
     kinds: tuple[tuple[str, str], ...] = ()
     match_case: bool = False
     group: str | None = None
+    time: str | None = None
+    split: str | None = None
     kernel: str | None = None
     C: float | None = None
     gamma: float | None = None
@@ -45,6 +47,8 @@ class Choices:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        if self.time and self.split == "random":
+            raise ValueError("Give --time or --split random, not both.")
         if self.sigma and self.gamma:
             raise ValueError("Give --gamma or --sigma, not both: gamma is 1 / (2 sigma^2).")
         if self.sigma and self.kernel not in (None, "rbf"):

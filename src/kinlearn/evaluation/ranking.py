@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from statistics import mean, mode
 
-from scipy import sparse
 from sklearn import neural_network
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.pipeline import make_pipeline
@@ -12,12 +11,13 @@ from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_limits
 
 from kinlearn.auto import ScaledClassifier, ScaledRegressor
+from kinlearn.auto.examples import Examples
 from kinlearn.data.rows import as_dense
 from kinlearn.evaluation.choices import FAMILIES
 from kinlearn.evaluation.experiment import Experiment
 from kinlearn.evaluation.held_out import HeldOutScore, baseline
 from kinlearn.evaluation.time_slot import TimeSlot
-from kinlearn.evaluation.training import Fit, TrainingSet, cross_validate
+from kinlearn.evaluation.training import Fit, cross_validate, tune
 
 PERCEPTRON = "multi-layer perceptron"
 BOOSTING = "gradient boosting"
@@ -36,6 +36,7 @@ class Entry:
     score: HeldOutScore | None
     seconds: float
     remark: str
+    fit: Fit | None = None  # one with the settings in `remark`
 
     @property
     def is_ours(self) -> bool:
@@ -56,30 +57,33 @@ def rank(experiment: Experiment, slot: TimeSlot) -> list[Entry]:
 
 
 def _entry(experiment: Experiment, name: str, slot: TimeSlot) -> Entry:
-    fit = partial(_fit_yardstick, name) if name in YARDSTICKS else TrainingSet.tune
+    fit = partial(_fit_yardstick, name) if name in YARDSTICKS else tune
     slots = slot.divided(len(experiment.folds))
     try:
         fits, score = cross_validate(replace(experiment, families=[name]), fit, slots)
     except (ValueError, MemoryError) as error:
         return Entry(name, None, 0, f"left out: {error}")
-    return Entry(name, score, mean(f.seconds for f in fits), mode(f.parameters for f in fits))
+    settings = mode(fit.settings for fit in fits)
+    typical = next(fit for fit in fits if fit.settings == settings)
+    return Entry(name, score, mean(fit.seconds for fit in fits), settings, typical)
 
 
-def _fit_yardstick(name: str, part: TrainingSet, slot: TimeSlot) -> Fit:
+def _fit_yardstick(name: str, experiment: Experiment, part: Examples, slot: TimeSlot) -> Fit:
     slot.report(name)
-    classifying, seed = part.experiment.classifying, part.experiment.choices.seed
+    classifying, seed = experiment.classifying, experiment.choices.seed
     if name == PERCEPTRON:
         kind = neural_network.MLPClassifier if classifying else neural_network.MLPRegressor
         # As boosting does by default, it stops early where there are rows to spare.
         estimator = kind(early_stopping=len(part.y) > _MANY_ROWS, random_state=seed)
     else:
-        if sparse.issparse(part.X) and part.X.shape[0] * part.X.shape[1] > _MOST_DENSE_CELLS:
+        matrix = part.X.sparse
+        if matrix is not None and len(part) * len(set(matrix.indices)) > _MOST_DENSE_CELLS:
             raise ValueError("it needs dense rows, and these would be too large")
         kind = HistGradientBoostingClassifier if classifying else HistGradientBoostingRegressor
         estimator = make_pipeline(FunctionTransformer(as_dense), kind(random_state=seed))
     scaled = ScaledClassifier if classifying else ScaledRegressor
     # On a small table, boosting's threads spend longer waiting for each other than working.
     with threadpool_limits(None if len(part.y) > _MANY_ROWS else 1):
-        model = scaled(estimator, "standard" if part.features.needs_scaling else None)
+        model = scaled(estimator, kinds=part.X.kinds)
         stop = model.fit_by(slot.deadline, part.X, part.y)
-    return Fit(part.model(model), name, "scikit-learn's, not tuned", stop)
+    return Fit.of(experiment, part, model, stop)

@@ -3,139 +3,123 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
 from kinlearn.auto import AutoClassifier, AutoRegressor
-from kinlearn.data.arrays import Data, Indices, Labels
-from kinlearn.data.scaling import Scaling
+from kinlearn.auto.choice import Choice
+from kinlearn.auto.examples import Examples
+from kinlearn.auto.scaled import ScaledModel
+from kinlearn.auto.table_model import TableModel
 from kinlearn.evaluation.answers import Answers
-from kinlearn.evaluation.choices import HISTOGRAM_KERNELS, STRING_KERNELS, Choices
-from kinlearn.evaluation.experiment import Experiment, read_experiment
+from kinlearn.evaluation.choices import KERNEL_FAMILIES
+from kinlearn.evaluation.experiment import Experiment
 from kinlearn.evaluation.held_out import HeldOutScore, score
+from kinlearn.evaluation.splits import later_rows
 from kinlearn.evaluation.time_slot import TimeSlot
 from kinlearn.stopping import Stop
-from kinlearn.tables.columns.features import Columns, Features, LoneText, SparseColumns
-from kinlearn.tables.model import TableModel
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.readers.options import ReadingOptions
+from kinlearn.tables.order import neighbours_are_alike
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A fitted model, what tuning chose for it, and the seconds that tuning and fitting took."""
+    """A fitted model, the search that chose it, and the seconds that tuning and fitting took."""
 
     model: TableModel
-    family: str
-    parameters: str
     stop: Stop
+    choice: Choice | None = None
     seconds: float = 0.0
 
-
-@dataclass(frozen=True)
-class TrainingSet:
-    """Some rows of an experiment, with features learnt from them alone."""
-
-    experiment: Experiment
-    rows: Indices
-    features: Features
-    X: Data
-
     @classmethod
-    def prepare(cls, experiment: Experiment, rows: Indices, notes: Notes) -> Self:
-        table, choices = experiment.table.rows(rows), experiment.choices
-        features: Features
-        if _takes_strings(experiment):
-            features = LoneText(*experiment.kinds)
-        elif table.sparse is not None:
-            features = SparseColumns.learn(table)
-        else:
-            scaling: Scaling = "non_negative" if choices.kernel in HISTOGRAM_KERNELS else "standard"
-            features = Columns.learn(table, experiment.kinds, scaling, choices.seed)
-        return cls(experiment, rows, features, features.encode(table, notes))
-
-    @classmethod
-    def read(cls, path: Path, choices: Choices, reading: ReadingOptions, notes: Notes) -> Self:
-        """Return every row of a training file."""
-        experiment = read_experiment(path, choices, reading, notes)
-        everything = cls.prepare(experiment, np.arange(len(experiment.y)), notes)
-        notes.flush()
-        return everything
+    def of(
+        cls,
+        experiment: Experiment,
+        examples: Examples,
+        fitted: ScaledModel,
+        stop: Stop,
+        choice: Choice | None = None,
+    ) -> "Fit":
+        return cls(TableModel(experiment.target, fitted, examples.X.lines, []), stop, choice)
 
     @property
-    def y(self) -> Labels:
-        return self.experiment.y[self.rows]
+    def settings(self) -> str:
+        return self.choice.board[0].settings if self.choice else "scikit-learn's, not tuned"
 
-    def tune(self, slot: TimeSlot) -> Fit:
-        """Search the families for the best model of these rows."""
-        experiment, choices = self.experiment, self.experiment.choices
-        search = (AutoClassifier if experiment.classifying else AutoRegressor)(
-            scoring=choices.scoring,
-            families=experiment.families,
-            kernel=choices.kernel if experiment.has_kernel else None,
-            C=choices.C,
-            gamma=choices.fixed_gamma,
-            n_neighbors=choices.neighbors,
-            scale=self.features.needs_scaling,
-            random_state=choices.seed,
-            **experiment.class_options,
-        )
-        stop = search.fit_by(
-            slot.deadline, self.X, self.y, experiment.groups[self.rows], slot.report
-        )
-        model = self.model(search.best_estimator_, search.fitted_rows_)
-        parameters = ", ".join(
-            f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
-            for name, value in search.best_params_.items()
-        )
-        return Fit(model, search.best_family_, parameters, stop)
 
-    def refit(self, earlier: Fit, slot: TimeSlot) -> Fit:
-        """Fit these rows with the family and parameters that were tuned on others."""
-        slot.report("fitting every row")
-        estimator = clone(earlier.model.estimator)
-        stop = estimator.fit_by(slot.deadline, self.X, self.y)
-        return replace(earlier, model=self.model(estimator), stop=stop)
+Fitter = Callable[[Experiment, Examples, TimeSlot], Fit]
 
-    def model(self, fitted: Any, places: Indices | slice = slice(None)) -> TableModel:
-        """Return an estimator that was fitted on these rows, or some, as a model of tables."""
-        table, target = self.experiment.table, self.experiment.target
-        lines, missing = table.lines[self.rows[places]], self.experiment.missing
-        return TableModel(table.names, table.header, missing, self.features, target, fitted, lines)
+
+def tune(experiment: Experiment, examples: Examples, slot: TimeSlot) -> Fit:
+    """Search the families for the best model of these rows."""
+    choices, families = experiment.choices, experiment.families
+    has_kernel = any(family in KERNEL_FAMILIES for family in families or KERNEL_FAMILIES)
+    auto = (AutoClassifier if experiment.classifying else AutoRegressor)(
+        scoring=choices.scoring,
+        families=families,
+        kernel=choices.kernel if has_kernel else None,
+        C=choices.C,
+        gamma=choices.fixed_gamma,
+        n_neighbors=choices.neighbors,
+        random_state=choices.seed,
+        **experiment.class_options,
+    )
+    choice = auto.search(examples, slot.deadline, slot.report)
+    kept = examples.take(choice.affordable)
+    return Fit.of(experiment, kept, *choice.fit(kept, slot.deadline), choice)
 
 
 def cross_validate(
-    experiment: Experiment, fit: Callable[[TrainingSet, TimeSlot], Fit], slots: Iterator[TimeSlot]
+    experiment: Experiment, fit: Fitter, slots: Iterator[TimeSlot]
 ) -> tuple[list[Fit], HeldOutScore]:
     """Call `fit` on the training rows of each fold, and score the fits on the held-out rows."""
-    fits, answers = [], []
+    fits, answers, examples = [], [], experiment.examples
     for fold in experiment.folds:
-        part, start = TrainingSet.prepare(experiment, fold.train, Notes()), time.perf_counter()
-        fits.append(replace(fit(part, next(slots)), seconds=time.perf_counter() - start))
-        table, y = experiment.table.rows(fold.test), experiment.y[fold.test]
-        answers.append(Answers.of(fits[-1].model, table, y, Notes()))
+        part, start = examples.take(np.sort(fold.train)), time.perf_counter()
+        fits.append(
+            replace(fit(experiment, part, next(slots)), seconds=time.perf_counter() - start)
+        )
+        answers.append(
+            Answers.of(fits[-1].model, examples.X[fold.test], examples.y[fold.test], Notes())
+        )
     return fits, score(experiment, answers)
 
 
-def train(everything: TrainingSet, slot: TimeSlot) -> tuple[Fit, HeldOutScore]:
+def train(experiment: Experiment, slot: TimeSlot) -> tuple[Fit, HeldOutScore]:
     """Return a model of every row, and the score of the same procedure on held-out rows."""
-    slots = slot.divided(len(everything.experiment.folds) + 1)
-    fits, held_out = cross_validate(everything.experiment, TrainingSet.tune, slots)
-    # Each fold chose for itself, and a small table needs all its rows to choose well.
-    final = everything.tune(next(slots)) if len(fits) > 1 else everything.refit(fits[0], slot)
+    slots, examples = slot.divided(len(experiment.folds) + 1), experiment.examples
+    fits, held_out = cross_validate(experiment, tune, slots)
+    if len(fits) > 1:
+        # Each fold chose for itself, and a small table needs all its rows to choose well.
+        final = tune(experiment, examples, next(slots))
+    else:
+        final = refit(experiment, fits[0], slot)
     # A fit that is cut short can be far worse than the one that was scored, so that one is kept.
-    return fits[-1] if final.stop is Stop.DEADLINE else final, held_out
+    return fits[0] if final.stop is Stop.DEADLINE else final, held_out
 
 
-def _takes_strings(experiment: Experiment) -> bool:
-    choices, is_lone_text = experiment.choices, list(experiment.kinds.values()) == ["text"]
-    if choices.kernel in STRING_KERNELS and not is_lone_text:
-        raise ValueError(
-            f"The {choices.kernel} kernel needs a lone column of text. "
-            "Leave the others out with --drop, or name it with --column COLUMN=text."
-        )
-    wants_numbers = choices.fixed_gamma or choices.kernel not in (None, *STRING_KERNELS)
-    return is_lone_text and experiment.has_kernel and not wants_numbers
+def refit(experiment: Experiment, earlier: Fit, slot: TimeSlot) -> Fit:
+    """Fit every row with the family and parameters that were tuned on some."""
+    assert earlier.choice is not None
+    slot.report("fitting every row")
+    fitted, stop = earlier.choice.fit(experiment.examples, slot.deadline)
+    return Fit.of(experiment, experiment.examples, fitted, stop, earlier.choice)
+
+
+def score_on_later_rows(experiment: Experiment, chosen: Fit, slot: TimeSlot) -> HeldOutScore | None:
+    """Score the chosen settings on the last fifth of a file that reads like a recording."""
+    examples, choices = experiment.examples, experiment.choices
+    is_settled = experiment.time or choices.split or choices.group or examples.X.sparse is not None
+    if is_settled or not neighbours_are_alike(examples.X, examples.y):
+        return None
+
+    def fit(experiment: Experiment, part: Examples, slot: TimeSlot) -> Fit:
+        slot.report("scoring on later rows")
+        model = clone(chosen.model.estimator)
+        if "offsets" in model.get_params() and len(np.unique(part.y)) != len(np.unique(examples.y)):
+            model.set_params(offsets=None)
+        return Fit.of(experiment, part, model, model.fit_by(slot.deadline, part.X, part.y))
+
+    folds = later_rows(examples, np.arange(len(examples), dtype=np.float64), choices.seed)
+    return cross_validate(replace(experiment, folds=folds), fit, iter([slot]))[1] if folds else None

@@ -39,7 +39,7 @@ class _LandmarkMachine(PrimalModel):
     ) -> LinearFit:
         """Fit on the features, which are whitened and centred in float64 and stored as float32."""
         kernel, backend = landmark_kernel(self), backend_for(self.n_jobs)
-        landmarks = choose_landmarks(
+        landmarks, places = choose_landmarks(
             self.landmarks, rows, weights, kernel.takes, self.random_state, codes
         )
         n_rows, count = rows.shape[0], landmarks.shape[0]
@@ -54,7 +54,7 @@ class _LandmarkMachine(PrimalModel):
                     whitening.features(values), centre, out=features[run], casting="same_kind"
                 )
             fit = solve(Design(features))
-        self.kernel_, self.landmarks_ = kernel, basis
+        self.kernel_, self.landmarks_, self.support_ = kernel, basis, places[whitening.basis]
         self.dual_coef_ = whitening.on_similarities(fit.coef)
         self.intercept_ = fit.intercept - fit.coef @ centre
         return fit
@@ -95,6 +95,8 @@ class LandmarkSVC(DecidingClassifier, _LandmarkMachine):
     kernel_ : Kernel
     landmarks_ : rows
         The landmarks, less any that the others span.
+    support_ : ndarray
+        Their places among the training rows, or -1 for landmarks that were given.
     dual_coef_ : ndarray of shape (1, n_landmarks), or (n_classes, n_landmarks) for more than two
     intercept_ : ndarray of shape (1,) or (n_classes,)
     n_iter_ : int

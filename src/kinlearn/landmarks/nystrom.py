@@ -45,9 +45,12 @@ def choose_landmarks(
     takes: Takes,
     random_state: Input,
     codes: Indices | None = None,
-) -> Data:
-    """Return a copy of the landmarks: some or all of the rows that have weight, or those given."""
-    ids = np.flatnonzero(weights)
+) -> tuple[Data, Indices]:
+    """Return a copy of the landmarks, and their places among the rows, or -1 if they were given.
+
+    They are otherwise some or all of the rows that have weight.
+    """
+    ids, drawn = np.flatnonzero(weights), True
     if isinstance(wanted, Integral):
         count = check_integer("landmarks", wanted, at_least=1)
         ids = check_random_state(random_state).permutation(ids)
@@ -58,11 +61,11 @@ def choose_landmarks(
         given = check_rows(wanted, takes)
         if given.shape[1:] != rows.shape[1:]:
             raise ValueError(f"The landmarks have shape {given.shape}, but X has {rows.shape}.")
-        rows, ids = given, np.arange(given.shape[0])
+        rows, ids, drawn = given, np.arange(given.shape[0]), False
     elif wanted != "all":
         raise ValueError(f"landmarks must be a count, 'all' or rows, not {wanted!r}.")
     require_memory(8 * len(ids) ** 2, f"The kernel matrix of {len(ids):,} landmarks")
-    return rows[ids]
+    return rows[ids], ids if drawn else np.full(len(ids), -1)
 
 
 def _every_class_first(codes: Indices, count: int) -> Indices:

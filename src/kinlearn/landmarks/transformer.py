@@ -80,7 +80,9 @@ class Landmarks(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         kernel = landmark_kernel(self)
         rows = read_rows(self, X, kernel.takes, reset=True)
         weights = check_weights(sample_weight, rows.shape[0])
-        landmarks = choose_landmarks(self.landmarks, rows, weights, kernel.takes, self.random_state)
+        landmarks, _ = choose_landmarks(
+            self.landmarks, rows, weights, kernel.takes, self.random_state
+        )
         kernel, whitening = clone(kernel).resolved(rows, weights), None
         if self.whiten:
             kernel = kernel.definite()

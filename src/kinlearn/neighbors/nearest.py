@@ -11,9 +11,12 @@ from kinlearn.data.checks import check_choice, check_integer, check_number
 from kinlearn.data.ragged import offsets_of
 from kinlearn.kernels import Kernel
 from kinlearn.neighbors.base import PlainBase
-from kinlearn.neighbors.links import link_rows
+from kinlearn.neighbors.links import check_room, has_room, link_rows
 
 Ragged: TypeAlias = NDArray[np.object_]
+
+# This many queries show whether the lists of all could fit in memory.
+_PROBES = 32
 
 
 class NearestNeighbors(PlainBase):
@@ -112,6 +115,10 @@ class NearestNeighbors(PlainBase):
         self._require_fitted()
         radius = radius if radius == np.inf else check_number("radius", radius, at_least=0)
         queries, index = self._rows if X is None else self._read_queries(X), self._index
+        if queries.shape[0] > _PROBES and not has_room(queries.shape[0], index.n_rows):
+            probes = index.within(queries[:: queries.shape[0] // _PROBES][:_PROBES], radius)
+            n_links = sum(index.groups.counts[lists.groups].sum() for lists in probes)
+            check_room(queries.shape[0], n_links / _PROBES)
         # Sparse products drop zeros, so a distance of 0 travels as -1.
         found = (
             (lists, index.metric.report(lists.distances)) for lists in index.within(queries, radius)

@@ -4,6 +4,7 @@ A migration edits one object's fields in place: its parameters and its state tog
 names in the file. Objects nested in it have been migrated already. It must keep the answers.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -12,7 +13,40 @@ VERSION = 2
 Fields: TypeAlias = dict[str, Any]
 Migration: TypeAlias = Callable[[Fields], None]
 
-FROM_VERSION_1: dict[str, Migration] = {}
+
+def _svc(fields: Fields) -> None:
+    if "probability_scale_" in fields:
+        fields["probability_offsets_"] = None
+
+
+def _scaled(fields: Fields) -> None:
+    if "estimator_" in fields:
+        fields.update(schema_=None, medians_=None, wild_cells_=None)
+    if "target_centre_" in fields:
+        fields["target_range_"] = -math.inf, math.inf
+
+
+def _date_encoder(fields: Fields) -> None:
+    """Version 1 took the century around the day of reading. This is the one of its release."""
+    fields["first_year"] = 1977
+
+
+def _table_model(fields: Fields) -> None:
+    """The columns were the table model's to match and encode, and are now its estimator's."""
+    from kinlearn.tables.schema import Schema  # Only a model of a table needs the readers.
+
+    names, header, missing, features = map(fields.pop, ("names", "header", "missing", "features"))
+    schema = Schema(names, header, missing, features, fields["target"].name, names)
+    fields["estimator"].schema_, fields["summary"] = schema, []
+
+
+FROM_VERSION_1: dict[str, Migration] = {
+    "svc": _svc,
+    "scaled_classifier": _scaled,
+    "scaled_regressor": _scaled,
+    "date_encoder": _date_encoder,
+    "table_model": _table_model,
+}
 
 # Each step raises the version by one.
 _STEPS = {1: FROM_VERSION_1}

@@ -29,14 +29,17 @@ _INDEX = f"""{_INPUT} effective_metric_ effective_metric_params_ n_samples_fit_ 
 _NEIGHBORS = f"{_INDEX} classes_ selection_errors_ radii_ _y"
 _MACHINE = f"""{_INPUT} kernel_ n_support_ n_iter_ support_ support_vectors_ intercept_ dual_coef_
     kkt_violation_ fit_status_ shape_fit_"""
-_SVC = f"{_MACHINE} classes_ class_weight_ multi_class_ probability_scale_"
+_SVC = f"{_MACHINE} classes_ class_weight_ multi_class_ probability_scale_ probability_offsets_"
 _BEST = f"{_INPUT} best_estimator_ best_params_ best_score_"
 _TUNED = f"{_BEST} best_index_ cv_results_ n_splits_ n_iter_"
 _AUTO = f"{_BEST} best_family_ classes_ recommendation_ leaderboard_ fitted_rows_"
+_AUTO += " kinds_ likely_leaks_ time_ estimators_"
+_STANDINGS = {"leaderboard_": "standings_"}
 _LINEAR = f"{_INPUT} classes_ coef_ intercept_ n_iter_"
 _LANDMARKS = f"{_INPUT} kernel_ landmarks_"
-_LANDMARK_MACHINE = f"{_LANDMARKS} classes_ dual_coef_ intercept_ n_iter_"
-_SCALED = f"{_INPUT} centre_ spread_ estimator_ classes_ target_centre_ target_spread_"
+_LANDMARK_MACHINE = f"{_LANDMARKS} classes_ dual_coef_ intercept_ n_iter_ support_"
+_SCALED = f"""{_INPUT} schema_ medians_ wild_cells_ centre_ spread_ estimator_ classes_
+    target_centre_ target_spread_ target_range_ importances_ intervals_ positions_"""
 
 CLASSES = {
     "data_split": SavedClass("kinlearn:DataSplit"),
@@ -77,23 +80,28 @@ CLASSES = {
     "ridge_regression": SavedClass("kinlearn:RidgeRegression", _LINEAR),
     "whitening": SavedClass("kinlearn.landmarks.nystrom:Whitening"),
     # Automatic choice.
-    "auto_classifier": SavedClass("kinlearn:AutoClassifier", _AUTO),
-    "auto_regressor": SavedClass("kinlearn:AutoRegressor", _AUTO),
+    "auto_classifier": SavedClass("kinlearn:AutoClassifier", _AUTO, _STANDINGS),
+    "auto_regressor": SavedClass("kinlearn:AutoRegressor", _AUTO, _STANDINGS),
+    "intervals": SavedClass("kinlearn.auto.intervals:Intervals"),
     "recommendation": SavedClass("kinlearn.auto:Recommendation"),
     "scaled_classifier": SavedClass("kinlearn.auto:ScaledClassifier", _SCALED),
     "scaled_regressor": SavedClass("kinlearn.auto:ScaledRegressor", _SCALED),
     "standing": SavedClass("kinlearn.auto:Standing"),
+    "wild_cells": SavedClass("kinlearn.data.wild:WildCells"),
     # Tables.
     "category_encoder": SavedClass("kinlearn.tables.columns.encoders:CategoryEncoder"),
     "class_target": SavedClass("kinlearn.tables.columns.target:Classes"),
     "columns": SavedClass("kinlearn.tables.columns.features:Columns"),
     "date_encoder": SavedClass("kinlearn.tables.columns.encoders:DateEncoder"),
+    "hashed_text": SavedClass("kinlearn.tables.columns.texts:HashedText"),
     "lone_text": SavedClass("kinlearn.tables.columns.features:LoneText"),
     "number_encoder": SavedClass("kinlearn.tables.columns.encoders:NumberEncoder"),
     "quantity_target": SavedClass("kinlearn.tables.columns.target:Quantity"),
+    "schema": SavedClass("kinlearn.tables.schema:Schema"),
     "sparse_columns": SavedClass("kinlearn.tables.columns.features:SparseColumns"),
-    "table_model": SavedClass("kinlearn.tables.model:TableModel"),
-    "text_encoder": SavedClass("kinlearn.tables.columns.encoders:TextEncoder"),
+    "table_encoder": SavedClass("kinlearn:TableEncoder", f"{_INPUT} kinds_ schema_"),
+    "table_model": SavedClass("kinlearn.auto.table_model:TableModel"),
+    "text_encoder": SavedClass("kinlearn.tables.columns.texts:LandmarkText"),
     # scikit-learn's classes, whose fields keep the names that it gives them.
     "group_k_fold": SavedClass("sklearn.model_selection:GroupKFold"),
     "group_shuffle_split": SavedClass("sklearn.model_selection:GroupShuffleSplit"),
@@ -106,6 +114,7 @@ CLASSES = {
     "stratified_group_k_fold": SavedClass("sklearn.model_selection:StratifiedGroupKFold"),
     "stratified_k_fold": SavedClass("sklearn.model_selection:StratifiedKFold"),
     "stratified_shuffle_split": SavedClass("sklearn.model_selection:StratifiedShuffleSplit"),
+    "time_series_split": SavedClass("sklearn.model_selection:TimeSeriesSplit"),
 }
 
 _TAGS = {saved.home.partition(":")[2]: tag for tag, saved in CLASSES.items()}

@@ -46,7 +46,7 @@ def decision_boundary(model: BaseEstimator, X: Input, y: Input, ax: Axes | None 
     if points.shape[1] != 2:
         raise ValueError(f"A boundary can be drawn for 2 features, but X has {points.shape[1]}.")
     machine = _innermost(model)
-    if hasattr(machine, "support_") and machine.shape_fit_[0] != len(points):
+    if hasattr(machine, "shape_fit_") and machine.shape_fit_[0] != len(points):
         raise ValueError("X must be the rows that the model was fitted on.")
     ax, model = axes(ax), getattr(model, "best_estimator_", model)
     colours = _colours(len(model.classes_))
@@ -59,7 +59,7 @@ def decision_boundary(model: BaseEstimator, X: Input, y: Input, ax: Axes | None 
         for label, colour in zip(model.classes_, colours, strict=True)
     ]
     names = [literal(label) for label in model.classes_]
-    if hasattr(machine, "support_"):
+    if hasattr(machine, "shape_fit_"):
         across, up = points[machine.support_].T
         marks.append(
             ax.scatter(across, up, s=45, facecolors="none", edgecolors="0.25", linewidths=0.5)

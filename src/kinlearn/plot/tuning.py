@@ -1,5 +1,6 @@
 """How scores follow C, gamma and k, and how unevenly rows are each other's neighbours."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from kinlearn.neighbors import hubness
 from kinlearn.plot.canvas import COLOURS, axes
 
 
-def score_map(search: BaseEstimator, ax: Axes | None = None) -> Axes:
+def score_map(
+    search: BaseEstimator, ax: Axes | None = None, *, mark: Mapping[str, Any] | None = None
+) -> Axes:
     """Draw the cross-validated score of each C and gamma, and ring the best.
 
     Parameters
@@ -20,6 +23,8 @@ def score_map(search: BaseEstimator, ax: Axes | None = None) -> Axes:
     search : fitted `SVCCV`, `SVRCV` or `GridSearchCV`
         Where it varied other parameters too, each cell shows its best score.
     ax : Axes, optional
+    mark : dict, optional
+        The parameters of a point of the grid to ring instead.
 
     Examples
     --------
@@ -37,6 +42,9 @@ def score_map(search: BaseEstimator, ax: Axes | None = None) -> Axes:
     image = ax.imshow(scores, origin="lower", aspect="auto", vmin=np.nanquantile(scores, 0.25))
     ax.figure.colorbar(image, ax=ax, label="cross-validated score", extend="min")
     row, column = np.unravel_index(np.nanargmax(scores), scores.shape)
+    if mark is not None:
+        marked = results["params"].index(dict(mark))
+        row, column = rows[marked], columns[marked]
     ax.scatter([column], [row], s=160, facecolors="none", edgecolors="black")
     ax.set_xticks(range(len(Cs)), Cs)
     ax.set_yticks(range(len(gammas)), gammas)
@@ -44,7 +52,9 @@ def score_map(search: BaseEstimator, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def error_against_k(model: BaseEstimator, ax: Axes | None = None) -> Axes:
+def error_against_k(
+    model: BaseEstimator, ax: Axes | None = None, *, mark: int | None = None
+) -> Axes:
     """Draw the error of each k that a neighbour model tried, and mark the one that it chose.
 
     Parameters
@@ -52,6 +62,8 @@ def error_against_k(model: BaseEstimator, ax: Axes | None = None) -> Axes:
     model : a neighbour model, fitted with `n_neighbors="auto"` or a `DataSplit`
     ax : Axes, optional
         Pass the same axes again to compare models.
+    mark : int, optional
+        The k to mark instead.
 
     Examples
     --------
@@ -60,7 +72,7 @@ def error_against_k(model: BaseEstimator, ax: Axes | None = None) -> Axes:
     >>> ax = error_against_k(MutualNeighborsRegressor().fit(X, np.sin(X[:, 0] / 8)))
     """
     errors = _fitted(model, "selection_errors_", "a neighbour model that chose its own k")
-    ax, k = axes(ax), model.n_neighbors_
+    ax, k = axes(ax), mark or model.n_neighbors_
     colour = COLOURS[len(ax.lines) % len(COLOURS)]
     label = f"{type(model).__name__}: k = {k}"
     ax.plot(

@@ -1,13 +1,13 @@
 """The support vector classifier."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.metaestimators import available_if
 
 from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
@@ -28,6 +28,7 @@ from kinlearn.tuning.folds import make_folds
 _OFF = (False, "deprecated")
 
 _CALIBRATION_FOLDS = 5
+_CALIBRATION_VALUES = 2**22  # the decision values that are held at a time
 
 
 def gives_probabilities(model: BaseEstimator) -> bool:
@@ -54,8 +55,8 @@ class SVC(ClassifierMixin, PenalisedMachine):
     shrinking : bool, default=True
         Whether to set aside rows that are far from mattering. It changes the time, not the model.
     probability : bool, default=False
-        Whether to fit the scale that `predict_proba` needs, on five held-out folds. It changes
-        neither `predict` nor `decision_function`.
+        Whether to calibrate `predict_proba`, on five held-out folds. It changes neither `predict`
+        nor `decision_function`, so with class weights the predicted class may not be the likeliest.
     tol : float, default=1e-3
         The largest `kkt_violation_` to accept.
     cache_size : float, default=200
@@ -154,16 +155,17 @@ class SVC(ClassifierMixin, PenalisedMachine):
 
     @available_if(gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Input) -> Floats:
-        """Return a probability for each class in `classes_`. The predicted one has the largest."""
+        """Return a probability for each class in `classes_`."""
         queries, scheme = self._queries(X), self._scheme()
         if not hasattr(self, "probability_scale_"):
             raise NotFittedError(
                 "predict_proba is not available when fitted with probability=False"
             )
 
+        fitted = calibration.Calibration(self.probability_scale_, self.probability_offsets_)
+
         def probabilities(values: Floats) -> Floats:
-            margins, winners = self._margins(values), scheme.winners(values)
-            return calibration.probabilities(margins, self.probability_scale_, winners)
+            return fitted.probabilities(self._margins(values), scheme.winners(values))
 
         return self._expansion.map(queries, probabilities)
 
@@ -220,24 +222,40 @@ class SVC(ClassifierMixin, PenalisedMachine):
             return Stop.CONVERGED
         splits = _calibration_splits(task, check_random_state(self.random_state))
         stop = Stop.DEADLINE if splits and stopping.deadline.passed() else Stop.CONVERGED
+        final, fold_solutions = self._values_of(training, task, solutions), solutions
         if splits and stop is Stop.CONVERGED:
-            solutions = training.solve(
-                chain(*(self._problems(seen) for seen, _ in splits)), stopping
-            )
-            stop = max(solution.stop for solution in solutions)
+            problems = chain(*(self._problems(seen) for seen, _ in splits))
+            fold_solutions = training.solve(problems, stopping)
+            stop = max(solution.stop for solution in fold_solutions)
         else:
             splits = [(task, task)]
-        margins, queue = [], iter(solutions)
+        margins, queue = [], iter(fold_solutions)
         for seen, held in splits:
-            model = copy.copy(self)
-            model.__dict__.pop("feature_names_in_", None)
-            model._adopt(training.X, seen, list(islice(queue, self._machine_count())))
-            queries = model._queries(training.X[held.rows])
-            margins.append(model._expansion.map(queries, model._margins))
-        codes = np.concatenate([held.targets for _, held in splits])
-        weights = np.concatenate([held.weights for _, held in splits])
-        self.probability_scale_ = calibration.fit_scale(np.concatenate(margins), codes, weights)
+            own = self._values_of(training, seen, list(islice(queue, self._machine_count())))
+            anchors = seen.rows[:: 1 + len(seen.rows) // calibration.ANCHOR_ROWS]
+            own_anchors, final_anchors = own(anchors), final(anchors)
+            for run in gen_batches(len(held.rows), 1 + _CALIBRATION_VALUES // len(solutions)):
+                values = calibration.aligned(own(held.rows[run]), own_anchors, final_anchors)
+                margins.append(self._scheme().margins(values.T))
+        scores, codes = (
+            np.concatenate(margins),
+            np.concatenate([held.targets for _, held in splits]),
+        )
+        if scores.ndim == 2:
+            scores[:, np.bincount(task.targets, minlength=len(self.classes_)) == 0] = -np.inf
+        weights = np.concatenate([held.weights for _, held in splits]) / self.class_weight_[codes]
+        fitted = calibration.calibrate(scores, codes, weights)
+        self.probability_scale_, self.probability_offsets_ = fitted.scale, fitted.offsets
         return stop
+
+    def _values_of(
+        self, training: Training, task: Task, solutions: Sequence[Solution]
+    ) -> Callable[[Indices], Floats]:
+        """Return what gives the decision values of these machines, with a row for each query."""
+        model = copy.copy(self)
+        model.__dict__.pop("feature_names_in_", None)
+        model._adopt(training.X, task, solutions)
+        return lambda rows: model._expansion.map(model._queries(training.X[rows]), np.transpose)
 
     def _shortfall(self, stop: Stop) -> str:
         late = stop is Stop.DEADLINE and self.probability not in _OFF

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from kinlearn.backends import backend_for
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_integer, check_number, check_weights
-from kinlearn.data.forms import as_rows, combine_rows, in_form_of
+from kinlearn.data.forms import as_rows, combine_rows, in_form_of, read_only
 from kinlearn.data.inputs import read_rows
 from kinlearn.data.rows import as_dense
 from kinlearn.fitted import derived, forget_derived, forget_fit
@@ -54,6 +55,7 @@ class KernelMachine(Interruptible, BaseEstimator):
     def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
         stopping = self._stopping(deadline)
         training, task = self._begin(X, y, sample_weight)
+        stopping = replace(stopping, tol=stopping.tol * self._tolerance_unit(task))
         n_problems = self._machine_count() * self._pass_count()
         with watched(stopping, n_problems, self.verbose) as stopping:
             solutions = training.solve(self._problems(task), stopping)
@@ -65,7 +67,8 @@ class KernelMachine(Interruptible, BaseEstimator):
         check_is_fitted(self)
         if not isinstance(self.kernel_, Linear):
             raise AttributeError("coef_ is only available when using a linear kernel")
-        return combine_rows(self._coefficients(), self.support_vectors_, balanced=self._balanced)
+        coef = combine_rows(self._coefficients(), self.support_vectors_, balanced=self._balanced)
+        return read_only(coef)  # It is derived, so a change to it would be lost.
 
     def __sklearn_is_fitted__(self) -> bool:
         return "dual_coef_" in vars(self)
@@ -79,6 +82,10 @@ class KernelMachine(Interruptible, BaseEstimator):
 
     @abstractmethod
     def _problems(self, task: Task) -> Iterable[DualProblem]: ...
+
+    def _tolerance_unit(self, task: Task) -> float:
+        """Return what `tol` is multiplied by."""
+        return 1.0
 
     def _machine_count(self) -> int:
         return 1

@@ -23,7 +23,9 @@ class OneClassSVM(OutlierMixin, KernelMachine):
     nu : float, default=0.5
         At most this share of the training rows are outliers, and at least this share are support
         vectors.
-    kernel, degree, gamma, coef0, tol, shrinking, cache_size, verbose, max_iter, time_limit, n_jobs
+    tol : float, default=1e-3
+        As for `SVC`. Below nu=0.1 it shrinks in step with `nu`, as the coefficients do.
+    kernel, degree, gamma, coef0, shrinking, cache_size, verbose, max_iter, time_limit, n_jobs
         As for `SVC`.
 
     Attributes
@@ -90,6 +92,11 @@ class OneClassSVM(OutlierMixin, KernelMachine):
     def _task(self, y: Input, weights: Floats) -> Task:
         check_number("nu", self.nu, above=0, at_most=1)
         return Task.of(np.zeros(len(weights)), weights)
+
+    def _tolerance_unit(self, task: Task) -> float:
+        # With K(x, x) = 1 the offset is at least the mean coefficient, so the default tolerance
+        # stays within the hundredth of it that the boundary may move by.
+        return min(1.0, 10 * self.nu * float(task.weights.mean()))
 
     def _problems(self, task: Task) -> Iterable[DualProblem]:
         filled = task.weights.cumsum()

@@ -45,12 +45,13 @@ class GridSearch(BaseEstimator, ABC):
         rows = read_rows(self, X, kernel.takes, reset=True)
         weights = check_weights(sample_weight, rows.shape[0])
         targets = target_column(y, rows.shape[0])
+        weights = self._tame(rows, targets, weights)
         unit = self._unit(targets, weights)
         model = self._machine(unit)
         scorer = Scorer(self.scoring)
         if scorer.needs_probabilities and not hasattr(model, "predict_proba"):
             raise ValueError(f"scoring={self.scoring!r} needs probabilities: set probability=True.")
-        given = None if sample_weight is None else weights
+        given = None if sample_weight is None and weights.all() else weights
         folds = self._folds(rows, targets, weights, groups)
         data = CrossValidation(rows, targets, folds, scorer, given, given)
         grid = Grid(self._axes(kernel, rows, weights, unit))
@@ -84,6 +85,10 @@ class GridSearch(BaseEstimator, ABC):
 
     @abstractmethod
     def _machine(self, unit: float) -> KernelMachine: ...
+
+    def _tame(self, rows: Data, targets: Labels, weights: Floats) -> Floats:
+        """Return the weights, with 0 for any row whose target would decide the search alone."""
+        return weights
 
     def _unit(self, targets: Labels, weights: Floats) -> float:
         """Return the size of the targets, which C follows."""

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from kinlearn.backends import Backend
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.checks import check_number
-from kinlearn.data.forms import dense_mean
+from kinlearn.data.forms import centre_of
+from kinlearn.data.rows import shifted
 from kinlearn.kernels import Kernel, Linear
 from kinlearn.solvers.dual import DualProblem, DualStopping, Solution, solve
 
@@ -57,8 +58,8 @@ class Training:
         self.X = X
         # For a balanced linear machine, centring the rows changes only the intercept, and keeps
         # their dot products from losing digits to a large offset.
-        self._origin = dense_mean(X) if balanced and isinstance(kernel, Linear) else None
-        self._moved = X if self._origin is None else X - self._origin
+        self._origin = centre_of(X) if balanced and isinstance(kernel, Linear) else None
+        self._moved = X if self._origin is None else shifted(X, self._origin)
         cache_bytes = check_number("cache_size", cache_size, above=0) * 2**20
         self._gram = backend.gram(kernel.encoder(self._moved)(self._moved), cache_bytes, group_of)
 
@@ -68,5 +69,5 @@ class Training:
     def _moved_back(self, solution: Solution) -> Solution:
         if self._origin is None:
             return solution
-        shift = np.einsum("i,ij->j", solution.coef, self._moved[solution.support]) @ self._origin
+        shift = (self._moved[solution.support].T * solution.coef).sum(axis=1) @ self._origin
         return replace(solution, intercept=solution.intercept - float(shift))

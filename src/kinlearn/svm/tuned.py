@@ -1,14 +1,16 @@
 """Kernel machines that choose their own C and gamma by cross-validation."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
-from kinlearn.data.arrays import Floats, Input, Labels
-from kinlearn.data.checks import check_number
+from kinlearn.data.arrays import Data, Floats, Input, Labels
+from kinlearn.data.checks import DataWarning, check_number
 from kinlearn.data.targets import ClassWeight, numeric_target
+from kinlearn.data.wild import wild_targets
 from kinlearn.kernels.names import KernelLike
 from kinlearn.svm.classifier import SVC, gives_probabilities
 from kinlearn.svm.machine import KernelMachine
@@ -111,6 +113,8 @@ class SVCCV(ClassifierMixin, GridSearch):
 class SVRCV(RegressorMixin, GridSearch):
     """`SVR` with C and gamma chosen by cross-validation, whatever the target's unit.
 
+    A wild target, such as a mistyped price, is left out with a `DataWarning`.
+
     Parameters
     ----------
     Cs, gammas, cv, scoring
@@ -166,6 +170,16 @@ class SVRCV(RegressorMixin, GridSearch):
         self.verbose = verbose
         self.max_iter = max_iter
         self.n_jobs = n_jobs
+
+    def _tame(self, rows: Data, targets: Labels, weights: Floats) -> Floats:
+        wild = wild_targets(rows, numeric_target(targets, len(weights)))
+        if wild.any():
+            warnings.warn(
+                f"Wild targets, left out: {wild.sum():,} (first on row {wild.argmax()}).",
+                DataWarning,
+                stacklevel=3,
+            )
+        return weights * ~wild
 
     def _unit(self, targets: Labels, weights: Floats) -> float:
         y = numeric_target(targets, len(weights))

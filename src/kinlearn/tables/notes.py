@@ -1,33 +1,52 @@
 """What a reader or an encoder tells the user: each rule that it applied, and to what."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice
+
+from kinlearn.data.checks import DataWarning
 
 _MOST_REMARKS = 30
 
 
 class Notes:
-    """Passes remarks on at once, and sums those that recur from row to row until `flush`."""
+    """Passes remarks on at once, and sums those that recur from row to row until `flush`.
 
-    def __init__(self, say: Callable[[str], object] = lambda text: None) -> None:
-        self.say = say
+    `say` gets what is routine. `warn`, which is by default the same, gets what may be a mistake.
+    """
+
+    def __init__(
+        self,
+        say: Callable[[str], object] = lambda text: None,
+        warn: Callable[[str], object] | None = None,
+    ) -> None:
+        self.say, self.warn = say, warn or say
         self._counts: Counter[str] = Counter()
-        self._first: dict[str, str] = {}
+        self._first: dict[str, tuple[str, bool]] = {}
 
-    def count(self, what: str, line: int, cell: str = "", n: int = 1) -> None:
-        """Record that `what` happened `n` more times, starting with `cell` on `line`."""
+    @classmethod
+    def as_warnings(cls) -> "Notes":
+        """Return the notes of a call from Python."""
+        return cls(warn=lambda text: warnings.warn(text, DataWarning, stacklevel=2))
+
+    def count(
+        self, what: str, where: str, cell: str = "", n: int = 1, *, routine: bool = False
+    ) -> None:
+        """Record that `what` happened `n` more times, starting with `cell` at `where`."""
         self._counts[what] += n
-        self._first.setdefault(what, f"line {line}" + (f", {quoted(cell)}" if cell else ""))
+        self._first.setdefault(what, (where + (f", {quoted(cell)}" if cell else ""), routine))
 
     def flush(self) -> None:
         """Say what has been counted, and start again."""
-        for what, n in islice(self._counts.items(), _MOST_REMARKS):
-            self.say(f"{what}: {n:,} ({'first on ' if n > 1 else ''}{self._first[what]}).")
-        if len(self._counts) > _MOST_REMARKS:
-            self.say(f"And {len(self._counts) - _MOST_REMARKS:,} more such remarks.")
-        self._counts.clear()
-        self._first.clear()
+        counts, first = self._counts, self._first
+        self._counts, self._first = Counter(), {}
+        for what in islice(sorted(counts, key=lambda what: first[what][1]), _MOST_REMARKS):
+            n, (where, routine) = counts[what], first[what]
+            tell = self.say if routine else self.warn
+            tell(f"{what}: {n:,} ({'first on ' if n > 1 else ''}{where}).")
+        if len(counts) > _MOST_REMARKS:
+            self.say(f"And {len(counts) - _MOST_REMARKS:,} more such remarks.")
 
 
 def quoted(text: str) -> str:

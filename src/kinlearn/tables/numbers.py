@@ -1,23 +1,29 @@
-"""Numbers as people write them: 1.234,5 or (12) or $1,200 or 15% or 3.5 kg."""
+"""Numbers as people write them: 1.234,5 or (12) or $1.2M or 15% or 3.5 kg or <2."""
 
 import math
 import re
 import unicodedata
 from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from kinlearn.data.arrays import Floats
+from kinlearn.data.arrays import Flags, Floats
+from kinlearn.tables.cells import DATE, Texts, as_flags, distinct_texts
+from kinlearn.tables.dates import clock_seconds
 from kinlearn.tables.table import Column
 
 # Past this a square overflows, and so would every distance.
 LARGEST = 1e150
 
 _WRITTEN = re.compile(
-    r"""(?P<bracket>\()? (?P<sign>[-+])? (?P<currency>[$€£¥₹])? \ ? (?P<inner_sign>-)?
-    (?P<digits>[.,]?\d(?:[\d.,' ]{0,60}\d)?\.?) (?P<exponent>[eE][-+]?\d+)? (?P<last_sign>-)?
-    \ ? (?P<unit>(?:[%$€£¥₹°]|[^\W\d_])[^\s()]{0,7})? (?(bracket)\))""",
+    r"""(?P<bound>[<>]=?|[≤≥])? \ ? (?P<bracket>\()? (?P<sign>[-+])? (?P<currency>[$€£¥₹])? \ ?
+    (?P<inner_sign>-)? (?P<digits>[.,]?\d(?:[\d.,' ]{0,60}\d)?\.?) (?P<exponent>[eE][-+]?\d+)?
+    (?P<last_sign>-)? \ ? (?P<unit>(?:[%$€£¥₹°]|[^\W\d_])[^\s()]{0,7})? (?(bracket)\))""",
     re.VERBOSE,
 )
 
@@ -29,7 +35,72 @@ def _grammar(decimal: str, thousands: str) -> str:
 
 
 _GRAMMARS = {".": re.compile(_grammar(".", ",")), ",": re.compile(_grammar(",", "."))}
-_MARKED_CELL = re.compile(r"^[-+$€£(]*(\d[\d' ]*[.,][\d.,]*\d)[ %€)-]*$", re.MULTILINE)
+_MARKED_CELL = r"^[-+$€£(<>]*(\d[\d' ]*[.,][\d.,]*\d)[ %€)-]*$"
+_TWO_READINGS = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"
+_PLAIN_CELL = {".": r"^-?\d+(\.\d+)?$", ",": r"^-?\d+(,\d+)?$", None: r"^-?\d+$"}
+_CELLS_POLLED = 300
+
+
+class Amount(NamedTuple):
+    """What one cell says. A percentage is held as a fraction, and `<2` as its bound."""
+
+    value: float = math.nan
+    unit: str = ""
+    is_bound: bool = False
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """A column's values, each in its own unit, with the cells that name each unit or a bound."""
+
+    values: Floats
+    units: dict[str, Flags] = field(default_factory=dict)
+    bounds: Flags | None = None
+
+    @property
+    def bare(self) -> Flags:
+        """Which cells hold a number that names no unit."""
+        return np.asarray(~np.any([np.isnan(self.values), *self.units.values()], axis=0))
+
+
+def decimal_votes(texts: Texts) -> Counter[str]:
+    """Count the cells, among the first that could, which prove each decimal mark to be in use."""
+    marked = texts.filter(pc.or_(pc.match_substring(texts, "."), pc.match_substring(texts, ",")))
+    marked = marked.filter(pc.match_substring_regex(marked, _MARKED_CELL))
+    telling = marked.filter(pc.invert(pc.match_substring_regex(marked, _TWO_READINGS)))
+    digits = re.findall(_MARKED_CELL, "\n".join(telling[:_CELLS_POLLED].to_pylist()), re.MULTILINE)
+    return Counter(next(iter(marks)) for marks in map(_readings, digits) if len(marks) == 1)
+
+
+def read_amount(text: str, decimal: str | None) -> Amount | None:
+    """Return what a cell says, which is NaN for no number, or `None` if `decimal` is needed."""
+    plain = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    match = _WRITTEN.fullmatch(plain.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    if not match or not (readings := _readings(match["digits"])):
+        seconds = clock_seconds(plain)
+        return Amount() if seconds is None else Amount(seconds, "s")
+    if decimal is None and len(set(readings.values())) > 1:
+        return None
+    digits = readings.get(decimal or "") or readings.popitem()[1]
+    value = float(digits + (match["exponent"] or ""))
+    if match["bracket"] or "-" in match.group("sign", "inner_sign", "last_sign"):
+        value = -value
+    unit = (match["currency"] or "") + (match["unit"] or "")
+    return Amount(value / 100 if unit == "%" else value, unit, bool(match["bound"]))
+
+
+def read_amounts(column: Column) -> Amounts:
+    """Read every cell. A gap is NaN, and so is a cell that is not a number."""
+    cells = column.cells
+    amounts = None if cells.texts is None else _read_texts(column)
+    if cells.values is not None and cells.unit != DATE:
+        values = cells.values.astype(np.float64)
+        units = {cells.unit: ~np.isnan(values)} if cells.unit else {}
+        if amounts is not None:
+            values = np.where(np.isnan(values), amounts.values, values)
+            units |= {unit: own | units.get(unit, False) for unit, own in amounts.units.items()}
+        amounts = Amounts(values, units, None if amounts is None else amounts.bounds)
+    return amounts or Amounts(np.full(len(cells), np.nan))
 
 
 def _readings(digits: str) -> dict[str, str]:
@@ -41,73 +112,35 @@ def _readings(digits: str) -> dict[str, str]:
     }
 
 
-def decimal_shown(cells: str) -> str | None:
-    """Return the decimal mark that these cells, one on each line, prove to be in use."""
-    readings = map(_readings, _MARKED_CELL.findall(cells))
-    votes = Counter(next(iter(marks)) for marks in readings if len(marks) == 1)
-    return max(".,", key=votes.__getitem__) if votes else None
+def _as_floats(texts: Texts) -> Floats:
+    return np.array(texts.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 
-def read_number(text: str, decimal: str | None) -> tuple[float, str] | None:
-    """Return the value (NaN if there is none) and its unit, or `None` if `decimal` is needed."""
-    plain = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
-    match = _WRITTEN.fullmatch(plain.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
-    if not match or not (readings := _readings(match["digits"])):
-        return math.nan, ""
-    if decimal is None and len(set(readings.values())) > 1:
-        return None
-    value = float(
-        (readings.get(decimal or "") or readings.popitem()[1]) + (match["exponent"] or "")
-    )
-    if match["bracket"] or "-" in match.group("sign", "inner_sign", "last_sign"):
-        value = -value
-    unit = (match["currency"] or "") + (match["unit"] or "")
-    return (value / 100, "") if unit == "%" else (value, unit)
-
-
-def read_numbers(column: Column, unit: str | None = None) -> tuple[Floats, str]:
-    """Return a column's values and their unit, which is the commonest if none is given.
-
-    A gap is NaN, and so is a cell that is not a number or that names another unit.
-    """
-    values = _read_plain(column)
-    if values is None:
-        values, unit = _read_written(column, unit)
-    return np.where(np.abs(values) <= LARGEST, values, np.nan), unit or ""
-
-
-def _read_plain(column: Column) -> Floats | None:
-    """Read a column in one step, if all of it is written as Python would write it."""
-    cells = column.cells[column.filled]
-    marks = {".": "_", ",": "_.", None: "_."}[column.notation.decimal]
-    if not any((np.strings.find(cells, mark) >= 0).any() for mark in marks):
-        if column.notation.decimal == ",":
-            cells = np.strings.replace(cells, ",", ".")
-        with suppress(ValueError), np.errstate(over="ignore"):
-            values = np.full(len(column.cells), np.nan)
-            values[column.filled] = cells.astype(np.float64)
-            return values
-    return None
-
-
-def _read_written(column: Column, unit: str | None) -> tuple[Floats, str]:
-    texts, codes = column.distinct
-    decimal = column.notation.decimal
-    shown = None if column.notation.decimal_is_given else decimal_shown("\n".join(texts))
-    if shown not in (None, decimal):
+def _read_texts(column: Column) -> Amounts:
+    """Let Arrow read the cells that are plain numbers, and read each other text once."""
+    texts, notation = column.cells.texts, column.notation
+    assert texts is not None
+    decimal = notation.decimal_in_use
+    if decimal == ".":
+        with suppress(pa.ArrowInvalid):
+            return Amounts(_as_floats(texts))
+    votes = Counter[str]() if notation.decimal_is_given else decimal_votes(texts)
+    if votes and max(".,", key=votes.__getitem__) != decimal:
         decimal = None
-    results = [read_number(text, decimal) for text in texts]
-    numbers = [result or (math.nan, "") for result in results]
-    values = np.array([value for value, _ in numbers])
-    unsettled = np.array([result is None for result in results])
+    is_plain = pc.match_substring_regex(texts, _PLAIN_CELL[decimal])
+    values = _as_floats(pc.replace_substring(pc.if_else(is_plain, texts, None), ",", "."))
+    others, codes = distinct_texts(pc.if_else(is_plain, None, texts))
+    found = [read_amount(text, decimal) for text in others]
+    numbers, units, bounds = map(np.array, zip(*(a or Amount() for a in found), strict=True))
+    values = np.where(as_flags(is_plain), values, numbers[codes])
+    unsettled = np.array([amount is None for amount in found])[codes]
     # A stray 1,234 in a column of words does not need an answer.
-    if unsettled.any() and (unsettled | ~np.isnan(values))[codes][column.filled].mean() > 0.5:
+    if unsettled.any() and (unsettled | ~np.isnan(values))[as_flags(texts.is_valid())].mean() > 0.5:
         raise ValueError(
-            f"{column.point_at(int(unsettled[codes].argmax()))} could have a decimal mark or a "
-            "thousands mark. Give --decimal point or --decimal comma."
+            f"{column.point_at(unsettled)} could have a decimal mark or a thousands mark. "
+            + notation.remedy("--decimal point or --decimal comma")
         )
-    if unit is None:
-        units = Counter(name for value, name in numbers if not math.isnan(value))
-        unit = max(units, key=units.__getitem__, default="")
-    values[[name not in ("", unit) for _, name in numbers]] = np.nan
-    return values[codes], unit
+    # Codes such as 12A have as many "units" as cells, so only the commonest are told apart.
+    common = [unit for unit, _ in Counter(units[units != ""].tolist()).most_common(30)]
+    values[~np.isin(units, ["", *common])[codes]] = np.nan
+    return Amounts(values, {unit: (units == unit)[codes] for unit in common}, bounds[codes])

@@ -13,6 +13,7 @@ from kinlearn.data.arrays import Indices
 # Leading zeros mark a code, in which 01 and 1 differ.
 _NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,24})(\.[0-9]+|,0|,[0-9]{2}|,[1-9])?(e[-+][0-9]{2})?")
 _PADDED_FRACTION = re.compile(r"[-+]?\d+[.,]\d*[1-9]0+")
+_AS_DIGIT = {"false": "0", "true": "1"}
 
 
 def canonical(text: str) -> str:
@@ -24,11 +25,13 @@ def canonical(text: str) -> str:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    """Drop what other programs lose: case, the zeros that start a code, and TRUE as against 1."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return text.lstrip("0") or "0" if text.isdecimal() else _AS_DIGIT.get(text, text)
 
 
 class Spellings:
-    """Finds texts among known ones. Letter case counts only where it tells two of those apart."""
+    """Finds texts among known ones. Case and leading zeros count only to tell two apart."""
 
     def __init__(self, known: Iterable[str]) -> None:
         self._as_given = {text: place for place, text in enumerate(known)}
@@ -74,7 +77,7 @@ def case_variants(texts: Iterable[str], counts: Iterable[int]) -> dict[str, str]
     """
     alike = defaultdict(list)
     for text in _commonest_first(texts, counts):
-        alike[_folded(text)].append(text)
+        alike[unicodedata.normalize("NFKC", text).casefold()].append(text)
     return {
         text: forms[0]
         for folded, forms in alike.items()

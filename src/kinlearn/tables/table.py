@@ -1,37 +1,54 @@
-"""A table as text. Every format is read into this, so that all follow the same rules."""
+"""A table of typed columns. Every format is read into this, so that all follow the same rules."""
 
 import difflib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy.sparse
 
 from kinlearn.data.arrays import Data, Flags, Indices
+from kinlearn.tables.cells import Cells, gaps, joined
 from kinlearn.tables.notes import Notes, listed, quoted
 from kinlearn.tables.spelling import Spellings
 
-# An array of NumPy's variable-width strings. A gap is "".
-Cells: TypeAlias = np.ndarray[Any, Any]
-
 # The line of the file on which a row starts, and its fields.
-Record: TypeAlias = tuple[int, list[str]]
+Record: TypeAlias = tuple[int, list[Any]]
 
-# Enough to make NumPy's overhead small, and few enough to keep a chunk to some tens of megabytes.
-CHUNK_CELLS = 250_000
-CHUNK_ROWS = 10_000
+# Enough to make the cost of each call small, and few enough to keep a chunk to tens of megabytes.
+CHUNK_CELLS = 1_000_000
+CHUNK_ROWS = 20_000
+
+_NUMBERED_COPY = re.compile(r"(.+) \(column \d+\)", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Notation:
-    """How a file writes 1,234 and 01/02/2024. `None` where nothing in it has shown that."""
+    """How a table writes 1,234 and 01/02/2024. `None` where nothing in it has shown that."""
 
     decimal: str | None = None
     day_first: bool | None = None
+    # The decimal mark that the format suggests, for where no cell proves one.
+    usual_decimal: str | None = None
     # What an option has fixed. Anything else is in doubt where a column's cells contradict it.
     decimal_is_given: bool = False
     order_is_given: bool = False
+    # A file has lines, counted from 1, and options. A DataFrame has rows, counted from 0.
+    is_file: bool = True
+
+    @property
+    def decimal_in_use(self) -> str | None:
+        return self.decimal or self.usual_decimal
+
+    def place(self, line: int) -> str:
+        return f"{'line' if self.is_file else 'row'} {line}"
+
+    def remedy(self, options: str) -> str:
+        """Return the sentence that tells how to settle an ambiguous cell."""
+        return f"Give {options}." if self.is_file else "Convert the column to its proper type."
 
 
 @dataclass(frozen=True)
@@ -43,63 +60,95 @@ class Column:
     lines: Indices
     notation: Notation
 
-    @cached_property
-    def filled(self) -> Flags:
-        """Which cells are not gaps."""
-        return np.asarray(self.cells != "")
-
-    @cached_property
-    def distinct(self) -> tuple[list[str], Indices]:
-        """Each text once, in order of appearance, and for each cell its place among them."""
-        places: dict[str, int] = {}
-        codes = [places.setdefault(cell, len(places)) for cell in self.cells.tolist()]
-        return list(places), np.array(codes, dtype=np.int64)
-
-    def count(self, flagged: Flags, what: str, notes: Notes) -> None:
+    def count(self, flagged: Flags, what: str, notes: Notes, *, routine: bool = False) -> None:
         """Note that `what` is true of the flagged cells."""
-        if flagged.any():
-            first = flagged.argmax()
-            notes.count(what, self.lines[first], self.cells[first], n=int(flagged.sum()))
+        if n := int(np.count_nonzero(flagged)):
+            first = int(flagged.argmax())
+            where = self.notation.place(self.lines[first])
+            notes.count(what, where, self.cells.text_at(first), n, routine=routine)
 
-    def point_at(self, row: int) -> str:
-        """Return the words that name one cell in a message."""
-        return f"{quoted(self.cells[row])} in column {quoted(self.name)}, line {self.lines[row]},"
+    def point_at(self, flagged: Flags) -> str:
+        """Return the words that name the first flagged cell in a message."""
+        row = int(flagged.argmax())
+        where = self.notation.place(self.lines[row])
+        return f"{quoted(self.cells.text_at(row))} in column {quoted(self.name)}, {where},"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """Rows of text under distinct names. A LIBSVM file has its labels here, and `sparse` beside."""
+    """Columns under distinct names. A LIBSVM file has its labels here, and `sparse` beside.
 
-    names: list[str]
-    cells: Cells
+    `kinds` names the columns that are to be features, once their kinds have been settled, and
+    `target` the one that is to be predicted.
+    """
+
+    columns: Mapping[str, Cells]
     lines: Indices
     header: bool
     notation: Notation
+    missing: tuple[str, ...]
     sparse: Data = None
+    kinds: Mapping[str, str] | None = None
+    target: str | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
 
+    def __getitem__(self, rows: Indices | Flags) -> "Table":
+        """Return a table of some of the rows."""
+        places = np.arange(len(self))[rows]
+        columns = {name: cells.take(places) for name, cells in self.columns.items()}
+        sparse = None if self.sparse is None else self.sparse[rows]
+        return replace(self, columns=columns, lines=self.lines[rows], sparse=sparse)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Table"]) -> "Table":
+        """Return chunks end to end. They differ in their columns only where lists do in length."""
+        if len(parts) == 1:
+            return parts[0]
+        widest = max(parts, key=lambda part: len(part.columns))
+        names = dict.fromkeys(name for part in (widest, *parts) for name in part.columns)
+        return replace(
+            parts[-1],
+            columns={
+                name: joined([part.columns.get(name) or gaps(len(part)) for part in parts])
+                for name in names
+            },
+            lines=np.concatenate([part.lines for part in parts]),
+            sparse=None
+            if widest.sparse is None
+            else scipy.sparse.vstack([p.sparse for p in parts]),
+        )
+
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return {name: place for place, name in enumerate(self.names)}
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    @property
+    def sources(self) -> list[str]:
+        """Each column as the user knows it, which for an entry of a list is the list."""
+        return [cells.part_of or name for name, cells in self.columns.items()]
 
     def column(self, name: str) -> Column:
         """Return the column of exactly this name."""
-        return Column(name, self.cells[:, self._places[name]], self.lines, self.notation)
+        return Column(name, self.columns[name], self.lines, self.notation)
 
-    def respelt(self, name: str, spellings: Mapping[str, str]) -> "Table":
-        """Return the table with some of one column's texts replaced."""
-        if not spellings:
-            return self
-        cells, place = self.cells.copy(), self._places[name]
-        cells[:, place] = [spellings.get(cell, cell) for cell in cells[:, place].tolist()]
-        return replace(self, cells=cells)
+    def with_columns(self, changed: Mapping[str, Cells]) -> "Table":
+        return replace(self, columns={**self.columns, **changed})
 
-    def rows(self, rows: Indices | Flags) -> "Table":
-        """Return a table of some of the rows."""
-        sparse = None if self.sparse is None else self.sparse[rows]
-        return replace(self, cells=self.cells[rows], lines=self.lines[rows], sparse=sparse)
+    def copies(self) -> dict[str, str]:
+        """Return the columns that `distinct_names` had to number, each with the name it repeats."""
+        matches = filter(None, map(_NUMBERED_COPY.fullmatch, self.columns))
+        return {match[0]: match[1] for match in matches if match[1] in self.columns}
+
+    def refuse_copies(self, used: Collection[str], excused: Collection[str]) -> None:
+        """Refuse a name that stands for two columns, unless the second is `excused`."""
+        for copy, name in self.copies().items():
+            if name in used and copy not in excused:
+                raise ValueError(
+                    f"Column {self.names.index(copy) + 1} repeats the name {quoted(name)}. "
+                    "Rename or remove one of the two."
+                )
 
     def find(self, wanted: str) -> str:
         """Return the name of the column that a user means by a name, or a position from 1."""
@@ -122,13 +171,6 @@ class Table:
         if near:
             return f"The nearest names are {listed([folded[name] for name in near])}."
         return f"The columns are {listed(self.names, most=12)}."
-
-
-def as_cells(rows: Iterable[Sequence[str]], missing: Collection[str], width: int) -> Cells:
-    """Return the fields without their padding, and with every gap as ""."""
-    gaps = frozenset(missing)
-    flat = ["" if (cell := field.strip()) in gaps else cell for row in rows for field in row]
-    return np.array(flat, dtype=np.dtypes.StringDType()).reshape(-1, width)
 
 
 def distinct_names(fields: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from numbers import Real
@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator, clone
 
 from kinlearn.data.arrays import Data, Floats, Labels
 from kinlearn.stopping import Deadline, Stop
-from kinlearn.tuning import calibration
+from kinlearn.tuning.calibration import ANCHOR_ROWS
 from kinlearn.tuning.fitting import fit_by
 from kinlearn.tuning.folds import Fold
 from kinlearn.tuning.held_out import HeldOut
@@ -31,8 +31,9 @@ _MOST_KEPT = 2**26
 class CrossValidation:
     """What every job of a search reads. `weights` are for fitting, and `score_weights` for scoring.
 
-    The steps of `preprocessing` learn from one fold's training rows, once for all candidates.
-    Without any, the folds share their rows, and a sweep may share work between folds too.
+    `views` names lists of preprocessing steps, which learn from one fold's training rows, once for
+    all the candidates of that view. Without any, the folds share their rows, and a sweep may share
+    work between folds too.
     """
 
     X: Data
@@ -41,25 +42,33 @@ class CrossValidation:
     scorer: Scorer
     weights: Floats | None = None
     score_weights: Floats | None = None
-    preprocessing: Sequence[Callable[[Sample], Sample]] = ()
-    _kept: dict[tuple[range, int | None], Sample] = field(default_factory=dict)
+    views: Mapping[str, Sequence[Callable[[Sample], Sample]]] = field(default_factory=dict)
+    _kept: dict[tuple[range, str], Sample] = field(default_factory=dict, init=False)
 
-    def sample(self, numbers: range, n_rows: int | None) -> Sample:
-        """Return some folds, with at most `n_rows` training rows. Preprocessing takes only one."""
-        folds = [Fold(self.folds[f].train[:n_rows], self.folds[f].test) for f in numbers]
-        if not self.preprocessing:
+    def sample(self, numbers: range, view: str, n_rows: int | None) -> Sample:
+        """Return some folds, with at most `n_rows` training rows. A view takes only one fold."""
+        if not self.views:
+            folds = [Fold(self.folds[f].train[:n_rows], self.folds[f].test) for f in numbers]
             return Sample(self.X, self.y, self.weights, self.X, folds)
-        if (numbers, n_rows) in self._kept:
-            return self._kept[numbers, n_rows]
-        start, train, test = time.monotonic(), folds[0].train, folds[0].test
+        sample = self._kept.get((numbers, view)) or self._preprocessed(numbers, view)
+        if n_rows is None or n_rows >= len(sample.y):
+            return sample
+        weights = None if sample.weights is None else sample.weights[:n_rows]
+        fewer = [Fold(np.arange(n_rows), sample.folds[0].test)]
+        return replace(
+            sample, X=sample.X[:n_rows], y=sample.y[:n_rows], weights=weights, folds=fewer
+        )
+
+    def _preprocessed(self, numbers: range, view: str) -> Sample:
+        start, train, test = time.monotonic(), *astuple(self.folds[numbers[0]])
         weights = None if self.weights is None else self.weights[train]
         whole = Fold(np.arange(len(train)), np.arange(len(test)))
         sample = Sample(self.X[train], self.y[train], weights, self.X[test], [whole])
-        for step in self.preprocessing:
+        for step in self.views[view]:
             sample = step(sample)
         sample = replace(sample, seconds=time.monotonic() - start)
-        if len(self._kept) * (sample.X.size + sample.X_test.size) < _MOST_KEPT:
-            self._kept[numbers, n_rows] = sample
+        if sum(kept.X.size + kept.X_test.size for kept in self._kept.values()) < _MOST_KEPT:
+            self._kept[numbers, view] = sample
         return sample
 
 
@@ -67,8 +76,8 @@ class CrossValidation:
 class Candidate:
     """An unfitted estimator with some parameters changed, and limits on what it may cost.
 
-    It trains on `n_rows` of each fold, in at most `most_seconds`. If its score on the first fold is
-    below `bar`, it is scored on no other.
+    It trains on `n_rows` of each fold, as `view` preprocesses them, in at most `most_seconds`. If
+    its score on the first fold is below `bar`, it is scored on no other.
     """
 
     estimator: BaseEstimator
@@ -76,6 +85,7 @@ class Candidate:
     n_rows: int | None = None
     most_seconds: float = math.inf
     bar: float = -math.inf
+    view: str = ""
 
     @cached_property
     def setting(self) -> Params:
@@ -159,13 +169,13 @@ def _fit_all(
             for name, value in candidate.params.items()
             if name not in candidate.setting
         )
-        key = id(candidate.estimator), candidate.n_rows, folds, *fixed
+        key = id(candidate.estimator), candidate.view, candidate.n_rows, folds, *fixed
         sweeps[key if candidate.setting else candidate].append(candidate)
     plan = []
     for sweep in sweeps.values():
         sweep.sort(key=lambda candidate: tuple(candidate.setting.values()))
         folds = wanted[sweep[0]]
-        parts = [range(f, f + 1) for f in folds] if jobs.shared.preprocessing else [folds]
+        parts = [range(f, f + 1) for f in folds] if jobs.shared.views else [folds]
         plan.append([(sweep, part, deadline) for part in parts])
     done = jobs.map(_fit_sweep, [task for tasks in plan for task in tasks])
     for sweep, tasks in zip(sweeps.values(), plan, strict=True):
@@ -187,7 +197,7 @@ def _fit_sweep(
     if deadline.passed():
         return answers, None
     try:
-        sample, lead = data.sample(folds, sweep[0].n_rows), sweep[0]
+        sample, lead = data.sample(folds, sweep[0].view, sweep[0].n_rows), sweep[0]
         deadline, start = min(deadline, Deadline.after(lead.most_seconds)), time.monotonic()
         settings = [candidate.setting for candidate in sweep]
         fast = lead.build().sweep(settings, sample, deadline) if lead.setting else None
@@ -200,6 +210,8 @@ def _fit_sweep(
                 fit.model, queries, probabilities=probabilities, by_largest=bool(fast)
             )
             held = replace(held, predictions=sample.restore(held.predictions))
+            if data.views and held.decisions is not None:
+                held = replace(held, anchors=fit.model.decision_function(sample.X[:ANCHOR_ROWS]))
             model = sample.wrap(fit.model) if data.scorer.needs_model else None
             # These seconds foretell those of a refit, which shares nothing.
             fit_seconds, start = (
@@ -234,16 +246,19 @@ def _result(data: CrossValidation, answers: list[_Answered], error: Exception | 
 
 
 def _score(data: CrossValidation, answers: list[_Answered], fold: int) -> float:
-    """Decision values become probabilities by a scale that is fitted on another fold's rows."""
+    """Decision values become probabilities by a calibration on another fold's rows."""
     held, model, test = answers[fold].held, answers[fold].model, data.folds[fold].test
-    wanted = data.scorer.needs_probabilities and held.probabilities is None
-    settable = hasattr(model, "sharpness") and not hasattr(model, "predict_proba")
+    settable = hasattr(model, "sharpness")
+    wanted = data.scorer.needs_probabilities and (bool(data.views) or held.probabilities is None)
     if (wanted or settable) and held.decisions is not None:
-        other = (fold - 1) % len(answers)
-        scale = answers[other].held.sharpness(data.y[data.folds[other].test])
-        held = replace(held, probabilities=calibration.probabilities(held.decisions, scale))
+        alike = range(fold - 1, fold - 1 - len(answers), -1)
+        other = next(f for f in alike if np.array_equal(answers[f].held.classes, held.classes))  # type: ignore[arg-type]
+        ids = data.folds[other % len(answers)].test
+        counts = None if data.weights is None else data.weights[ids]
+        fitted = answers[other].held.calibration(data.y[ids], counts)
+        held = replace(held, probabilities=fitted.probabilities(held.decisions))
         if settable:
-            model = copy(model).set_params(sharpness=scale)
+            model = copy(model).set_params(sharpness=fitted.scale, offsets=fitted.offsets)
     weights = None if data.score_weights is None else data.score_weights[test]
     rows = data.X[test] if data.scorer.needs_model else None
     return data.scorer(held, model, rows, data.y[test], weights)

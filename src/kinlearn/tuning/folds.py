@@ -1,5 +1,6 @@
 """The folds of every search and calibration."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -64,6 +65,25 @@ def make_folds(
         for train, test in parts
         if counted[test].any() and len(np.unique(strata[train[counted[train]]])) > strata.any()
     ]
+
+
+def splits_in_time(
+    times: Floats, groups: Labels | None, starts: Sequence[float]
+) -> list[tuple[Indices, Indices]]:
+    """Return splits that train on earlier rows than they hold out, the latest first.
+
+    Each begins to hold out at a share of the rows in `starts`, which fall. Rows of one time stay
+    together, those of no time count as earliest, and no group that is held out is trained on.
+    """
+    times, splits, end = np.nan_to_num(times, nan=-np.inf), [], np.inf
+    for start in np.sort(times)[(np.array(starts) * len(times)).astype(int)]:
+        train, test = times < start, (start <= times) & (times < end)
+        if groups is not None:
+            train &= ~np.isin(groups, groups[test])
+        if train.any() and test.any():
+            splits.append((np.flatnonzero(train), np.flatnonzero(test)))
+        end = start
+    return splits
 
 
 def sampling_order(strata: Indices, rng: np.random.RandomState) -> Indices:

@@ -7,17 +7,22 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 
 from kinlearn.data.arrays import Data, Floats, Labels
-from kinlearn.tuning import calibration
+from kinlearn.tuning.calibration import Calibration, calibrate
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Out-of-fold answers, in the order of `Fold.test`. A regressor has only `predictions`."""
+    """Out-of-fold answers, in the order of `Fold.test`. A regressor has only `predictions`.
+
+    `anchors` are the decision values of the first few training rows, by which this model can be
+    aligned with another.
+    """
 
     predictions: Labels
     classes: Labels | None = None
     decisions: Floats | None = None
     probabilities: Floats | None = None
+    anchors: Floats | None = None
 
     @classmethod
     def of(cls, model: BaseEstimator, X: Data, *, probabilities: bool, by_largest: bool) -> Self:
@@ -32,15 +37,16 @@ class HeldOut:
             return cls(model.predict(X), model.classes_, decisions, shares)
         return cls(decide(model.classes_, values), model.classes_, decisions, shares)
 
-    def sharpness(self, truth: Labels) -> float:
-        """Return the scale that turns the decision values into probabilities."""
+    def calibration(self, truth: Labels, weights: Floats | None = None) -> Calibration:
+        """Return what turns the decision values into probabilities."""
         if self.classes is None or self.decisions is None:
             raise ValueError("Only a classifier's decision values can be calibrated.")
         known = np.isin(truth, self.classes)
         if not known.any():
-            return 1.0
+            return Calibration()
         codes = np.searchsorted(self.classes, truth[known])
-        return calibration.fit_scale(self.decisions[known], codes, np.ones(len(codes)))
+        counts = np.ones(len(codes)) if weights is None else weights[known]
+        return calibrate(self.decisions[known], codes, counts)
 
 
 def decide(classes: Labels, values: Floats) -> Labels:

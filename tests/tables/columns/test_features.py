@@ -4,52 +4,90 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kinlearn.tables.columns.encoders import TEXT_WEIGHT
-from kinlearn.tables.columns.features import Columns
+from kinlearn.tables.columns.features import Columns, learn_features
+from kinlearn.tables.columns.texts import TEXT_WEIGHT
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.readers.options import MISSING
-from kinlearn.tables.readers.reading import from_frame
+from kinlearn.tables.readers.frames import as_table
 from kinlearn.tables.table import Notation
 
 
 def table(**columns):
-    return from_frame(pd.DataFrame(columns), MISSING)
+    return as_table(pd.DataFrame(columns))
 
 
 def test_new_rows_are_encoded_by_what_training_showed():
     training = table(x=[1, 2, 9, None], c=["a", "b", "b", None], d=["13/01/1970"] * 4)
-    columns = Columns.learn(training, {"x": "number", "c": "category", "d": "date"}, "standard", 0)
+    columns = Columns.learn(training, {"x": "number", "c": "category", "d": "date"})
     said = []
     notes = Notes(said.append)
     X = columns.encode(table(x=[5, None, "oops"], c=["B", "", "z"], d=["02/01/1970"] * 3), notes)
     notes.flush()
     assert X.tolist() == [[5, 0, 1, 0, 0, 1], [2, 1, 0, 1, 0, 1], [2, 1, 0, 0, 0, 1]]
     assert said == [
-        "Cells of 'x' that are no number, read as gaps: 1 (line 3, 'oops').",
-        "Gaps in 'x', filled in: 1 (line 2).",
-        "Unseen categories in 'c': 1 (line 3, 'z').",
+        "Cells of 'x' that are no number, read as gaps: 1 (row 2, 'oops').",
+        "Unseen categories in 'c': 1 (row 2, 'z').",
+        "Values of 'd' far outside the training range: 3 (first on row 0, '02/01/1970').",
+        "Gaps in 'x', filled in: 1 (row 1).",
     ]
 
 
 def test_a_column_of_something_else_is_refused():
-    columns = Columns.learn(table(x=["1 kg", "2 kg"]), {"x": "number"}, "standard", 0)
-    with pytest.raises(ValueError, match="'1 lb' in column 'x', line 1, is not a number in kg"):
-        columns.encode(table(x=["1 lb", "2 lb", "3 lb"]), Notes())
+    columns = Columns.learn(table(x=["1 kg", "2 kg"]), {"x": "number"})
+    with pytest.raises(ValueError, match="'1 km' in column 'x', row 0, is not a number in kg"):
+        columns.encode(table(x=["1 km", "2 km", "3 km"]), Notes())
 
 
-def test_the_training_file_lends_its_decimal_mark_only_to_numbers_that_have_it():
-    columns = Columns.learn(table(x=[1.5, 2.5]), {"x": "number"}, "standard", 0)
-    assert columns.encode(replace(table(x=["1.234"]), notation=Notation()), Notes()) == 1.234
-    with pytest.raises(ValueError, match="--decimal"):
-        columns.encode(replace(table(x=["1,234"]), notation=Notation()), Notes())
+@pytest.mark.parametrize(
+    ("trained", "own", "other"), [("1.5", "1.234", "1,234"), ("1,5", "1,234", "45.000")]
+)
+def test_training_lends_its_decimal_mark_only_to_numbers_that_have_it(trained, own, other):
+    columns = Columns.learn(table(x=[trained, "2"]), {"x": "number"})
+    opposite = Notation(usual_decimal="," if "." in trained else ".")
+    for notation in (Notation(), opposite):
+        assert columns.encode(replace(table(x=[own]), notation=notation), Notes()) == 1.234
+        with pytest.raises(ValueError, match="--decimal"):
+            columns.encode(replace(table(x=[other]), notation=notation), Notes())
+
+
+def test_a_two_digit_year_takes_the_century_nearest_to_training():
+    columns = Columns.learn(table(d=["1925-01-01", "1950-01-01"]), {"d": "date"})
+    short, full = (table(d=[f"03/15/{year}"]) for year in ("20", "1920"))
+    assert columns.encode(short, Notes()).tolist() == columns.encode(full, Notes()).tolist()
+
+
+@pytest.mark.parametrize(
+    ("step", "count", "cycles"),
+    [
+        ("D", 10, ()),
+        ("D", 60, ("weekday",)),
+        ("h", 100, ("time_of_day",)),
+        ("7D", 30, ()),
+        ("MS", 40, ("season",)),
+        ("7h", 3000, ("weekday", "time_of_day", "season")),
+    ],
+)
+def test_a_date_gives_the_cycles_that_its_range_covers(step, count, cycles):
+    training = table(d=pd.date_range("2020-01-01", periods=count, freq=step))
+    columns = Columns.learn(training, {"d": "date"})
+    X = pd.DataFrame(columns.encode(training, Notes()), columns=columns.feature_names)
+    assert columns.encoders[0].cycles == cycles
+    if "weekday" in cycles:
+        assert X.d_Wednesday[0] == 1
 
 
 @pytest.mark.parametrize("scaling", ["standard", "non_negative"])
 def test_text_beside_a_number_neither_drowns_it_nor_is_drowned(scaling):
     random = np.random.default_rng(0)
     texts = [" ".join(random.choice(["red", "fox", "runs", "home"], 5)) for _ in range(50)]
-    training = table(x=random.normal(size=50) * 1e6, t=texts)
-    X = Columns.learn(training, {"x": "number", "t": "text"}, scaling, 0).encode(training, Notes())
-    assert 0.1 < X[:, 0].var() < 1.5
+    training = table(x=np.append(random.normal(size=49) * 1e6, 1e15), t=texts)
+    X = learn_features(training, {"x": "number", "t": "text"}, scaling).encode(training, Notes())
+    assert 0.1 < X[:49, 0].var() < 1.5
     assert X[:, 1:].var(axis=0).sum() == pytest.approx(TEXT_WEIGHT)
     assert (X >= 0).all() == (scaling == "non_negative")
+
+
+def test_a_text_is_encoded_alike_whatever_comes_before_it():
+    texts = ["a red fox", "", "ab", "runs home"]
+    columns = Columns.learn(table(t=texts), {"t": "text"})
+    alone = [columns.encode(table(t=[text]), Notes())[0] for text in texts]
+    np.testing.assert_array_equal(columns.encode(table(t=texts), Notes()), alone)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,8 +7,8 @@ import pytest
 from kinlearn.tables.columns.kinds import choose_kinds
 from kinlearn.tables.columns.target import Classes, Quantity, choose_task
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.readers.options import MISSING
-from kinlearn.tables.readers.reading import from_frame
+from kinlearn.tables.readers.frames import as_table
+from kinlearn.tables.table import Notation
 
 N = 60
 RANDOM = np.random.default_rng(0)
@@ -18,8 +20,12 @@ def strings(alphabet, length):
     return ["".join(RANDOM.choice(list(alphabet), length)) for _ in range(N)]
 
 
+def as_file(frame):
+    return replace(as_table(frame), notation=Notation(usual_decimal="."))
+
+
 def column(values):
-    return from_frame(pd.DataFrame({"y": values}), MISSING).column("y")
+    return as_file(pd.DataFrame({"y": values})).column("y")
 
 
 @pytest.mark.parametrize(
@@ -34,6 +40,12 @@ def column(values):
         ("x", pd.date_range("2024-01-01", periods=N), "date"),
         ("x", ["red", "green", None] * 20, "category"),
         ("x", ["1", "2", "3+"] * 20, "category"),
+        ("x", ["02139", "90210", "10001"] * 20, "category"),
+        ("x", ["<=50K", ">50K"] * 30, "category"),
+        ("x", ["1A", "1B", "2A", "2B"] * 15, "category"),
+        ("x", pd.Categorical([3, 1, 2] * 20), "category"),
+        ("x", ["<2"] * 35 + MEASURES[:25], "number"),
+        ("x", [f"{hours}:30:00" for hours in range(N)], "date"),
         ("shop_id", [7, 3, 12] * 20, "category"),
         ("x", strings("ACGT", 12), "text"),
         ("x", [f"call me at {n} about the {n + 1} things" for n in range(N)], "text"),
@@ -48,13 +60,13 @@ def column(values):
     ],
 )
 def test_the_kind_of_a_column(name, values, kind):
-    table, said = from_frame(pd.DataFrame({name: values, "other": MEASURES}), MISSING), []
+    table, said = as_file(pd.DataFrame({name: values, "other": MEASURES})), []
     assert choose_kinds(table, table.names, {}, Notes(said.append)).get(name) == kind
     assert any("Left out" in line and name in line for line in said) == (kind is None)
 
 
 def test_an_identifier_is_used_if_it_is_alone_or_asked_for():
-    table = from_frame(pd.DataFrame({"name": strings("abc", 9), "x": MEASURES}), MISSING)
+    table = as_file(pd.DataFrame({"name": strings("abc", 9), "x": MEASURES}))
     assert choose_kinds(table, ["name"], {}, Notes()) == {"name": "text"}
     assert choose_kinds(table, table.names, {"name": "text"}, Notes())["name"] == "text"
 
@@ -78,7 +90,7 @@ def test_labels_keep_their_spelling_and_sort_by_value():
     target = Classes.learn(column(["+1", "-1", "10", "2", "+1", "1.0", "NA"] * 2))
     assert target.labels == ["-1", "+1", "2", "10"]
     assert target.typed_labels().tolist() == [-1, 1, 2, 10]
-    assert target.encode(column(["1", "", "7"])).tolist() == [1, -1, -1]
+    assert target.encode(column(["1", "", "7"]), Notes()).tolist() == [1, -1, -1]
     assert Classes.learn(column(["01", "1"] * 2)).typed_labels().tolist() == ["01", "1"]
 
 
@@ -87,7 +99,7 @@ def test_labels_keep_their_spelling_and_sort_by_value():
     [
         (Classes, ["a"] * 5, "only one class, 'a'"),
         (Classes, strings("abcde", 9), "Classes must recur"),
-        (Quantity, ["1", "b", "c"], "'b' in column 'y', line 2, is not a number"),
+        (Quantity, ["1", "b", "c"], "'b' in column 'y', line 1, is not a number"),
         (Quantity, [1, 1], "the same value in every row"),
     ],
 )
@@ -99,7 +111,7 @@ def test_a_target_that_cannot_be_learnt(kind, values, message):
 @pytest.mark.parametrize("name", ["", "__index_level_0__"])
 def test_the_saved_index_of_a_shuffled_table_is_left_out(name):
     frame = pd.DataFrame({name: np.random.default_rng(0).permutation(30), "x": np.arange(30) / 7})
-    table = from_frame(frame, MISSING)
+    table = as_file(frame)
     assert choose_kinds(table, table.names, {}, Notes()) == {"x": "number"}
 
 
@@ -107,9 +119,14 @@ def test_section_numbers_stay_apart():
     labels = column(["1.1", "1.10", "2", "2.0"] * 3)
     classes = Classes.learn(labels)
     assert classes.typed_labels().tolist() == ["1.1", "1.10", "2"]
-    assert classes.encode(labels)[:4].tolist() == [0, 1, 2, 2]
+    assert classes.encode(labels, Notes())[:4].tolist() == [0, 1, 2, 2]
 
 
 def test_a_class_lost_as_gaps_is_pointed_out():
     with pytest.raises(ValueError, match="also has 3 gaps; --missing"):
         Classes.learn(column(["EU", "NA"] * 3))
+
+
+def test_labels_of_which_some_are_numbers_get_the_true_reason():
+    labels = column(["0", "1"] * 40 + ["rare", "rare", "once"])
+    assert choose_task(labels) == ("classification", "holds labels, of which some are numbers")

@@ -1,15 +1,18 @@
+import bz2
 import csv
 import datetime
+import gzip
 import io
+import lzma
+import zipfile
 
-import duckdb
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
+from columns import days, numbers, rows, texts
 
-from kinlearn.tables.dates import read_dates
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.numbers import read_numbers
 from kinlearn.tables.readers import reading
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
 from kinlearn.tables.readers.reading import read_table
@@ -31,6 +34,13 @@ def written(rows, **dialect):
     return text.getvalue()
 
 
+def zipped(member):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(member), "a,b")
+    return content.getvalue()
+
+
 CLEAN = written([NAMES, *ROWS])
 
 
@@ -49,16 +59,22 @@ def read(tmp_path):
 
 def assert_clean(table):
     who, size, mass, kind = map(table.column, table.names[:4])
-    assert who.cells.tolist() == [row[0] for row in ROWS]
-    assert kind.cells.tolist() == [row[3] for row in ROWS]
-    np.testing.assert_array_equal(read_numbers(size)[0], [1.5, -2.25, np.nan, 0.125, 3])
-    np.testing.assert_array_equal(read_numbers(mass)[0], [1200.25, 30, 4500, 7.5, 8])
+    assert texts(who) == [row[0] for row in ROWS]
+    assert texts(kind) == [row[3] for row in ROWS]
+    np.testing.assert_array_equal(numbers(size), [1.5, -2.25, np.nan, 0.125, 3])
+    np.testing.assert_array_equal(numbers(mass), [1200.25, 30, 4500, 7.5, 8])
 
 
 SAVED_AGAIN = {
     "clean": CLEAN,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": written([NAMES, *ROWS], delimiter="\t").encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-le"),
+    "big-endian utf-16 with no mark": CLEAN.encode("utf-16-be"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode("cp1252")),
+    "xz": lzma.compress(CLEAN.encode()),
+    "spreadsheet error": CLEAN.replace("Ann,", "Ann,#SPILL!"),
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "old mac": CLEAN.replace("\n", "\r"),
     "decimal commas": written([NAMES, *COMMA_ROWS], delimiter=";"),
@@ -129,26 +145,26 @@ def test_a_row_that_is_left_out_is_named_and_can_be_kept(read, way, remark):
 @pytest.mark.parametrize("texts", [['"Hi" she said', "b", "c"], ['"open', "b", 'shut"']])
 def test_stray_quotes_in_a_tsv_file_merge_no_rows(read, texts):
     table = read("".join(f"ham\t{text}\n" for text in texts), "a.tsv")
-    assert table.cells[:, 1].tolist() == texts
+    assert [row[1] for row in rows(table)] == texts
 
 
 def test_a_spreadsheet_may_quote_a_tsv_file(read):
-    rows = [["ham", 'say "hi"\nand go'], ["ham", "b"]]
-    table = read(written(rows, delimiter="\t"), "a.tsv")
-    assert table.cells.tolist() == rows
+    cells = [["ham", 'say "hi"\nand go'], ["ham", "b"]]
+    table = read(written(cells, delimiter="\t"), "a.tsv")
+    assert rows(table) == cells
     assert table.lines.tolist() == [1, 3]
 
 
 def test_one_column_keeps_its_gaps_and_its_commas(read):
-    assert read('x\n1\n""\n3\n').cells.tolist() == [["1"], [""], ["3"]]
+    assert rows(read("x\n1\n\n3\n\n", all_rows=True)) == [["1"], [""], ["3"]]
     table = read("Hi, you\nOk, bye\n", "a.txt", Expectation(header=False, lone_text=True))
-    assert table.cells.tolist() == [["Hi, you"], ["Ok, bye"]]
+    assert rows(table) == [["Hi, you"], ["Ok, bye"]]
 
 
 def test_a_list_of_texts_may_have_a_name_but_a_table_keeps_its_columns(read):
     expected = Expectation(("text", "label"), lone_column=True, lone_text=True)
-    assert read("Text\nHi, you\n", expected=expected).cells.tolist() == [["Hi, you"]]
-    assert read("id,text\n1,Hi\n", "a.txt", expected).cells.tolist() == [["1", "Hi"]]
+    assert rows(read("Text\nHi, you\n", expected=expected)) == [["Hi, you"]]
+    assert rows(read("id,text\n1,Hi\n", "a.txt", expected)) == [["1", "Hi"]]
 
 
 def test_a_word_above_a_few_labels_is_a_header_where_none_is_expected(read):
@@ -168,14 +184,14 @@ def test_a_row_of_empty_cells_can_be_kept(read):
 
 def test_the_first_accent_may_come_late(read):
     text = "a,b\n" + f"{'x' * 5000},1\n" * 250 + "Zoë,2\n"
-    assert read(text.encode("cp1252")).cells[-1, 0] == "Zoë"
+    assert rows(read(text.encode("cp1252")))[-1][0] == "Zoë"
 
 
 def test_notation_carries_over_from_chunk_to_chunk(read, monkeypatch):
     monkeypatch.setattr(reading, "CHUNK_ROWS", 1)
     table = read("n;day\n1;01/02/1970\n1,5;13/01/1970\n1,234;02/01/1970\n")
-    assert read_numbers(table.column("n"))[0].tolist() == [1, 1.5, 1.234]
-    assert read_dates(table.column("day")).tolist() == [31, 12, 1]
+    assert numbers(table.column("n")).tolist() == [1, 1.5, 1.234]
+    assert days(table.column("day")).tolist() == [31, 12, 1]
 
 
 def test_blank_and_repeated_names_become_distinct(read):
@@ -200,7 +216,12 @@ def test_blank_and_repeated_names_become_distinct(read):
         (b"\x1f\x8b\x08\x00", "is compressed"),
         (b"PK\x03\x04 and no more", "cannot be read as an xlsx workbook"),
         (b"PAR1 and no more", "cannot be read as Parquet"),
-        (bytes(range(128, 256)), "--encoding"),
+        (bytes(range(256)), "--encoding"),
+        ("% A note\n@RELATION iris\n@attribute a real\n", "ARFF"),
+        ('{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "JSON Lines"),
+        (b"\x93NUMPY\x01\x00", "a NumPy array"),
+        (zipped("content.xml"), "OpenDocument"),
+        (zipped("data.csv"), "a ZIP archive"),
     ],
     ids=lambda value: repr(value)[-30:],
 )
@@ -212,7 +233,7 @@ def test_a_bad_file_is_refused_with_the_cause(read, content, message):
 def test_options_settle_what_cannot_be_found(read):
     text = "Сводка\nимя  вес\nИра  1,250\n".encode("cp1251")  # noqa: RUF001
     table = read(text, encoding="cp1251", delimiter=" ", skip_rows=1, decimal=",")
-    assert read_numbers(table.column("вес"))[0].tolist() == [1.25]
+    assert numbers(table.column("вес")).tolist() == [1.25]
 
 
 def test_a_workbook_reads_like_its_csv_file(read, tmp_path):
@@ -227,7 +248,7 @@ def test_a_workbook_reads_like_its_csv_file(read, tmp_path):
     book.save(tmp_path / "data.xlsx")
     table = read(None, "data.xlsx")
     assert_clean(table)
-    assert read_dates(table.column("day"))[0] == 2
+    assert days(table.column("day"))[0] == 2
     for number in range(20):
         book.active.append([number])
     book.save(tmp_path / "data.xlsx")
@@ -238,18 +259,18 @@ def test_a_workbook_reads_like_its_csv_file(read, tmp_path):
 
 def test_parquet_reads_like_its_csv_file_and_spreads_lists(read, tmp_path):
     (tmp_path / "data.csv").write_text(CLEAN, encoding="utf-8")
-    rows = duckdb.read_csv(str(tmp_path / "data.csv")).select('*, [mass, 2] AS "a ""list"""')
-    rows.write_parquet(str(tmp_path / "plain"))
-    (tmp_path / "plain").rename(tmp_path / "data [1].parquet")
+    frame = pd.read_csv(tmp_path / "data.csv")
+    frame['a "list"'] = [[mass, 2] for mass in frame.mass]
+    frame.to_parquet(tmp_path / "data [1].parquet")
     table = read(None, "data [1].parquet")
     assert_clean(table)
     assert table.names == [*NAMES, 'a "list"[1]', 'a "list"[2]']
-    assert table.cells[0, 4:].tolist() == ["1200.25", "2.0"]
+    assert rows(table)[0][4:] == ["1200.25", "2"]
 
 
 def test_libsvm_keeps_its_labels_and_indices(read):
     table = read("# note\r\n+1 1:0.5 3:2e1 \r\n\r\n-1\r\n2:7 # unlabelled\r\n", "data")
-    assert table.cells[:, 0].tolist() == ["+1", "-1", ""]
+    assert texts(table.column("label")) == ["+1", "-1", ""]
     assert table.lines.tolist() == [2, 4, 5]
     assert table.sparse[:, :4].toarray().tolist() == [[0, 0.5, 0, 20], [0] * 4, [0, 0, 7, 0]]
 
@@ -261,6 +282,7 @@ def test_libsvm_keeps_its_labels_and_indices(read):
         ("1 99999999999999999999999:1", "has an index above the limit"),
         ("1 3:1 2:1", "is not in LIBSVM format"),
         ("1 1:nan", "is not in LIBSVM format"),
+        ("3,5 1:1", "has several labels"),
         ("1 1:é", "is not in LIBSVM format"),
     ],
 )
@@ -275,28 +297,28 @@ def test_a_column_that_contradicts_the_file_needs_an_option(read):
         '1.234,"1,2",01/02/1970,1.2.10\n0.5,"2,3",01/22/1970,1.3.11\n2,"1,3",01/03/1970,1.4.12\n'
     )
     with pytest.raises(ValueError, match="line 2, could have a decimal mark"):
-        read_numbers(read(content).column("mass"))
+        numbers(read(content).column("mass"))
     with pytest.raises(ValueError, match="line 2, could start with the day"):
-        read_dates(read(content).column("day"))
+        days(read(content).column("day"))
     table = read(content, decimal=".", day_first=False)
-    assert read_numbers(table.column("mass"))[0].tolist() == [1.234, 0.5, 2]
-    assert read_dates(table.column("day")).tolist() == [1, 21, 2]
+    assert numbers(table.column("mass")).tolist() == [1.234, 0.5, 2]
+    assert days(table.column("day")).tolist() == [1, 21, 2]
     table = read(content, decimal=",", day_first=True)
-    assert read_numbers(table.column("mass"))[0][0] == 1234
-    assert read_dates(table.column("day"))[0] == 31
+    assert numbers(table.column("mass"))[0] == 1234
+    assert days(table.column("day"))[0] == 31
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 @pytest.mark.parametrize("cell", ["€5", "été", "±", "½"])
 def test_a_column_of_symbols_is_still_text(read, cell, encoding):
     content = "n,mark\n" + "".join(f"{n},{cell}\n" for n in range(100, 300))
-    assert set(read(content.encode(encoding)).column("mark").cells.tolist()) == {cell}
+    assert set(texts(read(content.encode(encoding)).column("mark"))) == {cell}
 
 
 @pytest.mark.parametrize("cell", ["é", "€5", "naïve", "São", "£", "\x1b[31mé"])
 @pytest.mark.parametrize("n_rows", [1, 30])
 def test_utf_8_is_never_taken_for_another_encoding(read, cell, n_rows):
-    assert read("a,y\n" + f"1,{cell}\n" * n_rows + "2,b\n").cells[0, 1] == cell
+    assert rows(read("a,y\n" + f"1,{cell}\n" * n_rows + "2,b\n"))[0][1] == cell
 
 
 def test_formulas_with_no_result_are_counted(read, tmp_path):
@@ -305,6 +327,39 @@ def test_formulas_with_no_result_are_counted(read, tmp_path):
         book.active.append(row)
     book.active["B2"].number_format = "0.00"  # Stored, and merely empty.
     book.save(tmp_path / "sums.xlsx")
-    assert read(None, name="sums.xlsx").column("b").cells.tolist() == ["", "4", "", ""]
+    assert texts(read(None, name="sums.xlsx").column("b")) == ["", "4", "", ""]
     assert read.said[-1].startswith("Formulas with no result")
     assert read.said[-1].endswith(": 2 (first on line 4).")
+
+
+def test_a_guessed_code_page_is_shown_on_a_word(read):
+    read(("x,y\n" + "1,Łódź\n" * 9).encode("cp1250"))
+    assert any("'£ódŸ'" in line and "--encoding" in line for line in read.said)
+
+
+def test_a_list_of_times_is_no_libsvm_file(read):
+    assert rows(read("12:30\n9:15\n12:30\n", "times.txt")) == [["12:30"], ["9:15"], ["12:30"]]
+
+
+def test_a_firm_called_total_stays(read):
+    assert len(read("firm,a,b\nAcme,1,5\nBolt,4,2\nCrane,2,2\nTotal,3,0\n")) == 4
+
+
+def test_a_workbook_keeps_its_types_and_line_ends(read, tmp_path):
+    book, long = openpyxl.Workbook(), datetime.timedelta(hours=30)
+    for row in [["x", "took", "note"], [0.125, long, "a_x000D_\nb"], ["#CALC!", long / 10, "c"]]:
+        book.active.append(row)
+    book.save(tmp_path / "typed.xlsx")
+    table = read(None, "typed.xlsx", decimal=",")
+    np.testing.assert_array_equal(numbers(table.column("x")), [0.125, np.nan])
+    assert numbers(table.column("took")).tolist() == [30 * 3600, 3 * 3600]
+    assert texts(table.column("note")) == ["a\nb", "c"]
+
+
+def test_parquet_spreads_any_list_or_struct_and_keeps_letter_case(read, tmp_path):
+    lists = [np.array([1, 2], np.int8), np.array([3], np.int8)]
+    frame = pd.DataFrame({"T": [1, 2], "t": [3, 4], "v": lists, "s": [{"a": 1.5, "b": [7]}, None]})
+    frame.to_parquet(tmp_path / "data.parquet")
+    table = read(None, "data.parquet")
+    assert table.names == ["T", "t", "v[1]", "v[2]", "s.a", "s.b[1]"]
+    assert rows(table) == [["1", "3", "1", "2", "1.5", "7"], ["2", "4", "3", "", "", ""]]

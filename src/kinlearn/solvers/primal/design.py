@@ -10,6 +10,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.rows import BLOCK, as_dense, column_squares, row_blocks
+from kinlearn.data.scaling import far_origin
 
 # From this share of stored entries, dense rows are quicker, and at most twice the size.
 DENSE_FROM = 1 / 3
@@ -48,10 +49,8 @@ class Design:
         return float(self.rows.size) * (1.5 if self._sparse else 0.5)
 
     def origin(self) -> Floats:
-        """Return a shift for the columns so far from zero that sums over them would cancel."""
-        means = self._sample().mean(axis=0)
-        far = np.abs(means) > 0.95 * self.magnitudes[:-1]
-        return self._cast(np.where(far & self.intercept, means, 0.0))
+        """Return the shift of the columns that the intercept can make up for."""
+        return self._cast(self.intercept * far_origin(self.rows))
 
     def part(self, ids: Indices) -> tuple[Self, Indices | slice]:
         """Return a design of some rows, and the weights that it has: those that the rows touch."""

@@ -69,8 +69,11 @@ def minimise(design: Design, start: Iterate, stopping: PrimalStopping) -> Iterat
             raise FloatingPointError("the objective is not finite")
         # Asking it of the last step too buys one more, which about squares the error.
         converged = max(gap, decrement / 2) <= target
-        if converged or steps >= stopping.max_iter or stopping.deadline.passed():
+        late = steps > 0 and stopping.deadline.passed()
+        if converged or late or steps >= stopping.max_iter:
             return Iterate(weights, loss, steps, bool(converged))
+        # Late or not, a fit takes one whole step, or it would ignore the features.
+        finder.deadline = stopping.deadline if steps else Deadline()
         direction = finder.find(derivatives, ridge, gradient)
         length, derivatives = _line_search(loss, penalty, weights, scores, direction)
         weights = weights + length * direction.weights

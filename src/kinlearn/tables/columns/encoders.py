@@ -1,28 +1,31 @@
 """How one column becomes numbers. Each encoder is learnt from training rows, then never changes."""
 
-import unicodedata
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pyarrow.compute as pc
 
-from kinlearn.data.arrays import Floats, Labels
-from kinlearn.kernels import Spectrum, WeightedDegree
-from kinlearn.landmarks import Landmarks
-from kinlearn.tables.dates import read_dates
+from kinlearn.data.arrays import Floats
+from kinlearn.fitted import derived
+from kinlearn.tables.dates import DAYS_PER_YEAR, read_dates
 from kinlearn.tables.notes import Notes, quoted
-from kinlearn.tables.numbers import read_numbers
+from kinlearn.tables.quantities import Scale, read_numbers, settle_numbers
 from kinlearn.tables.spelling import Spellings, commonest_spellings
 from kinlearn.tables.table import Column
 
 MOST_CATEGORIES = 200
-TEXT_LANDMARKS = 300
 
-# A text counts in a distance for as much as this many standardised numbers.
-TEXT_WEIGHT = 4
+# A value is far if it lies outside the training range by more than this many times its length.
+_FAR = 1.0
+
+_WEEKDAYS = ("Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday")
+_PERIODS = {"time_of_day": 1.0, "season": DAYS_PER_YEAR}
+_WAVES = ("sin", "cos", "sin2", "cos2")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NumberEncoder:
     """The value, with the median in a gap; and if training had gaps, a column that marks them."""
 
@@ -31,45 +34,74 @@ class NumberEncoder:
     decimal: str | None
     median: float
     marks_gaps: bool
+    low: float = -math.inf
+    high: float = math.inf
 
     @classmethod
     def learn(cls, column: Column) -> Self:
-        values, unit = read_numbers(column)
-        return cls(column.name, unit, column.notation.decimal, *_learn_gaps(values))
+        values, unit = settle_numbers(column, Notes())
+        scale, decimal = Scale.of(values, unit), column.notation.decimal_in_use
+        return cls(column.name, unit, decimal, *_learn_gaps(values), scale.low, scale.high)
 
-    def encode(self, column: Column, notes: Notes) -> Floats:
-        if column.notation.decimal is None and self.decimal:
-            # A file that shows no decimal mark of its own may use the training file's, not another.
-            other = "," if self.decimal == "." else "."
-            if not (np.strings.find(column.cells, other) >= 0).any():
-                column = replace(column, notation=replace(column.notation, decimal=self.decimal))
-        values, _ = read_numbers(column, self.unit)
-        _report_strays(column, values, f"number{f' in {self.unit}' if self.unit else ''}", notes)
-        return _fill_gaps(values, self.median, self.marks_gaps)
+    @property
+    def feature_names(self) -> list[str]:
+        return [self.name] + [f"{self.name}_missing"] * self.marks_gaps
+
+    def encode(self, column: Column, notes: Notes) -> list[Floats]:
+        scale = Scale(self.unit, self.low, self.high)
+        values = read_numbers(with_decimal(column, self.decimal), scale, notes)
+        what = f"number{f' in {self.unit}' if self.unit else ''}"
+        return _checked(self, column, values, scale, what, notes)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DateEncoder:
-    """Days since 1970, with gaps treated as in `NumberEncoder`."""
+    """Days since 1970, with gaps as in `NumberEncoder`, and the `cycles` that training covered.
+
+    The weekday is seven 0/1 columns. The time of day and the season are two waves each.
+    """
 
     name: str
     day_first: bool | None
     median: float
     marks_gaps: bool
+    first_year: int  # of the century in which two-digit years fall
+    cycles: tuple[str, ...] = ()
+    low: float = -math.inf
+    high: float = math.inf
 
     @classmethod
     def learn(cls, column: Column) -> Self:
-        return cls(column.name, column.notation.day_first, *_learn_gaps(read_dates(column)))
+        days = read_dates(column, Notes())
+        scale, (median, marks_gaps) = Scale.of(days, ""), _learn_gaps(days)
+        middle = (scale.low + scale.high) / 2 if math.isfinite(scale.low) else median
+        first_year = round(1970 + middle / DAYS_PER_YEAR) - 50
+        settled = column.notation.day_first, median, marks_gaps, first_year
+        return cls(column.name, *settled, _cycles(days[~np.isnan(days)]), scale.low, scale.high)
 
-    def encode(self, column: Column, notes: Notes) -> Floats:
-        if column.notation.day_first is None:
+    @property
+    def feature_names(self) -> list[str]:
+        parts = ["missing"] * self.marks_gaps
+        for cycle in self.cycles:
+            parts += _WEEKDAYS if cycle == "weekday" else [f"{cycle}_{wave}" for wave in _WAVES]
+        return [self.name, *(f"{self.name}_{part}" for part in parts)]
+
+    def encode(self, column: Column, notes: Notes) -> list[Floats]:
+        if column.notation.day_first is None and self.day_first is not None:
             column = replace(column, notation=replace(column.notation, day_first=self.day_first))
-        values = read_dates(column)
-        _report_strays(column, values, "date", notes)
-        return _fill_gaps(values, self.median, self.marks_gaps)
+        days = read_dates(column, notes, self.first_year)
+        features = _checked(self, column, days, Scale("", self.low, self.high), "date", notes)
+        for cycle in self.cycles:
+            if cycle == "weekday":
+                features += list(1.0 * (np.floor(days) % 7 == np.arange(7)[:, None]))
+            else:
+                angles = 2 * np.pi * (days / _PERIODS[cycle] % 1)
+                waves = [wave(n * angles) for n in (1, 2) for wave in (np.sin, np.cos)]
+                features += list(np.nan_to_num(waves).round(12))
+        return features
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CategoryEncoder:
     """A 0/1 column for each of the commonest values, a gap being one. Any other is all zeros."""
 
@@ -78,46 +110,48 @@ class CategoryEncoder:
 
     @classmethod
     def learn(cls, column: Column) -> Self:
-        texts, codes = column.distinct
-        return cls(
-            column.name, list(commonest_spellings(texts, np.bincount(codes)))[:MOST_CATEGORIES]
+        texts, codes = column.cells.distinct
+        counts = commonest_spellings(texts, np.bincount(codes))
+        return cls(column.name, list(counts)[:MOST_CATEGORIES])
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"{self.name}_{value or 'missing'}" for value in self.values]
+
+    def encode(self, column: Column, notes: Notes) -> list[Floats]:
+        texts, codes = column.cells.distinct
+        places = self._spellings.places(texts)[codes]
+        is_whole = len(self.values) < MOST_CATEGORIES
+        what = f"{'Unseen' if is_whole else 'Rare or unseen'} categories in {quoted(self.name)}"
+        column.count(places < 0, what, notes, routine=not is_whole)
+        return list(places == np.arange(len(self.values))[:, None])
+
+    @derived
+    def _spellings(self) -> Spellings:
+        return Spellings(self.values)
+
+
+def with_decimal(column: Column, trained: str | None) -> Column:
+    """Settle the decimal mark of cells that prove none, by the mark that training had.
+
+    Where the format suggests the other mark, and some cell has that, the matter is left open.
+    """
+    notation, texts = column.notation, column.cells.texts
+    if texts is None or trained is None or notation.decimal or notation.usual_decimal == trained:
+        return column
+    has_other = pc.any(pc.match_substring(texts, "," if trained == "." else ".")).as_py()
+    return replace(column, notation=replace(notation, usual_decimal=None if has_other else trained))
+
+
+def report_strays(column: Column, values: Floats, what: str, notes: Notes) -> None:
+    """Count the cells that became gaps, or refuse a column that is mostly of those."""
+    filled = column.cells.filled
+    strays = filled & np.isnan(values)
+    if strays.sum() > filled.sum() / 2 and len(np.unique(column.cells.distinct[1][strays])) > 2:
+        raise ValueError(
+            f"{column.point_at(strays)} is not a {what}, and nor is most of that column."
         )
-
-    def encode(self, column: Column, notes: Notes) -> Floats:
-        texts, codes = column.distinct
-        places = Spellings(self.values).places(texts)[codes]
-        what = "Unseen" if len(self.values) < MOST_CATEGORIES else "Rare or unseen"
-        column.count(places < 0, f"{what} categories in {quoted(self.name)}", notes)
-        return np.asarray(places[:, None] == np.arange(len(self.values)), dtype=np.float64)
-
-
-@dataclass(frozen=True)
-class TextEncoder:
-    """A text's similarity to some training texts, under a string kernel."""
-
-    name: str
-    landmarks: Landmarks
-    factor: float
-
-    @classmethod
-    def learn(cls, column: Column, *, non_negative: bool, seed: int) -> Self:
-        texts = read_texts(column)
-        lengths = {len(text) for text in texts if text}
-        kernel = WeightedDegree() if len(lengths) == 1 else Spectrum()
-        count = min(TEXT_LANDMARKS, len(texts))
-        landmarks = Landmarks(kernel, count, whiten=not non_negative, random_state=seed).fit(texts)
-        sample = np.random.default_rng(seed).permutation(texts)[:2_000]
-        variance = landmarks.transform(sample).var(axis=0).sum()
-        return cls(column.name, landmarks, float(np.sqrt(TEXT_WEIGHT / max(variance, 1e-6))))
-
-    def encode(self, column: Column) -> Floats:
-        return np.asarray(self.factor * self.landmarks.transform(read_texts(column)), np.float64)
-
-
-def read_texts(column: Column) -> Labels:
-    """Return the cells as string kernels take them, with accents and spaces in one form."""
-    texts = (unicodedata.normalize("NFC", cell).replace("\xa0", " ") for cell in column.cells.flat)
-    return np.fromiter(texts, dtype=object, count=len(column.cells))
+    column.count(strays, f"Cells of {quoted(column.name)} that are no {what}, read as gaps", notes)
 
 
 def _learn_gaps(values: Floats) -> tuple[float, bool]:
@@ -125,16 +159,35 @@ def _learn_gaps(values: Floats) -> tuple[float, bool]:
     return float(np.median(known)) if len(known) else 0.0, len(known) < len(values)
 
 
-def _fill_gaps(values: Floats, median: float, marks_gaps: bool) -> Floats:
-    gaps = np.isnan(values)
-    return np.column_stack([np.where(gaps, median, values), gaps][: 1 + marks_gaps])
+def _checked(
+    encoder: NumberEncoder | DateEncoder,
+    column: Column,
+    values: Floats,
+    scale: Scale,
+    what: str,
+    notes: Notes,
+) -> list[Floats]:
+    """Return the values with their gaps filled, and remark on those that look wrong."""
+    name, gaps = quoted(column.name), np.isnan(values)
+    column.count(
+        scale.beyond(values, _FAR), f"Values of {name} far outside the training range", notes
+    )
+    if gaps.any():
+        report_strays(column, values, what, notes)
+        unfilled = ~column.cells.filled
+        column.count(unfilled, f"Gaps in {name}, filled in", notes, routine=encoder.marks_gaps)
+        values = np.where(gaps, encoder.median, values)
+    return [values, gaps] if encoder.marks_gaps else [values]
 
 
-def _report_strays(column: Column, values: Floats, what: str, notes: Notes) -> None:
-    """Count the cells that became gaps, or refuse a column that mostly holds something else."""
-    strays = column.filled & np.isnan(values)
-    if strays.sum() > column.filled.sum() / 2 and len(set(column.cells[strays].tolist())) > 2:
-        first = column.point_at(int(strays.argmax()))
-        raise ValueError(f"{first} is not a {what}, and nor is most of that column.")
-    column.count(strays, f"Cells of {quoted(column.name)} that are no {what}, read as gaps", notes)
-    column.count(~column.filled, f"Gaps in {quoted(column.name)}, filled in", notes)
+def _cycles(days: Floats) -> tuple[str, ...]:
+    """Return the cycles that the dates go round often enough to learn from."""
+    span, whole = np.ptp(days) if len(days) else 0, np.unique(np.floor(days))
+    is_clock = whole.tolist() == [0]
+    covered = {
+        # Dates that are a month apart fall on every weekday, but say nothing of the week.
+        "weekday": span >= 14 and len(np.unique(whole % 7)) > 1 and np.diff(whole).min() < 7,
+        "time_of_day": (span >= 2 or is_clock) and len(np.unique((days % 1).round(6))) > 2,
+        "season": span >= 1.5 * DAYS_PER_YEAR and len(np.unique(whole % DAYS_PER_YEAR // 30)) > 3,
+    }
+    return tuple(cycle for cycle in covered if covered[cycle])

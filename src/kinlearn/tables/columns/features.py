@@ -9,17 +9,15 @@ from scipy import sparse
 
 from kinlearn.data.arrays import Data, Floats, Indices, Labels
 from kinlearn.data.scaling import Scaling, apply_scaling, learn_scaling
+from kinlearn.data.wild import far_values
 from kinlearn.resources import require_memory
-from kinlearn.tables.columns.encoders import (
-    TEXT_LANDMARKS,
-    CategoryEncoder,
-    DateEncoder,
-    NumberEncoder,
-    TextEncoder,
-    read_texts,
-)
+from kinlearn.tables.columns.encoders import CategoryEncoder, DateEncoder, NumberEncoder
+from kinlearn.tables.columns.texts import HashedText, LandmarkText, read_texts
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.table import Table
+
+# The kind of a lone column of text that goes to a string kernel as it is.
+STRINGS = "strings"
 
 _Encoder: TypeAlias = NumberEncoder | DateEncoder | CategoryEncoder
 _ENCODERS: dict[str, type[_Encoder]] = {
@@ -29,54 +27,71 @@ _ENCODERS: dict[str, type[_Encoder]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Columns:
-    """Each column's encoding, side by side.
+    """Each column's encoding, side by side, with the texts last.
 
     Scaling is the estimator's job, unless there is text. The many features of a text share one
     scale, or they would drown the other columns, so then those are scaled here and nothing later.
     """
 
     encoders: list[_Encoder]
-    texts: list[TextEncoder]
+    texts: list[HashedText | LandmarkText]
     scaling: Scaling = None
     centre: Floats | None = None
     spread: Floats | None = None
 
     @classmethod
-    def learn(cls, table: Table, kinds: Mapping[str, str], scaling: Scaling, seed: int) -> Self:
-        encoders = [_ENCODERS[k].learn(table.column(n)) for n, k in kinds.items() if k != "text"]
-        texts = [
-            TextEncoder.learn(table.column(name), non_negative=scaling == "non_negative", seed=seed)
-            for name, kind in kinds.items()
-            if kind == "text"
-        ]
-        columns = cls(encoders, texts)
-        if not (texts and encoders):
-            return columns
-        centre, spread = learn_scaling(cls(encoders, []).encode(table, Notes()), scaling)
-        return replace(columns, scaling=scaling, centre=centre, spread=spread)
+    def learn(cls, table: Table, kinds: Mapping[str, str]) -> Self:
+        return cls(
+            [_ENCODERS[k].learn(table.column(name)) for name, k in kinds.items() if k != "text"],
+            [HashedText.learn(table.column(name)) for name, k in kinds.items() if k == "text"],
+        )
+
+    def scaled(self, table: Table, scaling: Scaling) -> Self:
+        """Return the encoding that also scales every column but the texts."""
+        if not self.encoders:
+            return self
+        rows = type(self)(self.encoders, []).encode(table, Notes())
+        for values in rows.T:
+            values[far_values(values)] = np.median(values)
+        centre, spread = learn_scaling(rows, scaling)
+        return replace(self, scaling=scaling, centre=centre, spread=spread)
 
     @property
-    def names(self) -> list[str]:
-        return [encoder.name for encoder in self.encoders] + [text.name for text in self.texts]
+    def kinds(self) -> dict[str, str]:
+        kind_of = {encoder: kind for kind, encoder in _ENCODERS.items()}
+        texts = {text.name: "text" for text in self.texts}
+        return {encoder.name: kind_of[type(encoder)] for encoder in self.encoders} | texts
 
     @property
-    def is_lone_text(self) -> bool:
-        return len(self.texts) == 1 and not self.encoders
+    def origins(self) -> list[str]:
+        """The column that each feature comes from."""
+        origins = [encoder.name for encoder in self.encoders for _ in encoder.feature_names]
+        return origins + [text.name for text in self.texts for _ in range(text.width)]
+
+    @property
+    def feature_names(self) -> list[str]:
+        names = [name for encoder in self.encoders for name in encoder.feature_names]
+        return names + [f"{text.name}_{n}" for text in self.texts for n in range(text.width)]
 
     @property
     def needs_scaling(self) -> bool:
         return not self.texts
 
     def encode(self, table: Table, notes: Notes) -> Floats:
-        width = sum(len(e.values) if isinstance(e, CategoryEncoder) else 1 for e in self.encoders)
-        width += TEXT_LANDMARKS * len(self.texts)
-        require_memory(16 * len(table) * width, f"{len(table):,} rows of {width:,} encoded columns")
-        blocks = [encoder.encode(table.column(encoder.name), notes) for encoder in self.encoders]
-        if self.centre is not None and self.spread is not None:
-            blocks = [apply_scaling(np.hstack(blocks), self.centre, self.spread, self.scaling)]
-        return np.hstack([*blocks, *(text.encode(table.column(text.name)) for text in self.texts)])
+        if len(table) > 1000:
+            width = len(self.origins)
+            what = f"{len(table):,} rows of {width:,} encoded columns"
+            require_memory(16 * len(table) * width, what)
+        blocks = [text.encode(table.column(text.name)) for text in self.texts]
+        if self.encoders:
+            parts = (encoder.encode(table.column(encoder.name), notes) for encoder in self.encoders)
+            rows = np.array([feature for part in parts for feature in part], np.float64).T
+            if self.centre is not None and self.spread is not None:
+                rows = apply_scaling(rows, self.centre, self.spread, self.scaling)
+            blocks.insert(0, rows)
+        return np.ascontiguousarray(np.hstack(blocks) if len(blocks) > 1 else blocks[0])
 
 
 @dataclass(frozen=True)
@@ -84,12 +99,14 @@ class LoneText:
     """One column of texts, as they are, for a string kernel."""
 
     name: str
-
-    is_lone_text = True
     needs_scaling = False
 
     @property
-    def names(self) -> list[str]:
+    def kinds(self) -> dict[str, str]:
+        return {self.name: "text"}
+
+    @property
+    def origins(self) -> list[str]:
         return [self.name]
 
     def encode(self, table: Table, notes: Notes) -> Labels:
@@ -102,7 +119,6 @@ class SparseColumns:
 
     indices: Indices
 
-    is_lone_text = False
     needs_scaling = True
 
     @classmethod
@@ -112,18 +128,33 @@ class SparseColumns:
         return cls(np.unique(table.sparse.indices).astype(np.int64))
 
     @property
-    def names(self) -> list[str]:
-        return []
+    def kinds(self) -> dict[str, str]:
+        return {}
+
+    @property
+    def origins(self) -> list[str]:
+        return list(map(str, self.indices))
 
     def encode(self, table: Table, notes: Notes) -> Data:
         entries = table.sparse.tocoo()
         places = np.searchsorted(self.indices, entries.col).clip(max=len(self.indices) - 1)
         known = self.indices[places] == entries.col
         if not known.all():
-            line, n = table.lines[entries.row[known.argmin()]], int((~known).sum())
-            notes.count("Values at indices that no training row has, ignored", line, n=n)
+            where = table.notation.place(table.lines[entries.row[known.argmin()]])
+            n = int((~known).sum())
+            notes.count("Values at indices that no training row has, ignored", where, n=n)
         kept = entries.data[known], (entries.row[known], places[known])
         return sparse.csr_array(kept, shape=(len(table), len(self.indices)))
 
 
 Features: TypeAlias = Columns | LoneText | SparseColumns
+
+
+def learn_features(table: Table, kinds: Mapping[str, str], scaling: Scaling) -> Features:
+    """Learn the encoding of the columns in `kinds`, for an estimator that scales as given."""
+    if table.sparse is not None:
+        return SparseColumns.learn(table)
+    if STRINGS in kinds.values():
+        return LoneText(*kinds)
+    columns = Columns.learn(table, kinds)
+    return columns.scaled(table, scaling) if columns.texts and scaling else columns

@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from kinlearn.data.arrays import Flags, Floats
+from kinlearn.tables.cells import DATE, Cells
+from kinlearn.tables.columns.encoders import report_strays
 from kinlearn.tables.dates import is_date, read_dates
-from kinlearn.tables.notes import Notes, listed
-from kinlearn.tables.numbers import read_numbers
+from kinlearn.tables.notes import Notes, listed, quoted
+from kinlearn.tables.quantities import amounts_as_written, settle_numbers
+from kinlearn.tables.spelling import case_variants
 from kinlearn.tables.table import Column, Table
+
+KINDS = ("number", "date", "category", "text")
 
 _PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories", "text": "Text"}
 _IDENTIFIER_NAME = re.compile(
@@ -33,6 +39,40 @@ _IDENTIFIER = "identifiers"
 _CONSTANT = "the same in every row"
 
 
+def settled(
+    table: Table, kinds: Mapping[str, str], notes: Notes, *, match_case: bool = False
+) -> Table:
+    """Return the table with its numbers and dates read once, and so alike for every fold."""
+    columns = {}
+    for name, kind in kinds.items():
+        column = table.column(name)
+        if kind == "category" and not match_case:
+            columns[name] = in_one_case(column, notes)
+        elif kind in ("number", "date"):
+            is_date = kind == "date"
+            values, unit = (
+                (read_dates(column, notes), DATE) if is_date else settle_numbers(column, notes)
+            )
+            report_strays(column, values, kind, notes)
+            column.count(
+                ~column.cells.filled, f"Gaps in {quoted(name)}, filled in", notes, routine=True
+            )
+            columns[name] = replace(column.cells, texts=None, values=values, unit=unit)
+    return replace(table.with_columns(columns), kinds=kinds)
+
+
+def in_one_case(column: Column, notes: Notes) -> Cells:
+    """Return the cells with "MALE" and "Male" spelt as the commonest of their forms."""
+    if column.cells.texts is None:
+        return column.cells
+    texts, codes = column.cells.distinct
+    if not (variants := case_variants(texts, np.bincount(codes))):
+        return column.cells
+    rare, usual = listed(list(variants)), listed(list(variants.values()))
+    notes.say(f"In {quoted(column.name)}, read {rare} as {usual} (--match-case overrides).")
+    return column.cells.respelt(variants)
+
+
 def choose_kinds(
     table: Table, names: Sequence[str], given: Mapping[str, str], notes: Notes
 ) -> dict[str, str]:
@@ -44,6 +84,14 @@ def choose_kinds(
     kinds = {name: verdict.kind for name, verdict in verdicts.items() if not verdict.objection}
     if not kinds:
         raise ValueError("No column but the target varies, so there is nothing to learn from.")
+    for name, kind in kinds.items():
+        cells = table.columns[name]
+        is_mixed = cells.texts is not None and cells.values is not None and name not in given
+        if is_mixed and kind in ("category", "text") and not table.notation.is_file:
+            raise ValueError(
+                f"Column {quoted(name)} mixes text with numbers or dates. Give it one type, as "
+                "astype(str) or pandas.to_numeric does."
+            )
 
     for kind, plural in _PLURALS.items():
         if chosen := [name for name in kinds if kinds[name] == kind]:
@@ -54,31 +102,64 @@ def choose_kinds(
     return kinds
 
 
+def measurements(column: Column) -> Floats | None:
+    """Return a column's numbers, each in its own unit, or None if it holds something else."""
+    if column.cells.categorical or _are_padded_codes(column.cells):
+        return None
+    amounts = amounts_as_written(column)
+    if amounts.bounds is not None and amounts.bounds.any():
+        # A few limits such as <2 lie among measurements. Alone, as in <=50K and >50K, they are
+        # labels.
+        codes, read = column.cells.distinct[1], ~np.isnan(amounts.values)
+        if len(np.unique(codes[read & ~amounts.bounds])) <= len(np.unique(codes[amounts.bounds])):
+            return None
+    return amounts.values if mostly_read(column, amounts.values) else None
+
+
 def mostly_read(column: Column, values: Floats) -> bool:
     """Return whether the cells that did not give a value are strays among those that did."""
     read: Flags = ~np.isnan(values)
-    strays = column.cells[column.filled & ~read]
-    if len(strays) <= 0.05 * column.filled.sum():
+    strays = column.cells.filled & ~read
+    if strays.sum() <= 0.05 * column.cells.filled.sum():
         return bool(read.any())
     # One or two words, such as "unknown", that stand for a gap among measurements.
-    return len(set(strays.tolist())) <= 2 and len(np.unique(values[read])) > 10
+    return (
+        len(np.unique(values[read])) > 10 and len(np.unique(column.cells.distinct[1][strays])) <= 2
+    )
+
+
+def _are_padded_codes(cells: Cells) -> bool:
+    """Tell codes of one length, such as 02139 and 90210, from numbers."""
+    if cells.texts is None or not pc.any(pc.starts_with(cells.texts, "0")).as_py():
+        return False
+    padded = cells.texts.filter(pc.starts_with(cells.texts, "0"))
+    padded = padded.filter(pc.and_(pc.ascii_is_decimal(padded), pc.not_equal(padded, "0")))
+    if not len(padded):
+        return False
+    lengths = pc.binary_length(cells.texts).drop_null().to_numpy()
+    return bool(np.isin(lengths, pc.binary_length(padded).unique()).mean() > 0.9) or bool(
+        cells.values is not None and len(padded) > 0.02 * len(cells)
+    )
 
 
 def _judge(table: Table, name: str) -> _Verdict:
     column = table.column(name)
-    if (column.cells == column.cells[0]).all():
+    sample = column.cells.take(np.arange(0, len(table), 1 + len(table) // 200))
+    if len(sample.distinct[0]) == 1 and len(column.cells.distinct[0]) == 1:
         return _Verdict("category", _CONSTANT)
-    numbers, _ = read_numbers(column)
-    if mostly_read(column, numbers):
-        labels_rows = table.header and _ROW_LABELS.fullmatch(name)
-        return _judge_numbers("index" if labels_rows else name, numbers)
-    sample = column.cells[column.filled][:_SAMPLE].tolist()
-    if sum(map(is_date, sample)) > len(sample) / 2 and mostly_read(column, read_dates(column)):
+    if column.cells.categorical:
+        return _Verdict("category")
+    texts = [] if column.cells.texts is None else column.cells.texts.drop_null()[:200].to_pylist()
+    has_dates = column.cells.unit == DATE or sum(map(is_date, texts)) > len(texts) / 2
+    if has_dates and mostly_read(column, read_dates(column, Notes())):
         return _Verdict("date")
-    return _judge_words(column)
+    labels_rows = table.header and _ROW_LABELS.fullmatch(name)
+    if (numbers := measurements(column)) is not None:
+        return _judge_numbers("index" if labels_rows else name, numbers, table.notation.is_file)
+    return _judge_words("index" if labels_rows else name, column.cells)
 
 
-def _judge_numbers(name: str, values: Floats) -> _Verdict:
+def _judge_numbers(name: str, values: Floats, is_file: bool) -> _Verdict:
     known = values[~np.isnan(values)]
     if (known != np.round(known)).any():
         return _Verdict("number")
@@ -87,21 +168,22 @@ def _judge_numbers(name: str, values: Floats) -> _Verdict:
             return _Verdict("number", _IDENTIFIER)
         if name.lower().endswith("id"):
             return _Verdict("category")
-    counts_rows = len(known) >= 10 and known[0] in (0, 1) and (np.diff(known) == 1).all()
+    # A DataFrame numbers its rows in its index, so a column that counts is there for a reason.
+    counts_rows = (
+        is_file and len(known) >= 10 and known[0] in (0, 1) and (np.diff(known) == 1).all()
+    )
     return _Verdict("number", _IDENTIFIER if counts_rows else None)
 
 
-def _judge_words(column: Column) -> _Verdict:
-    texts = [text for text in column.distinct[0] if text]
+def _judge_words(name: str, cells: Cells) -> _Verdict:
+    texts = [text for text in cells.distinct[0] if text]
     sample = texts[:_SAMPLE]
     lengths = np.array([len(text) for text in sample])
     n_words = np.mean([len(text.split()) for text in sample])
-    if len(texts) <= column.filled.sum() / 2:
+    if len(texts) <= max(2, cells.filled.sum() / 2):
         is_long = n_words >= 4 or lengths.mean() >= 30
         return _Verdict("text" if is_long and len(texts) > 100 else "category")
     # Serial numbers, hashes and addresses, as against messages, DNA and chemical formulas.
     has_digits = np.mean([bool(re.search(r"[\d@]", text)) for text in sample]) > 0.5
     is_code = has_digits and n_words < 2 and (lengths.mean() < 20 or lengths.std() < 2)
-    return _Verdict(
-        "text", _IDENTIFIER if is_code or _IDENTIFIER_NAME.search(column.name) else None
-    )
+    return _Verdict("text", _IDENTIFIER if is_code or _IDENTIFIER_NAME.search(name) else None)

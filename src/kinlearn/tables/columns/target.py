@@ -1,14 +1,16 @@
 """The column to be predicted: whether it holds classes or quantities, and how they are spelt."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from kinlearn.data.arrays import Flags, Floats, Indices, Labels
-from kinlearn.tables.columns.kinds import mostly_read
-from kinlearn.tables.notes import counted, listed, quoted
-from kinlearn.tables.numbers import read_numbers
+from kinlearn.tables.columns.encoders import with_decimal
+from kinlearn.tables.columns.kinds import measurements, mostly_read
+from kinlearn.tables.notes import Notes, counted, listed, quoted
+from kinlearn.tables.quantities import Scale, read_numbers, settle_numbers
 from kinlearn.tables.spelling import Spellings, canonical, commonest_spellings
 from kinlearn.tables.table import Column
 
@@ -22,9 +24,15 @@ _MOST_CODES = 30
 
 def choose_task(column: Column) -> tuple[str, str]:
     """Return "classification" or "regression", and the reason."""
-    values, _ = read_numbers(column)
-    if not mostly_read(column, values):
+    if (values := measurements(column)) is None:
         return "classification", "holds labels"
+    task, reason = _task_of_numbers(values)
+    if task == "classification" and (column.cells.filled & np.isnan(values)).any():
+        return task, "holds labels, of which some are numbers"
+    return task, reason
+
+
+def _task_of_numbers(values: Floats) -> tuple[str, str]:
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if len(distinct) <= 2:
         return "classification", "has no more than two values"
@@ -46,7 +54,7 @@ class Classes:
 
     @classmethod
     def learn(cls, column: Column) -> Self:
-        texts, codes = column.distinct
+        texts, codes = column.cells.distinct
         counts = commonest_spellings(texts, np.bincount(codes))
         n_gaps = counts.pop("", 0)
         name = quoted(column.name)
@@ -64,9 +72,9 @@ class Classes:
         labels = sorted(counts)
         return cls(column.name, [labels[place] for place in np.argsort(_typed(labels))])
 
-    def encode(self, column: Column) -> Indices:
+    def encode(self, column: Column, notes: Notes) -> Indices:
         """Return the place of each cell's label, or -1 for a gap or a label never seen."""
-        texts, codes = column.distinct
+        texts, codes = column.cells.distinct
         return Spellings(self.labels).places(texts)[codes]
 
     def is_known(self, y: Labels) -> Flags:
@@ -99,20 +107,25 @@ class Quantity:
 
     name: str
     unit: str
+    decimal: str | None = None
+    low: float = -math.inf
+    high: float = math.inf
 
     @classmethod
     def learn(cls, column: Column) -> Self:
-        values, unit = read_numbers(column)
+        values, unit = settle_numbers(column, Notes())
         if not mostly_read(column, values):
-            first = column.point_at(int((column.filled & np.isnan(values)).argmax()))
+            first = column.point_at(column.cells.filled & np.isnan(values))
             raise ValueError(f"{first} is not a number, so this cannot be a regression.")
         if np.nanmin(values) == np.nanmax(values):
             raise ValueError(f"Column {quoted(column.name)} has the same value in every row.")
-        return cls(column.name, unit)
+        scale = Scale.of(values, unit)
+        return cls(column.name, unit, column.notation.decimal_in_use, scale.low, scale.high)
 
-    def encode(self, column: Column) -> Floats:
+    def encode(self, column: Column, notes: Notes) -> Floats:
         """Return each cell's value, or NaN."""
-        return read_numbers(column, self.unit)[0]
+        scale = Scale(self.unit, self.low, self.high)
+        return read_numbers(with_decimal(column, self.decimal), scale, notes)
 
     def is_known(self, y: Labels) -> Flags:
         """Return which encoded cells hold a number."""

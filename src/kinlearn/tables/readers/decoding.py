@@ -1,37 +1,39 @@
 """Opening a file as text."""
 
-import math
+import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
-from kinlearn.tables.notes import Notes
+from kinlearn.tables.notes import Notes, quoted
+from kinlearn.tables.readers.formats import unpacked
 
 _BLOCK = 1 << 20
-# In order of preference: UTF-8 also decodes as Windows-1252, and can even look tidier so.
-_USUAL = ["utf_8", "utf_16", "cp1252"]
-# The library's own limit is set for prose, and takes a column of prices in euros for noise.
-_MOST_MESS = 1.5
+# No detector tells single-byte code pages apart reliably, so only the commonest is offered.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _ADVICE = "Give its encoding with --encoding, or save it as UTF-8."
 
 
 def find_encoding(path: Path, notes: Notes) -> str:
     """Return the encoding of the first block that is more than ASCII."""
-    with path.open("rb") as file:
-        while (block := file.read(_BLOCK) + file.readline(_BLOCK)) and block.isascii():
-            pass
-    # The padding completes a UTF-16 line end that `readline` has cut in half.
-    block += b"\0" * (len(block) % 2)
-    matches = charset_normalizer.from_bytes(block, cp_isolation=_USUAL, threshold=math.inf)
-    match = min(matches, key=lambda match: _USUAL.index(match.encoding), default=None)
-    if match is None or (match.encoding == "cp1252" and match.chaos > _MOST_MESS):
+    with unpacked(path) as file:
+        blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")
+        first = next(blocks)
+        block = next((block for block in chain([first], blocks) if not block.isascii()), first)
+    encoding = chardet.detect(block, include_encodings=_ENCODINGS, max_bytes=len(block))["encoding"]
+    if encoding is None:
         raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {_ADVICE}")
-    if match.encoding != "utf_8":
-        notes.say(f"The text is in {match.encoding} (--encoding overrides).")
-    return match.encoding
+    if not encoding.lower().startswith("utf") and not block.isascii():
+        word = re.search(r"\w{0,20}[^\0-\x7f][^\0-@]{0,20}", block.decode(encoding, "replace"))
+        notes.say(
+            f"The text is taken to be {encoding}, which gives {quoted(word[0] if word else '')}. "
+            "If that is garbled, give --encoding."
+        )
+    return encoding
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class TextFile:
 
     def __iter__(self) -> Iterator[str]:
         try:
-            with self.path.open(encoding=self.encoding) as file:
+            with unpacked(self.path) as raw, io.TextIOWrapper(raw, self.encoding) as file:
                 lines = chain([file.readline().removeprefix("\ufeff")], file)
                 yield from ("\n" for _ in islice(lines, self.skip))
                 yield from lines

@@ -2,10 +2,18 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice
 
 import clevercsv
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
+from kinlearn.data.arrays import Indices
+from kinlearn.tables.cells import TEXT, Cells, from_texts
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.readers.decoding import TextFile
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
@@ -41,15 +49,71 @@ def find_delimiter(
     return delimiter
 
 
-def read_records(
-    file: TextFile, delimiter: str, quotes: bool | None, notes: Notes
-) -> Iterator[Record]:
-    """Yield the rows of a delimited file."""
-    if quotes is None:
-        quotes = delimiter != "\t" or _quotes_are_sound(file)
-        if not quotes:
-            notes.say("Quote marks do not pair up, so they are plain text (--quotes overrides).")
-    return _split(file, delimiter, quotes, notes)
+class DelimitedRows:
+    """The rows of a file: one by one from `records`, or many at once where they are plain."""
+
+    def __init__(self, file: TextFile, delimiter: str, quotes: bool | None, notes: Notes) -> None:
+        if quotes is None:
+            quotes = delimiter != "\t" or _quotes_are_sound(file)
+            if not quotes:
+                notes.say(
+                    "Quote marks do not pair up, so they are plain text (--quotes overrides)."
+                )
+        self._delimiter, self._quotes = delimiter, quotes
+        self._unread, self._waiting, self._skipped = iter(file), deque[str](), 0
+        self._n_lines = 0
+        self.records = _split(self._lines(), delimiter, quotes, notes, lambda: self._skipped)
+
+    def take_plain(
+        self, count: int, width: int, missing: Collection[str]
+    ) -> tuple[Indices, list[Cells]] | None:
+        """Return the line numbers and the columns of the next lines, if each is one whole row."""
+        self._waiting.extend(islice(self._unread, max(0, count - len(self._waiting))))
+        text, n_rows = "".join(self._waiting), len(self._waiting)
+        columns = _split_plain(text, self._delimiter, self._quotes, width, missing)
+        if columns is None or len(columns[0]) != n_rows:
+            return None
+        self._waiting.clear()
+        self._skipped, self._n_lines = self._skipped + n_rows, self._n_lines + n_rows
+        return np.arange(self._n_lines - n_rows, self._n_lines) + 1, columns
+
+    def _lines(self) -> Iterator[str]:
+        while line := self._waiting.popleft() if self._waiting else next(self._unread, ""):
+            self._n_lines += 1
+            yield line
+
+
+def _split_plain(
+    text: str, delimiter: str, quotes: bool, width: int, missing: Collection[str]
+) -> list[Cells] | None:
+    """Split lines with Arrow, unless it could read them otherwise than `_split` does."""
+    if width < 2 or delimiter == " " or not delimiter.isascii() or text[:1] in ("", "\ufeff"):
+        return None
+    if quotes and '"' in text:
+        mark = f"\\x{ord(delimiter):02x}"
+        field = rf'(?:"(?:[^"\n]|"")*"|[^"\n{mark}]*)'
+        if not pc.match_substring_regex(text, rf"\A{field}(?:[{mark}\n]{field})*\z").as_py():
+            return None
+    names = [str(place) for place in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 30, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quotes else False),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, TEXT),
+                null_values=["", *missing],
+                strings_can_be_null=True,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [column.chunk(0) for column in table.combine_chunks().columns]
+    if max(pc.max(pc.binary_length(c)).as_py() or 0 for c in columns) > csv.field_size_limit():
+        return None
+    padded = not text.isascii() or " " in text or ("\t" in text and delimiter != "\t")
+    return [from_texts(column, missing) if padded else Cells(column) for column in columns]
 
 
 def _quotes_are_sound(lines: Iterable[str]) -> bool:
@@ -62,7 +126,14 @@ def _quotes_are_sound(lines: Iterable[str]) -> bool:
         return False
 
 
-def _split(lines: Iterable[str], delimiter: str, quotes: bool, notes: Notes) -> Iterator[Record]:
+def _split(
+    lines: Iterable[str],
+    delimiter: str,
+    quotes: bool,
+    notes: Notes,
+    skipped: Callable[[], int] = int,
+) -> Iterator[Record]:
+    """Yield each row with its line, which counts the lines that were `skipped` between rows."""
     if quotes and delimiter != " ":
         # Python's reader allows spaces before an opening quote, but not after a closing one.
         mark = re.escape(delimiter)
@@ -79,10 +150,12 @@ def _split(lines: Iterable[str], delimiter: str, quotes: bool, notes: Notes) -> 
     try:
         for fields in reader:
             if reader.line_num > line:
-                notes.count("Rows that run over several lines, inside quotes", line)
-            yield line, fields
+                what = "Rows that run over several lines, inside quotes"
+                notes.count(what, f"line {line + skipped()}")
+            yield line + skipped(), fields
             line = reader.line_num + 1
     except csv.Error as error:
+        line += skipped()
         if "limit" in str(error):
             raise ValueError(
                 f"Line {line} has a cell of more than {csv.field_size_limit():,} characters, "

@@ -1,15 +1,15 @@
-"""Which rows of a file are its title, its header, its units, its data and its totals."""
+"""Which rows of a file are its title, its header, its units and its data."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import zip_longest
+from typing import Any
 
 from kinlearn.tables.dates import is_date
 from kinlearn.tables.notes import Notes, counted, quoted
-from kinlearn.tables.numbers import read_number
+from kinlearn.tables.numbers import read_amount
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
 from kinlearn.tables.spelling import Spellings
 from kinlearn.tables.table import Record, distinct_names
@@ -17,16 +17,49 @@ from kinlearn.tables.table import Record, distinct_names
 _HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 40
 _COLUMNS_COMPARED = 100
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Body:
-    """The names of a file's columns, and its data rows, each with one field for each name."""
+    """The names of a file's columns, and the first of the records that lie under them.
+
+    `usual` is the commonest number of fields. It is None where a short row merely ends in gaps.
+    """
 
     names: list[str]
     header: bool
-    records: Iterator[Record]
+    usual: int | None
+    first_records: list[Record]
+
+    def rows(self, records: Iterable[Record], notes: Notes) -> Iterator[Record]:
+        """Yield records with one field for each name. Refuse ragged ones, and pass over blanks.
+
+        In a table of one column a blank line is a gap, unless it comes after the last row.
+        """
+        width, blanks = len(self.names), []
+        for line, fields in records:
+            if len(fields) != width and _is_blank(fields) and (len(fields) < 2 or not self.usual):
+                blanks.append(line)
+                continue
+            for blank in blanks:
+                if width == 1 or self.usual is None:
+                    yield blank, [""] * width
+                else:
+                    notes.count("Blank lines, passed over", f"line {blank}")
+            blanks.clear()
+            yield line, fields if len(fields) == width else self._evened(line, fields)
+
+    def _evened(self, line: int, fields: list[Any]) -> list[Any]:
+        """Empty fields at the end are allowed if rows usually have them."""
+        width = len(self.names)
+        allowed = self.usual is None or width < len(fields) == self.usual
+        if not allowed or _extent(fields) > width:
+            raise ValueError(
+                f"Line {line} has {counted(len(fields), 'field')}, but the table has "
+                f"{counted(width, 'column')}. Mend that line, or give --delimiter or "
+                "--skip-rows if the table was misread."
+            )
+        return (fields + [""] * width)[:width]
 
 
 @dataclass(frozen=True)
@@ -42,23 +75,36 @@ class _Likeness:
 
 
 def find_body(
-    records: Iterable[Record],
+    records: Iterator[Record],
     options: ReadingOptions,
     expected: Expectation,
     notes: Notes,
     *,
     pad: bool = False,
 ) -> Body:
-    """Find the table among the records. With `pad`, a short row merely ends in gaps."""
-    records = (record for record in records if record[0] > (options.skip_rows or 0))
-    rest = _without_empty_rows(records, options.all_rows, notes)
-    head = list(islice(rest, _HEAD_ROWS))
+    """Find the table among the first records. With `pad`, a short row merely ends in gaps."""
+    taken, head = [], list[Record]()
+    for line, fields in records:
+        if line > (options.skip_rows or 0):
+            taken.append((line, fields))
+            if not _is_blank(fields):
+                head.append((line, list(map(str, fields))))
+            if len(head) == _HEAD_ROWS:
+                break
     if not head:
         raise ValueError("The file is empty." if not options.skip_rows else "No row is left.")
     gaps = {"", *options.missing}
     rows = [["" if (cell := f.strip()) in gaps else cell for f in fields] for _, fields in head]
 
     start, named = _first_row(rows, expected, may_skip=options.skip_rows is None)
+    if (
+        options.all_rows
+        and not named
+        and not (options.header or _is_header(rows[start:], expected))
+    ):
+        # With no header to end a title, a row as long as the data's is data, however empty.
+        while start and not pad and len(rows[start - 1]) == len(rows[start]):
+            start -= 1
     if start:
         notes.say(
             f"The table starts on line {head[start][0]}, under {quoted(head[0][1][0].strip())} "
@@ -79,19 +125,21 @@ def find_body(
     if header and _extent(first) <= usual < width:
         width = usual  # Only the header ends in a delimiter.
     names = distinct_names((first + [""] * width)[:width] if header else [""] * width)
-    body: Iterator[Record] = chain(head[int(header) :], rest)
-    if not options.all_rows:
-        if header and len(rows) > 2 and _holds_units(rows[1], rows[2:]):
-            notes.say(f"Line {next(body)[0]} holds units, not data (--all-rows keeps it).")
-        body = _without_totals(
-            _without_repeats(body, first, notes) if header else body, rows, notes
-        )
-    return Body(names, header, _of_equal_width(body, width, None if pad else usual))
+    first_line = head[0][0] + 1 if header else head[0][0] if start or pad else 0
+    data = [record for record in taken if record[0] >= first_line]
+    if header and not options.all_rows and len(rows) > 2 and _holds_units(rows[1], rows[2:]):
+        notes.say(f"Line {head[1][0]} holds units, not data (--all-rows keeps it).")
+        data = [record for record in data if record[0] != head[1][0]]
+    return Body(names, header, None if pad else usual, data)
 
 
-def _extent(fields: list[str]) -> int:
+def _is_blank(fields: list[Any]) -> bool:
+    return not any(str(field).strip() for field in fields)
+
+
+def _extent(fields: list[Any]) -> int:
     """Return the number of fields up to the last that is filled."""
-    return next((n for n in range(len(fields), 0, -1) if fields[n - 1].strip()), 1)
+    return next((n for n in range(len(fields), 0, -1) if str(fields[n - 1]).strip()), 1)
 
 
 def _usual_length(rows: list[list[str]]) -> int:
@@ -100,8 +148,10 @@ def _usual_length(rows: list[list[str]]) -> int:
 
 
 def _is_quantity(cell: str) -> bool:
-    number = read_number(cell, ".")
-    return is_date(cell) or bool(number and not math.isnan(number[0]) and not number[1].isalpha())
+    amount = read_amount(cell, ".")
+    return is_date(cell) or bool(
+        amount and not math.isnan(amount.value) and not amount.unit.isalpha()
+    )
 
 
 def _compare(row: list[str], below: list[list[str]]) -> _Likeness:
@@ -163,60 +213,3 @@ def _is_header(rows: list[list[str]], expected: Expectation) -> bool:
 def _holds_units(row: list[str], below: list[list[str]]) -> bool:
     likeness = _compare(row, below)
     return not likeness.like and likeness.unlike > sum(map(bool, row[:_COLUMNS_COMPARED])) / 2
-
-
-def _without_empty_rows(
-    records: Iterable[Record], all_rows: bool, notes: Notes
-) -> Iterator[Record]:
-    widest = 0
-    for line, fields in records:
-        # In a table of one column, an empty field is a gap in a row that is there.
-        is_row = len(fields) == widest > 0 and (widest == 1 or all_rows)
-        if is_row or any(map(str.strip, fields)):
-            widest = max(widest, len(fields))
-            yield line, fields
-        else:
-            notes.count("Empty rows, passed over", line)
-
-
-def _without_repeats(
-    records: Iterable[Record], header: list[str], notes: Notes
-) -> Iterator[Record]:
-    for line, fields in records:
-        if fields == header and len(header) > 1:
-            notes.count("Repeats of the header, left out (--all-rows keeps them)", line)
-        else:
-            yield line, fields
-
-
-def _without_totals(
-    records: Iterator[Record], head: list[list[str]], notes: Notes
-) -> Iterator[Record]:
-    """Leave out a last row that has nothing but the word "Total" and numbers."""
-    last = next(records, None)
-    if last is None:
-        return
-    for record in records:
-        yield last
-        last = record
-    word, *sums = [cell for field in last[1] if (cell := field.strip())] or [""]
-    is_new = sum(word in row for row in head) <= 1
-    if _TOTAL.fullmatch(word) and is_new and sums and all(map(_is_quantity, sums)):
-        notes.say(f"Line {last[0]} holds totals, not data (--all-rows keeps it).")
-    else:
-        yield last
-
-
-def _of_equal_width(records: Iterable[Record], width: int, usual: int | None) -> Iterator[Record]:
-    """Refuse ragged rows. Empty fields at the end are allowed if rows usually have them."""
-    for line, fields in records:
-        if len(fields) != width:
-            allowed = usual is None or width < len(fields) == usual
-            if not allowed or _extent(fields) > width:
-                raise ValueError(
-                    f"Line {line} has {counted(len(fields), 'field')}, but the table has "
-                    f"{counted(width, 'column')}. Mend that line, or give --delimiter or "
-                    "--skip-rows if the table was misread."
-                )
-            fields = (fields + [""] * width)[:width]
-        yield line, fields

@@ -9,20 +9,38 @@ import scipy.sparse
 from sklearn.datasets import load_svmlight_file
 
 from kinlearn.data.arrays import Data
+from kinlearn.tables.cells import from_objects
+from kinlearn.tables.notes import quoted
 from kinlearn.tables.numbers import LARGEST
 from kinlearn.tables.readers.options import ReadingOptions
-from kinlearn.tables.table import CHUNK_CELLS, CHUNK_ROWS, Notation, Record, Table, as_cells
+from kinlearn.tables.table import CHUNK_CELLS, CHUNK_ROWS, Notation, Record, Table
 
 LARGEST_INDEX = 100_000_000
-LABEL = "label"
+LABEL, QUERY = "label", "qid"
 
 _PAIR = r"\d+:[-+.\deE]+"
 _ROW = re.compile(rf"\s*([^\s,;:]+\s+)?(qid:\d+\s+)?{_PAIR}(\s+{_PAIR}\s|(\s+{_PAIR})?\s*(#|$))")
+_TIMES = re.compile(r"\s*(\S+\s+)?([0-2]?\d:[0-5]\d\s*){1,2}")
+_QUERY = re.compile(r"\s*qid:(\S+)")
 
 
-def is_libsvm(lines: Iterable[str]) -> bool:
-    """Return whether any of these lines starts like a row in LIBSVM format."""
-    return any(_ROW.match(line) for line in lines)
+def is_libsvm(lines: Iterable[str], *, expected: bool) -> bool:
+    """Return whether any of these lines starts like a row in LIBSVM format, and not like a time."""
+    return any(_ROW.match(line) and (expected or not _TIMES.fullmatch(line)) for line in lines)
+
+
+def refuse_kernel_matrix(table: Table) -> None:
+    """Refuse LIBSVM's precomputed format, in which index 0 numbers the rows of a kernel matrix."""
+    matrix = table.sparse
+    serials = np.sort(matrix.data[matrix.indices == 0])
+    if len(serials) != len(table) or len(table) < 3:
+        return
+    are_distinct = (serials == np.round(serials)).all() and (np.diff(serials) > 0).all()
+    if are_distinct and serials[0] >= 1 and serials[-1] <= max(len(table), matrix.indices.max()):
+        raise ValueError(
+            "Index 0 numbers the rows, so this is a precomputed kernel matrix. Give the rows' "
+            "features, or fit SVC(kernel='precomputed') on the matrix from Python."
+        )
 
 
 def read_chunks(lines: Iterable[str], options: ReadingOptions) -> Iterator[Table]:
@@ -35,7 +53,13 @@ def read_chunks(lines: Iterable[str], options: ReadingOptions) -> Iterator[Table
             continue
         first = content.split(maxsplit=1)[0]
         label = "" if ":" in first else first
-        records.append((line, [label, content[len(label) :]]))
+        if "," in label:
+            raise ValueError(
+                f"Line {line} has several labels, {quoted(label)}. kinlearn takes one for each row."
+            )
+        pairs = content[len(label) :]
+        query = _QUERY.match(pairs)
+        records.append((line, [label, query and query[1], pairs[query.end() if query else 0 :]]))
         n_pairs += content.count(":")
         if n_pairs >= CHUNK_CELLS or len(records) >= CHUNK_ROWS:
             yield _as_table(records, options)
@@ -45,13 +69,16 @@ def read_chunks(lines: Iterable[str], options: ReadingOptions) -> Iterator[Table
 
 
 def _as_table(records: list[Record], options: ReadingOptions) -> Table:
-    labels = as_cells((fields[:1] for _, fields in records), options.missing, width=1)
+    columns = {
+        name: from_objects(name, [fields[place] for _, fields in records], options.missing)
+        for place, name in enumerate((LABEL, QUERY))
+    }
     lines = np.array([line for line, _ in records])
-    return Table([LABEL], labels, lines, False, Notation("."), _as_matrix(records))
+    return Table(columns, lines, False, Notation("."), options.missing, _as_matrix(records))
 
 
 def _as_matrix(records: list[Record]) -> Data:
-    text = "".join(f"0 {pairs}\n" for _, (_, pairs) in records)
+    text = "".join(f"0 {pairs}\n" for _, (_, _, pairs) in records)
     try:
         matrix = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)[0]
         if matrix.shape[1] > LARGEST_INDEX + 1:

@@ -8,6 +8,8 @@ FORMATS = ("csv", "xlsx", "parquet", "libsvm")
 MISSING = (
     *("?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"),
+    *("#SPILL!", "#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#PYTHON!"),
+    "#GETTING_DATA",
 )
 
 
@@ -40,3 +42,5 @@ class Expectation:
     lone_column: bool = False
     # Whether that column is text, which may come as a plain list with no name above it.
     lone_text: bool = False
+    # Whether the file should be in LIBSVM format.
+    sparse: bool = False

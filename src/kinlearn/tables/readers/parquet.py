@@ -1,54 +1,41 @@
 """Reading a Parquet file."""
 
-import glob
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
 
-from kinlearn.tables.table import CHUNK_CELLS, Record
-
-MOST_LIST_ENTRIES = 20_000
-
-# Without its cache of the file, DuckDB holds one group of rows at a time.
-_SETTINGS: dict[str, Any] = {"threads": 1, "enable_external_file_cache": False}
-_SOURCE = "read_parquet(?, hive_partitioning=false)"
+from kinlearn.tables.cells import from_arrow
+from kinlearn.tables.readers.options import ReadingOptions
+from kinlearn.tables.table import CHUNK_CELLS, CHUNK_ROWS, Notation, Table, distinct_names
 
 
-def read_records(path: Path) -> Iterator[Record]:
-    """Yield the names as line 0, then the rows as text. A list gives a column for each entry."""
-    file = [glob.escape(str(path.resolve()))]
+def read_chunks(path: Path, options: ReadingOptions) -> Iterator[Table]:
+    """Yield the rows in chunks. Their "lines" count from 1."""
     try:
-        with duckdb.connect(config=_SETTINGS) as database:
-            database.execute("SET enable_progress_bar=false")
-            names, fields = _columns(database, file)
-            yield 0, names
-            texts = ", ".join(f"coalesce({field}::VARCHAR, '')" for field in fields)
-            result = database.execute(f"SELECT {texts} FROM {_SOURCE}", file)
+        with path.open("rb") as raw, pyarrow.parquet.ParquetFile(raw) as file:
             line = 1
-            while rows := result.fetchmany(CHUNK_CELLS // len(names) + 1):
-                yield from enumerate(map(list, rows), start=line)
-                line += len(rows)
-    except duckdb.Error as error:
-        raise ValueError(
-            f"{path} cannot be read as Parquet: {str(error).splitlines()[0]}"
-        ) from None
+            for batch in file.iter_batches(_rows_in_a_chunk(file.metadata)):
+                parts = [
+                    part
+                    for name, array in zip(batch.schema.names, batch.columns, strict=True)
+                    for part in from_arrow(name, array, options.missing)
+                ]
+                names = distinct_names([name for name, _ in parts])
+                columns = dict(zip(names, (cells for _, cells in parts), strict=True))
+                lines = np.arange(line, line := line + len(batch))
+                yield Table(columns, lines, True, Notation(usual_decimal="."), options.missing)
+    except (pa.ArrowException, OSError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise ValueError(f"{path} cannot be read as Parquet: {reason}") from None
 
 
-def _columns(database: duckdb.DuckDBPyConnection, file: list[str]) -> tuple[list[str], list[str]]:
-    """Return the name of each column, and the expression that selects it by position."""
-    names, fields = [], []
-    described = database.execute(f"DESCRIBE SELECT * FROM {_SOURCE}", file).fetchall()
-    for position, (name, kind, *_) in enumerate(described, start=1):
-        if kind not in ("FLOAT[]", "DOUBLE[]", "INTEGER[]", "BIGINT[]"):
-            names.append(name)
-            fields.append(f"#{position}")
-            continue
-        longest = f"SELECT coalesce(max(len(#{position})), 1) FROM {_SOURCE}"
-        entries = range(1, database.execute(longest, file).fetchall()[0][0] + 1)
-        if len(entries) > MOST_LIST_ENTRIES:
-            raise ValueError(f"Column {name!r} has lists of over {MOST_LIST_ENTRIES:,} numbers.")
-        names += [f"{name}[{entry}]" for entry in entries]
-        fields += [f"#{position}[{entry}]" for entry in entries]
-    return names, fields
+def _rows_in_a_chunk(metadata: pyarrow.parquet.FileMetaData) -> int:
+    """Count the entries of lists too. A stored number takes a fraction of the room of its text."""
+    if not metadata.num_row_groups:
+        return CHUNK_ROWS
+    group = metadata.row_group(0)
+    n_cells = sum(group.column(place).num_values for place in range(group.num_columns))
+    return int(min(CHUNK_ROWS, 4 * CHUNK_CELLS * group.num_rows // max(n_cells, 1) + 1))

@@ -1,15 +1,16 @@
 """Reading a sheet of an xlsx workbook."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.utils.escape import unescape
 
 from kinlearn.tables.notes import Notes, listed, quoted
 from kinlearn.tables.readers.options import Expectation
@@ -26,7 +27,7 @@ _NO_RESULT = "Formulas with no result, read as gaps (saving from a spreadsheet w
 def read_records(
     path: Path, sheet_name: str | None, expected: Expectation, notes: Notes
 ) -> Iterator[Record]:
-    """Yield the rows of a sheet as text, each as far as its last stored cell."""
+    """Yield the rows of a sheet, each as far as its last stored cell, or with none if blank."""
     try:
         with path.open("rb") as file:
             if sum(part.file_size for part in zipfile.ZipFile(file).filelist) > MOST_UNPACKED_BYTES:
@@ -40,8 +41,9 @@ def read_records(
                 if blanks := [place for place, cell in enumerate(row) if _lacks_value(cell)]:
                     places = next(places for at, places in formulas if at == line)
                     if n := len(places.intersection(blanks)):
-                        notes.count(_NO_RESULT, line, n=n)
-                yield line, [_text(cell.value) for cell in row]
+                        notes.count(_NO_RESULT, f"line {line}", n=n)
+                fields = list(map(_field, row))
+                yield line, fields if any(field != "" for field in fields) else []
     except Exception as error:  # A damaged workbook raises whatever its zip or XML reader does.
         raise ValueError(f"{path} cannot be read as an xlsx workbook: {error}.") from None
 
@@ -90,9 +92,13 @@ def _promise(sheet: Any, expected: Expectation) -> tuple[bool, bool, int]:
     return named, sheet.sheet_state == "visible", len(top)
 
 
-def _text(value: object) -> str:
-    if isinstance(value, datetime):
-        return str(value).removesuffix(" 00:00:00")
-    if isinstance(value, bool):
-        return str(value).upper()
-    return "" if value is None else str(value)
+def _field(cell: Any) -> object:
+    if cell.value is None or cell.data_type == "e":
+        return ""
+    if isinstance(cell.value, str):
+        # A workbook writes a carriage return as _x000D_. Text files give every line end as \n.
+        return unescape(cell.value).replace("\r\n", "\n").replace("\r", "\n")
+    # A code such as 02139 is often a number, in a format that pads it with zeros.
+    if type(cell.value) is int and re.fullmatch("00+", cell.number_format or ""):
+        return f"{cell.value:0{len(cell.number_format)}}"
+    return cell.value

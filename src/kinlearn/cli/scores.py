@@ -1,0 +1,63 @@
+"""Scores as lines of text, for `train`, `evaluate` and `info`."""
+
+import numpy as np
+
+from kinlearn.auto.table_model import TableModel
+from kinlearn.cli.terminal import figure, table_lines
+from kinlearn.evaluation.answers import Answers
+from kinlearn.tables.columns.features import LoneText
+from kinlearn.tables.columns.target import Classes, Quantity
+from kinlearn.tables.notes import counted, listed, quoted
+
+_MOST_COLUMNS_SHOWN = 10
+
+
+def measure_lines(measures: dict[str, float]) -> list[str]:
+    return table_lines([[name, figure(value)] for name, value in measures.items()])
+
+
+def class_lines(answers: Answers, target: Classes) -> list[str]:
+    """Return the measures of two classes, and what to do about a class that is never predicted."""
+    lines, labels = [], target.labels
+    if measures := answers.two_class_measures():
+        lines += [f"With {quoted(labels[1])} as the positive class:", *measure_lines(measures)]
+    if len(never := answers.never_predicted()):
+        advice = "Train with --class-weight balanced"
+        if len(labels) == 2:
+            advice += (
+                f", or predict with --threshold {np.mean(answers.y == 1).clip(0.01, 0.99):.2f}"
+            )
+        lines.append(f"The model never predicts {listed([labels[c] for c in never])}. {advice}.")
+    return lines
+
+
+def error_line(answers: Answers, target: Quantity) -> str:
+    """Return the size of a regression's errors, in the target's own unit."""
+    measures, unit = answers.usual_measures(), f" {target.unit}".rstrip()
+    mean, root = (
+        figure(measures[name] * (100 if target.unit == "%" else 1)) + unit
+        for name in ("mean_absolute_error", "root_mean_squared_error")
+    )
+    return f"Error in {quoted(target.name)}: mean absolute {mean}, root mean squared {root}."
+
+
+def important_columns(model: TableModel, most: int = _MOST_COLUMNS_SHOWN) -> dict[str, float]:
+    """Return the columns that matter most, in order, with their shares."""
+    shares = model.feature_importances_
+    leading = np.argsort(-shares, kind="stable")[:most]
+    return {model.schema.inputs[at]: float(shares[at]) for at in leading if shares[at] >= 0.005}
+
+
+def kept_rows_line(model: TableModel) -> str | None:
+    """Say what training data the model file holds, if it holds any."""
+    estimator = model.estimator.estimator_
+    kept = model.lines if hasattr(estimator, "kneighbors") else getattr(estimator, "support_", None)
+    if kept is None:
+        kept = getattr(estimator, "landmarks_", None)
+    if kept is None:
+        return None
+    is_text = isinstance(model.schema.features, LoneText)
+    what = counted(kept.shape[0], "training text" if is_text else "training row")
+    return (
+        f"This kind of model keeps {what} in its file. Share it only with those who may see them."
+    )

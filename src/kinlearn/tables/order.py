@@ -1,0 +1,64 @@
+"""Whether a table's rows are in order of time, so that random splits would flatter a model."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.stats import rankdata
+
+from kinlearn.data.arrays import Floats, Labels
+from kinlearn.tables.cells import DATE
+from kinlearn.tables.columns.kinds import measurements, mostly_read
+from kinlearn.tables.dates import read_dates
+from kinlearn.tables.notes import Notes, quoted
+from kinlearn.tables.table import Column, Table
+
+_FEWEST_TIMES = 10
+_FEWEST_ROWS = 100
+
+
+def is_in_order(times: Floats) -> bool:
+    """Tell whether enough different times rise or fall, but for a few late entries."""
+    steps = np.diff(times[~np.isnan(times)])
+    fewer, more = sorted([np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)])
+    return bool(more >= _FEWEST_TIMES - 1 and fewer <= 0.02 * more)
+
+
+def ordering_date(table: Table) -> str | None:
+    """Return the first date column of a settled table that the rows are in the order of."""
+    dates = (name for name, kind in (table.kinds or {}).items() if kind == "date")
+    return next(
+        (name for name in dates if is_in_order(read_dates(table.column(name), Notes()))), None
+    )
+
+
+def read_times(column: Column) -> Floats:
+    """Return the dates or the numbers that say when each row happened."""
+    times: Floats | None = read_dates(column, Notes())
+    if column.cells.unit != DATE and not mostly_read(column, times):  # type: ignore[arg-type]
+        times = measurements(column)
+    if times is None or len(np.unique(times[~np.isnan(times)])) < 2:
+        raise ValueError(f"The time, {quoted(column.name)}, must hold dates or numbers that vary.")
+    return times
+
+
+def neighbours_are_alike(table: Table, y: Labels) -> bool:
+    """Tell whether a row resembles the next far more than it does others with a like target.
+
+    Most of the columns must show it, since a table may simply be sorted by one.
+    """
+    changes = np.diff(y.astype(np.float64))
+    by_target = np.count_nonzero(changes) < len(np.unique(y)) and len(np.unique(y)) < len(y) / 2
+    if len(y) < _FEWEST_ROWS or by_target or (changes >= 0).all() or (changes <= 0).all():
+        return False
+    kinds: Mapping[str, str] = table.kinds or {}
+    rows = np.sort(np.random.default_rng(0).permutation(len(y) - 1)[:5_000])
+    matched = rows[np.lexsort((np.random.default_rng(1).random(len(rows)), y[rows]))]
+    ratios = []
+    for name in [name for name in kinds if kinds[name] != "text"][:200]:
+        cells = table.columns[name]
+        is_category = kinds[name] == "category"
+        values = cells.distinct[1] if is_category else rankdata(np.nan_to_num(cells.values))  # type: ignore[arg-type]
+        gaps = np.abs(values[rows + 1] - values[rows]), np.abs(np.diff(values[matched]))
+        near, usual = (np.mean(gap > 0 if is_category else gap) for gap in gaps)
+        ratios.append(float(near / usual) if usual else 1.0)
+    return bool(ratios) and sorted(ratios)[len(ratios) // 2] < 0.5
