@@ -23,6 +23,11 @@ FORMULAS = {
     "poly": (kernels.Polynomial(3, 0.1, 0.5), lambda a, b: (0.1 * a @ b + 0.5) ** 3),
     "sigmoid": (kernels.Sigmoid(0.1, -0.5), lambda a, b: np.tanh(0.1 * a @ b - 0.5)),
     "laplacian": (kernels.Laplacian(0.1), lambda a, b: np.exp(-0.1 * np.abs(a - b).sum())),
+    "exponential": (kernels.Exponential(0.3), lambda a, b: np.exp(-0.3 * np.linalg.norm(a - b))),
+    "exponential_power": (
+        kernels.Exponential(0.2, power=1.37),
+        lambda a, b: np.exp(-0.2 * np.linalg.norm(a - b) ** 1.37),
+    ),
     "chi_square": (kernels.ChiSquare(), lambda a, b: 1 - 2 * chi_square(a, b)),
     "exp_chi_square": (kernels.ExpChiSquare(0.1), lambda a, b: np.exp(-0.1 * chi_square(a, b))),
     "intersection": (kernels.Intersection(), lambda a, b: np.minimum(a, b).sum()),

@@ -105,6 +105,7 @@ void bind_enums(nb::module_& module) {
   nb::enum_<Profile>(module, "Profile")
       .value("exp", Profile::exp)
       .value("power", Profile::power)
+      .value("root", Profile::root)
       .value("tanh", Profile::tanh);
   nb::enum_<Combination>(module, "Combination")
       .value("sum", Combination::sum)

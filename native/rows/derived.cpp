@@ -151,6 +151,10 @@ RowsPointer<T> profiled_rows(const Rows<T>& inner, Profile profile, double scale
   };
   if (profile == Profile::power) return with([=](Vec<T> v) { return power(affine(v), degree); });
   if (profile == Profile::tanh) return with([=](Vec<T> v) { return tanh(affine(v)); });
+  if (profile == Profile::root) {
+    if (scale == 0.5) return with([](Vec<T> v) { return sqrt(v); });
+    return with([exponent = T(scale)](Vec<T> v) { return root(v, exponent); });
+  }
   const T rate = std::max<double>(scale * std::numbers::log2e, std::numeric_limits<T>::lowest());
   const T lift = shift * std::numbers::log2e;
   return with([=](Vec<T> v) { return exp2(multiply_add(v, broadcast(rate), broadcast(lift))); });

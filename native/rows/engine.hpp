@@ -52,6 +52,7 @@ RowsPointer<T> matrix_rows(Matrix<const T> matrix, bool symmetric);
 enum class Profile {
   exp,    // exp(scale v + shift), for scale v <= 0 and a shift far from overflow
   power,  // (scale v + shift)^degree
+  root,   // v^scale, for v >= 0 and 0 < scale <= 1
   tanh,   // tanh(scale v + shift)
 };
 

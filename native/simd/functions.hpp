@@ -42,6 +42,36 @@ inline V exp2(V x) {
   return std::bit_cast<V>(scaled & std::bit_cast<Bits>(x > lowest));
 }
 
+// log2(x), for a normal, positive x. With x = m 2^e and m near 1, it sums the series of
+// atanh((m - 1) / (m + 1)).
+template <class V>
+inline V log2(V x) {
+  using T = Lane<V>;
+  using Bits = Mask<T>;
+  constexpr int mantissa = std::numeric_limits<T>::digits - 1, terms = sizeof(T) == 4 ? 4 : 10;
+  constexpr T rounder = T(1.5) * T(Index{1} << mantissa);
+
+  const Bits bits = std::bit_cast<Bits>(x);
+  const Bits whole = (bits - std::bit_cast<Bits>(broadcast(std::numbers::sqrt2_v<T> / 2))) >> mantissa;
+  const V near_one = std::bit_cast<V>(bits - (whole << mantissa));
+  const V exponent = std::bit_cast<V>(whole + std::bit_cast<Bits>(broadcast(rounder))) - rounder;
+  const V ratio = (near_one - 1) / (near_one + 1), square = ratio * ratio;
+  V sum{};
+#pragma GCC unroll 16
+  for (int k = terms - 1; k >= 0; --k) {
+    sum = multiply_add(sum, square, broadcast(T(2 * std::numbers::log2e / (2 * k + 1))));
+  }
+  return multiply_add(sum, ratio, exponent);
+}
+
+// x^exponent, for 0 < exponent <= 1. It keeps infinity and NaN, and gives 0 for a subnormal x.
+template <class V>
+inline V root(V x, Lane<V> exponent) {
+  using Limits = std::numeric_limits<Lane<V>>;
+  const V result = x >= Limits::min() ? exp2(log2(x) * exponent) : V{};
+  return x < Limits::max() / 4 ? result : x;
+}
+
 // Its error is absolute rather than relative near 0.
 template <class V>
 inline V tanh(V x) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <type_traits>
@@ -98,6 +99,12 @@ template <class V>
 inline V abs(V a) {
   using Bits = Mask<Lane<V>>;
   return std::bit_cast<V>(std::bit_cast<Bits>(a) & std::numeric_limits<Lane<Bits>>::max());
+}
+
+template <class V>
+inline V sqrt(V a) {
+  for (int lane = 0; lane < kLanes<Lane<V>>; ++lane) a[lane] = std::sqrt(a[lane]);
+  return a;
 }
 
 // a * b + c, rounded once where the processor can.

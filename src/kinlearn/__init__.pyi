@@ -8,6 +8,7 @@ from .landmarks import LandmarkSVC as LandmarkSVC
 from .linear import LinearSVC as LinearSVC
 from .linear import LogisticRegression as LogisticRegression
 from .linear import RidgeRegression as RidgeRegression
+from .metric import LearnedMetric as LearnedMetric
 from .neighbors import DataSplit as DataSplit
 from .neighbors import Hubness as Hubness
 from .neighbors import KNeighborsClassifier as KNeighborsClassifier
@@ -20,6 +21,7 @@ from .neighbors import hubness as hubness
 from .neighbors import mutual_neighbors_graph as mutual_neighbors_graph
 from .persistence.archive import load as load
 from .persistence.archive import save as save
+from .ridge import KernelRidge as KernelRidge
 from .svm import SVC as SVC
 from .svm import SVCCV as SVCCV
 from .svm import SVR as SVR

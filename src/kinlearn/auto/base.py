@@ -11,10 +11,11 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kinlearn.auto.choice import Choice
-from kinlearn.auto.choosing import Request, choose
+from kinlearn.auto.choosing import choose
 from kinlearn.auto.examples import Examples, tamed
 from kinlearn.auto.explanations import Explained
 from kinlearn.auto.leaderboard import Leaderboard, Standing
+from kinlearn.auto.request import Request
 from kinlearn.auto.scaled import ScaledModel, read_training
 from kinlearn.data.arrays import Floats, Indices, Input, Labels
 from kinlearn.data.checks import (

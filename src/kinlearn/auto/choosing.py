@@ -1,79 +1,39 @@
 """From what the user asks for, and the examples, to a contest and its winner."""
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import has_fit_parameter
 
-from kinlearn.auto import families
+from kinlearn.auto import families, views
 from kinlearn.auto.choice import Choice
 from kinlearn.auto.examples import Examples
-from kinlearn.auto.families import FAMILIES, KERNEL_FAMILIES, Entrant, Setting
+from kinlearn.auto.families import FAMILIES, KERNEL_FAMILIES, MAPPED, Entrant, Setting
 from kinlearn.auto.leaderboard import Standing, standing_of
 from kinlearn.auto.out_of_fold import OutOfFold
 from kinlearn.auto.recommendation import recommend
-from kinlearn.auto.rotation import rotated
-from kinlearn.auto.scaled import ScaledClassifier, ScaledModel, ScaledRegressor, is_skewed_upward
+from kinlearn.auto.request import Request
+from kinlearn.auto.scaled import ScaledClassifier, ScaledRegressor, is_skewed_upward
 from kinlearn.auto.search import Contest, Stages
 from kinlearn.auto.verdict import affordable_rows, winner_of
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_choice, check_integer
 from kinlearn.data.forms import can_take
 from kinlearn.data.inputs import check_rows
-from kinlearn.data.scaling import Scaling, apply_scaling, learn_scaling
+from kinlearn.data.scaling import apply_scaling, learn_scaling
 from kinlearn.data.targets import ClassWeight, encode_classes
-from kinlearn.kernels.names import KernelLike, as_kernel
 from kinlearn.stopping import Deadline
 from kinlearn.tables.columns.features import STRINGS, learn_features
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.table import Table
-from kinlearn.tuning.cross_validation import Candidate, CrossValidation, score_candidates
+from kinlearn.tuning.cross_validation import CrossValidation
 from kinlearn.tuning.folds import Fold, make_folds, sampling_order, splits_in_time
-from kinlearn.tuning.jobs import Jobs
-from kinlearn.tuning.proposals import params_at
 from kinlearn.tuning.scoring import Scorer
 
 _SAMPLE_ROWS = 300
-
-
-@dataclass(frozen=True)
-class Request:
-    """The parameters of `AutoClassifier` or `AutoRegressor`."""
-
-    classifying: bool
-    cv: Any
-    scoring: Any
-    families: Any
-    kernel: KernelLike | None
-    C: float | None
-    gamma: float | None
-    n_neighbors: int | None
-    scale: bool
-    refit: bool
-    n_jobs: int | None
-    random_state: Any
-    class_weight: ClassWeight = None
-    multi_class: str = "ovo"
-
-    @property
-    def named(self) -> list[Any] | None:
-        return [self.families] if isinstance(self.families, str) else self.families
-
-    @property
-    def takes(self) -> str | None:
-        return None if self.kernel is None else as_kernel(self.kernel).takes
-
-    @property
-    def scaling(self) -> Scaling:
-        return (
-            None if not self.scale else "non_negative" if self.takes == "histograms" else "standard"
-        )
 
 
 @dataclass(frozen=True)
@@ -96,9 +56,17 @@ def choose(
 ) -> Choice:
     """Tune every family that suits on the same folds, and name the winner."""
     rng = check_random_state(request.random_state)
-    folds = _folds(request, examples, rng)
+    folds: Sequence[Fold] = _folds(request, examples, rng)
     order = sampling_order(examples.strata, rng)
     rows = _rows(request, examples.X, order[:_SAMPLE_ROWS])
+    metric = (
+        views.metric_for(request, rows.sample, len(examples), deadline.seconds_left())
+        if folds
+        else None
+    )
+    if metric and request.counts_folds:
+        folds = views.folds_beside_a_metric(folds, len(examples))
+    shared = views.never_scored(folds, len(examples)) if metric else None
     available = max((len(fold.train) for fold in folds), default=1)
     stages = Stages.plan(rows.sample, available, deadline.seconds_left())
     folds = [Fold(fold.train[: stages.final], fold.test[: stages.scored]) for fold in folds]
@@ -119,28 +87,34 @@ def choose(
         seed=rng.randint(2**31 - 1),
     )
     advice = recommend(len(examples), rows.sample.shape[1] if rows.sample.ndim == 2 else 1)
-    entrants, absent = _entrants(request, setting, advice.model.replace("gaussian", "svm"))
+    favourite = advice.model.replace("gaussian", "svm")
 
     scorer = Scorer(request.scoring)
     data = CrossValidation(rows.X, examples.y, folds, scorer, examples.weights, score_weights)
     kind = ScaledClassifier if request.classifying else ScaledRegressor
     wrapper = kind(None, request.scaling, kinds=rows.kinds if isinstance(rows.X, Table) else None)
-    if (
-        entrants
-        and not request.classifying
-        and examples.y.min() > 0
-        and is_skewed_upward(examples.y)
-    ):
-        wrapper.set_params(log=_log_is_better(data, wrapper, entrants[0], stages, deadline))
-    data = replace(data, views={"": _steps(request, wrapper)})
+    may_log = not request.classifying and examples.y.min() > 0 and is_skewed_upward(examples.y)
+    if may_log and (probes := _entrants(request, setting, favourite)[0]):
+        wrapper.set_params(
+            log=views.log_is_better(data, wrapper, probes[0], stages.tuning, deadline)
+        )
+    wrappers, steps = {"": wrapper}, {"": views.plain_steps(request, wrapper)}
+    if metric:
+        wrappers[MAPPED] = clone(wrapper).set_params(metric=metric)
+        steps[MAPPED] = views.mapped_steps(wrappers[MAPPED], rows.X, examples, shared)
+    data = replace(data, views=steps)
+    if metric:
+        setting = replace(setting, mapped=data.sample(range(1), MAPPED, _SAMPLE_ROWS).X)
+        favourite = "ridge" if favourite == "svm" else favourite
+    entrants, absent = _entrants(request, setting, favourite)
 
     seeded = {one.family for one in (entrants[:1] if request.families is None else entrants)}
     contest = Contest(data, stages, seeded, deadline, request.refit, progress)
     ranked = contest.run(entrants)
     winner, reason = winner_of(ranked, contest, absent, by_log_loss=_breaks_ties(request))
     ranked.sort(key=lambda contender: contender is not winner)
-    final = clone(wrapper).set_params(kinds=rows.kinds)
-    board = [standing_of(one, contest, winner, final) for one in ranked]
+    finals = {view: clone(own).set_params(kinds=rows.kinds) for view, own in wrappers.items()}
+    board = [standing_of(one, contest, winner, finals[one.entrant.view]) for one in ranked]
 
     affordable = np.sort(order[: affordable_rows(winner, contest)])
     notes = [reason or board[0].note]
@@ -160,7 +134,7 @@ def _breaks_ties(request: Request) -> bool:
 
 def _folds(request: Request, examples: Examples, rng: np.random.RandomState) -> list[Fold]:
     cv = request.cv
-    if examples.times is not None and (cv is None or isinstance(cv, Integral)):
+    if examples.times is not None and request.counts_folds:
         count = check_integer("cv", 5 if cv is None else cv, at_least=2)
         starts = np.linspace(1, 0.5, count + 1)[1:].tolist()
         cv = splits_in_time(examples.times, examples.groups, starts)
@@ -193,7 +167,7 @@ def _kinds(request: Request, table: Table) -> Mapping[str, str]:
     kinds = table.kinds or {}
     if request.takes == "strings" and len(kinds) == 1 and "number" not in kinds.values():
         return dict.fromkeys(kinds, STRINGS)
-    has_kernel = any(family in KERNEL_FAMILIES for family in request.named or KERNEL_FAMILIES)
+    has_kernel = request.asks_for(KERNEL_FAMILIES)
     wants_numbers = request.gamma or request.takes not in (None, "anything") or not has_kernel
     is_lone_text = list(kinds.values()) == ["text"]
     return dict.fromkeys(kinds, STRINGS) if is_lone_text and not wants_numbers else kinds
@@ -218,7 +192,9 @@ def _entrants(
     """Return the entrants, the recommended ones first, and the families left out."""
     entrants: list[Entrant] = []
     absent, named = [], request.named
-    for family in sorted(FAMILIES, key=lambda f: f != favourite) if named is None else named:
+    for family in (
+        sorted(FAMILIES, key=lambda f: (f != favourite, f != "svm")) if named is None else named
+    ):
         if isinstance(family, tuple | list):
             name, found = family[0], iter([Entrant(*family)])
             reason = None if can_take(family[1], setting.sample) else "it needs dense rows"
@@ -233,28 +209,3 @@ def _entrants(
         else:
             entrants += found
     return entrants, absent
-
-
-def _steps(request: Request, wrapper: ScaledModel) -> list[Any]:
-    # Another kernel, or the user's own estimator or scorer, may look at single columns.
-    named = all(isinstance(family, str) for family in request.named or ())
-    rotatable = named and request.kernel is None and not callable(request.scoring)
-    return [wrapper.preprocess, *([rotated] if rotatable else [])]
-
-
-def _log_is_better(
-    data: CrossValidation,
-    wrapper: ScaledModel,
-    entrant: Entrant,
-    stages: Stages,
-    deadline: Deadline,
-) -> bool:
-    """Score the favourite's first candidate on the target, and on its logarithm."""
-    views = {str(log): [clone(wrapper).set_params(log=log).preprocess] for log in (False, True)}
-    folds = [Fold(fold.train[: stages.tuning], fold.test) for fold in data.folds]
-    data = replace(data, folds=folds, views=views)
-    start = params_at(entrant.axes, tuple(axis.start for axis in entrant.axes))
-    candidates = [Candidate(entrant.estimator, start, view=view) for view in views]
-    found = dict(score_candidates(Jobs(data), candidates, deadline.share(0.1))) if folds else {}
-    plain, logged = (found[c].score if c in found else -math.inf for c in candidates)
-    return logged > plain > -math.inf

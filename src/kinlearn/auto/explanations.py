@@ -11,6 +11,7 @@ from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_integer, check_number
 from kinlearn.data.rows import as_dense
 from kinlearn.fitted import derived
+from kinlearn.kernels import Kernel
 from kinlearn.neighbors import NearestNeighbors
 
 _TRAIN_AGAIN = "This model was saved by kinlearn 0.1, which kept no {}. Train it again."
@@ -63,16 +64,21 @@ class Explained:
         estimator = self._model.estimator_
         if hasattr(estimator, "kneighbors"):
             return estimator, None
+        if hasattr(estimator, "X_fit_"):
+            return _search(estimator.kernel_, estimator.X_fit_), None
         rows = getattr(estimator, "support_vectors_", getattr(estimator, "landmarks_", None))
         if rows is None or not rows.shape[0]:
             raise ValueError(
                 f"A {type(estimator).__name__} keeps no training rows. `feature_importances_` and "
                 "the coefficients of a linear model say what it goes by."
             )
-        kernel = estimator.kernel_
-        metric = kernel if kernel.takes != "vectors" and kernel.gives_metric else "euclidean"
         places = _kept(estimator, "support_", "positions of its landmarks")
-        return NearestNeighbors(metric=metric).fit(rows), places
+        return _search(estimator.kernel_, rows), places
+
+
+def _search(kernel: Kernel, rows: Data) -> NearestNeighbors:
+    metric = kernel if kernel.takes != "vectors" and kernel.gives_metric else "euclidean"
+    return NearestNeighbors(metric=metric).fit(rows)
 
 
 def intervals_of(model: ScaledModel, rows: Data, coverage: float) -> Floats:

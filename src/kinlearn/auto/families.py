@@ -1,21 +1,30 @@
 """The families of model, and the values that each one's parameters may take."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from kinlearn import kernels, landmarks, linear, neighbors, svm
+from kinlearn import kernels, landmarks, linear, neighbors, ridge, svm
 from kinlearn.auto.recommendation import MOST_KERNEL_ROWS
 from kinlearn.data.arrays import Data
 from kinlearn.kernels.names import NAMED, KernelLike, as_kernel
 from kinlearn.resources import machine_memory
 from kinlearn.tuning.axes import ParameterAxis, gamma_axis, penalty_axis
 
-FAMILIES = ("linear", "logistic", "svm", "landmarks", "mutual", "knn")
-KERNEL_FAMILIES = ("svm", "landmarks", "mutual", "knn")
+FAMILIES = ("ridge", "linear", "logistic", "svm", "landmarks", "mutual", "knn")
+KERNEL_FAMILIES = ("ridge", "svm", "landmarks", "mutual", "knn")
+METRIC_FAMILIES = ("ridge", "svm", "landmarks", "mutual")
+
+# The view of the rows that the learned metric gives.
+MAPPED = "mapped"
+
+MOST_RIDGE_ROWS = 60_000
+
+# The features of the landmark models take at most this many bytes.
+_LANDMARK_BYTES = 1_600_000_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,7 @@ class Entrant:
     axes: tuple[ParameterAxis, ...] = ()
     growth: float = 1.0
     overhead: int = 0
+    view: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,7 @@ class Setting:
     weighted: bool
     n_jobs: int | None
     seed: int
+    mapped: Data | None = None  # some rows after the learned metric, if there is one
 
     @property
     def strings(self) -> bool:
@@ -62,6 +73,10 @@ def objection(family: str, setting: Setting, *, asked_for: bool) -> str | None:
         return "it cannot weight classes"
     if family in ("mutual", "knn") and setting.weighted:
         return "it cannot weight rows"
+    if family == "ridge" and setting.n_rows > MOST_RIDGE_ROWS and not asked_for:
+        return f"it is slow past {MOST_RIDGE_ROWS:,} rows"
+    if family == "ridge" and setting.mapped is None and not asked_for:
+        return "it goes with the learned metric, which does not suit these rows or options"
     if family == "svm" and setting.n_rows > MOST_KERNEL_ROWS and not asked_for:
         return f"it is slow past {MOST_KERNEL_ROWS:,} rows"
     if family == "landmarks" and _landmark_count(setting) < 50:
@@ -70,10 +85,30 @@ def objection(family: str, setting: Setting, *, asked_for: bool) -> str | None:
 
 
 def entrants(family: str, setting: Setting) -> Iterator[Entrant]:
-    """Yield the entrants of a family: one, or on strings one for each kind of kernel."""
-    if family in ("linear", "logistic"):
-        return _linear(family, setting)
-    return (_neighbours if family in ("mutual", "knn") else _kernel_machines)(family, setting)
+    """Yield the entrants of a family: one for each view, or on strings for each kind of kernel."""
+    make = _MAKERS[family]
+    # The mutual rule searches every row's neighbours, which is slow among many mapped rows.
+    is_slow = family == "mutual" and setting.n_rows > MOST_KERNEL_ROWS
+    if family != "ridge" or setting.mapped is None:
+        yield from make(family, setting)
+    if family in METRIC_FAMILIES and setting.mapped is not None and not is_slow:
+        mapped = make(family, replace(setting, sample=setting.mapped))
+        yield from (replace(entrant, view=MAPPED) for entrant in mapped)
+
+
+def _ridge(family: str, setting: Setting) -> Iterator[Entrant]:
+    # The noise in a target is far above this residual.
+    shared: dict[str, Any] = {"tol": 3e-3, "gamma": "scale", "n_jobs": setting.n_jobs}
+    estimator = ridge.KernelRidge(fit_intercept=True, **shared)
+    if setting.classifying:
+        estimator = ridge.KernelRidgeClassifier(class_weight=setting.class_weight, **shared)
+    if setting.mapped is not None:
+        yield Entrant(family, estimator.set_params(kernel="exponential"), growth=2.0)
+        return
+    alphas = ParameterAxis("alpha", [4.0**power for power in range(3, -8, -1)], start=5)
+    for kernel in _kernel_axes("kernel", setting, default="rbf"):
+        axes = (alphas, *_gamma_axes(kernel.values[0], setting), kernel)
+        yield Entrant(family, estimator, axes, growth=2.0)
 
 
 def _linear(family: str, setting: Setting) -> Iterator[Entrant]:
@@ -142,5 +177,17 @@ def _gamma_axes(kernel: KernelLike, setting: Setting) -> Iterator[ParameterAxis]
 
 
 def _landmark_count(setting: Setting) -> int:
+    size = 4 * setting.n_rows
     wanted = 1000 if setting.n_rows > MOST_KERNEL_ROWS else 500
-    return min(wanted, machine_memory() // (3 * 4 * setting.n_rows))
+    return min(wanted, max(100, _LANDMARK_BYTES // size), machine_memory() // (3 * size))
+
+
+_MAKERS = {
+    "ridge": _ridge,
+    "linear": _linear,
+    "logistic": _linear,
+    "svm": _kernel_machines,
+    "landmarks": _kernel_machines,
+    "mutual": _neighbours,
+    "knn": _neighbours,
+}

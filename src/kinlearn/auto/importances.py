@@ -48,7 +48,7 @@ def _refitted(
     model: ScaledModel, examples: Examples, rows: Indices, deadline: Deadline
 ) -> ScaledModel:
     """Return the model with an estimator that has seen only these rows."""
-    estimator, y = clone(model.estimator), model.scaled_target(examples.y[rows])
+    estimator, y = clone(model.estimator_), model.scaled_target(examples.y[rows])
     if getattr(estimator, "n_neighbors", 0) > len(rows):
         return model
     weights = {} if examples.weights is None else {"sample_weight": examples.weights[rows]}

@@ -47,7 +47,9 @@ class Standing:
     def settings(self) -> str:
         """`params`, as text."""
         return ", ".join(
-            f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
+            name.replace("_", " ")
+            if value is True
+            else f"{name}={value:{'.3g' * isinstance(value, float)}}"
             for name, value in self.params.items()
         )
 
@@ -97,9 +99,13 @@ def standing_of(
         for name, value in tuned.items()
     }
     if getattr(wrapper, "log", False):
-        params["target"] = "log"
+        params["log_target"] = True
+    if wrapper.metric is not None:
+        params["learned_metric"] = True
     score, std = result.score if contender.scored else math.nan, result.std
     note = _verdict(contender, contest, winner)
+    if len(contest.data.folds) == 1:
+        std = math.nan
     if len(result.scores) == 1 < len(contest.data.folds):
         std, note = math.nan, f"dropped after the first fold, {note}"
     return Standing(
@@ -125,7 +131,7 @@ def _verdict(contender: Contender, contest: Contest, winner: Contender) -> str:
         return "chosen: the best score that fits"
     if (gap := winner.result.score - contender.result.score) < 0:
         if (seconds := contest.refit_seconds(contender)) <= contest.deadline.seconds_left():
-            return f"within noise of {winner.family}, with a higher log loss"
+            return f"within noise of {winner.family}, and no better by log loss"
         return f"passed over: fitting every row would take about {seconds:.2g} s, past the limit"
     handicap = ", which was scored on more rows" if winner.n_rows > contender.n_rows else ""
     return f"{gap:.2g} behind {winner.family}{handicap}"

@@ -1,6 +1,5 @@
 """One candidate's answers on all its folds, taken together."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -53,16 +52,15 @@ class OutOfFold:
         scores, codes, weights = self._scores(classes, final)
         return calibrate(scores, codes, weights) if len(codes) else Calibration()
 
-    def log_loss(self, classes: Labels) -> float:
-        """Return the log loss of the probabilities, once any decision values are calibrated."""
+    def log_losses(self, classes: Labels) -> Floats | None:
+        """Return each row's weighted log loss, once any decision values are calibrated."""
         scores, codes, weights = self._scores(classes, None)
         if not len(codes):
-            return math.inf
+            return None
         if self.held_out[0].decisions is not None:
             scores = calibrate(scores, codes, weights).probabilities(scores)
-        return -float(
-            np.average(np.log(scores[np.arange(len(codes)), codes].clip(1e-6)), weights=weights)
-        )
+        losses: Floats = -weights * np.log(scores[np.arange(len(codes)), codes].clip(1e-6))
+        return losses
 
     @property
     def _pairs(self) -> list[tuple[HeldOut, Fold]]:

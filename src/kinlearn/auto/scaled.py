@@ -20,6 +20,9 @@ from kinlearn.data.scaling import Scaling, apply_scaling, column_medians, learn_
 from kinlearn.data.targets import numeric_target, target_column
 from kinlearn.data.wild import WildCells
 from kinlearn.fitted import forget_fit
+from kinlearn.metric import LearnedMetric
+from kinlearn.metric.targets import indicators
+from kinlearn.ridge.base import RidgeMachine
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tables.columns.features import learn_features
 from kinlearn.tables.notes import Notes
@@ -42,7 +45,9 @@ class ScaledModel(Interruptible, BaseEstimator):
     estimator: BaseEstimator
     scaling: Scaling
     kinds: Mapping[str, str] | None
+    metric: LearnedMetric | None
     schema_: Schema | None
+    metric_: LearnedMetric | None
     medians_: Floats | None
     wild_cells_: WildCells | None
     centre_: Floats | None
@@ -53,22 +58,37 @@ class ScaledModel(Interruptible, BaseEstimator):
         return self._warned(self.fit_by(Deadline(), X, y, sample_weight))
 
     def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
-        estimator = clone(self.estimator)
+        rows, targets = self.learn(X, y, sample_weight)
+        estimator = self._suited(clone(self.estimator))
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        stop = fit_by(estimator, deadline, *self._learn(X, y), **weights)
+        stop = fit_by(estimator, deadline, rows, targets, **weights)
         self.adopt(estimator)
         return stop
 
     def preprocess(self, sample: Sample) -> Sample:
         """Prepare a fold by its training rows, for any estimator that is fitted there."""
-        learned = clone(self)
-        X, y = learned._learn(sample.X, sample.y)
+        learned: Self = clone(self)
+        return learned._prepared(sample, *learned.learn(sample.X, sample.y, sample.weights))
 
+    def apply(self, sample: Sample) -> Sample:
+        """Prepare a fold by what `learn` found on rows that no fold holds out."""
+        X, y = self.transformed(self._encoded(sample.X)), self.scaled_target(sample.y)
+        return self._prepared(sample, X, y)
+
+    def _prepared(self, sample: Sample, X: Data, y: Labels) -> Sample:
         def wrap(fitted: BaseEstimator) -> BaseEstimator:
-            return copy(learned).set_params(estimator=clone(fitted)).adopt(fitted)
+            return copy(self).set_params(estimator=clone(fitted)).adopt(fitted)
 
-        X_test = learned.transformed(learned._encoded(sample.X_test))
-        return replace(sample, X=X, y=y, X_test=X_test, restore=learned.restored, wrap=wrap)
+        X_test = self.transformed(self._encoded(sample.X_test))
+        return replace(
+            sample, X=X, y=y, X_test=X_test, restore=self.restored, wrap=wrap, suit=self._suited
+        )
+
+    def _suited(self, estimator: BaseEstimator) -> BaseEstimator:
+        """A metric is learned together with the kernel and the penalty of ridge regression."""
+        if self.metric_ is None or not isinstance(estimator, RidgeMachine):
+            return estimator
+        return estimator.set_params(kernel=self.metric_.kernel_, alpha=self.metric_.alpha_)
 
     def encoded(self, X: Input) -> Data:
         """Return the rows as features: checked numbers, or strings."""
@@ -81,7 +101,7 @@ class ScaledModel(Interruptible, BaseEstimator):
             rows = self.wild_cells_.repaired(rows)
         if self.centre_ is not None and self.spread_ is not None:
             rows = apply_scaling(rows, self.centre_, self.spread_, self.scaling)
-        return rows
+        return rows if self.metric_ is None else self.metric_.transform(rows)
 
     def scaled(self, X: Input) -> Data:
         """Return the rows as `estimator_` sees them."""
@@ -109,10 +129,12 @@ class ScaledModel(Interruptible, BaseEstimator):
         """Undo `scaled_target`."""
         return predictions
 
-    def _learn(self, X: Input, y: Input) -> tuple[Data, Labels]:
+    def learn(self, X: Input, y: Input, weights: Input = None) -> tuple[Data, Labels]:
+        """Learn all but the estimator, and return the rows and the target as it will see them."""
         check_choice("scaling", self.scaling, ("standard", "non_negative", None))
         forget_fit(self)
-        self.schema_ = self.medians_ = self.wild_cells_ = self.centre_ = self.spread_ = None
+        self.schema_ = self.medians_ = self.wild_cells_ = self.metric_ = None
+        self.centre_ = self.spread_ = None
         if self.kinds is None:
             rows = read_training(self, X)
             self.medians_ = column_medians(rows) if dense_width(rows) else None
@@ -126,7 +148,12 @@ class ScaledModel(Interruptible, BaseEstimator):
             self.wild_cells_ = WildCells.learn(rows, codes, classifying=is_classifier(self))
             if self.schema_ is None or self.schema_.features.needs_scaling:
                 self.centre_, self.spread_ = learn_scaling(self.transformed(rows), self.scaling)
-        return self.transformed(rows), y
+        rows = self.transformed(rows)
+        if self.metric is not None:
+            columns = indicators(y) if is_classifier(self) else y[:, None]
+            self.metric_ = clone(self.metric).fit(rows, columns, weights)
+            rows = self.metric_.transform(rows)
+        return rows, y
 
     def _learn_target(self, y: Labels) -> Labels:
         return y
@@ -164,11 +191,14 @@ class ScaledClassifier(ClassifierMixin, ScaledModel):
         These make the probabilities softmax(sharpness x decision values + offsets).
     kinds : dict, optional
         The kind of each column that is used, if the rows come as a table.
+    metric : LearnedMetric, optional
+        It follows the scaling. Kernel ridge regression then takes its kernel and its penalty.
 
     Attributes
     ----------
     estimator_ : classifier
     centre_, spread_ : ndarray or None
+    metric_ : LearnedMetric or None
     """
 
     def __init__(
@@ -178,11 +208,13 @@ class ScaledClassifier(ClassifierMixin, ScaledModel):
         sharpness: float | None = None,
         offsets: Floats | None = None,
         kinds: Mapping[str, str] | None = None,
+        metric: LearnedMetric | None = None,
     ) -> None:
         self.estimator = estimator
         self.scaling = scaling
         self.sharpness = sharpness
         self.offsets = offsets
+        self.metric = metric
         self.kinds = kinds
 
     def calibrate(self, X: Input, y: Input) -> Self:
@@ -222,7 +254,7 @@ class ScaledRegressor(RegressorMixin, ScaledModel):
     Parameters
     ----------
     estimator : regressor
-    scaling, kinds
+    scaling, kinds, metric
         As for `ScaledClassifier`. The target is always given mean 0 and variance 1.
     log : bool, default=False
         Whether to model the logarithm of the target, which must be positive.
@@ -245,12 +277,14 @@ class ScaledRegressor(RegressorMixin, ScaledModel):
         kinds: Mapping[str, str] | None = None,
         log: bool = False,
         smearing: float = 1.0,
+        metric: LearnedMetric | None = None,
     ) -> None:
         self.estimator = estimator
         self.scaling = scaling
         self.kinds = kinds
         self.log = log
         self.smearing = smearing
+        self.metric = metric
 
     def scaled_target(self, y: Labels) -> Labels:
         return ((np.log(y) if self.log else y) - self.target_centre_) / self.target_spread_

@@ -18,6 +18,9 @@ _MARGIN = 1.3
 # many standard deviations of the leader's fold scores.
 _FAR_BEHIND = 2
 
+# What stands for the noise in a score where the folds are too few to show it.
+_NOISE = 0.002
+
 
 @dataclass(frozen=True)
 class Stages:
@@ -111,14 +114,17 @@ class Contest:
             if math.isinf(self._seconds) or not self._has_final:
                 field.remove(follower)
         self._advance(field, field, share)
-        followers = [Contender(late.entrant, n_rows, lead.point) for lead, late in pairs]
+        best = _ranked([lead for lead, _ in pairs])[:1]
+        followers = [
+            Contender(late.entrant, n_rows, lead.point) for lead, late in pairs if lead in best
+        ]
         self._advance(followers, field, share)
         return field + followers
 
     def _final(self, ranked: list[Contender]) -> list[Contender]:
         """Score the two best that were tuned on more rows, and let the best step upward."""
         standing, n_rows, n_folds = list(ranked), self.stages.final, len(self.data.folds)
-        leaders = [contender for contender in ranked if contender.steps][:2]
+        leaders = [contender for contender in ranked if contender.steps or not contender.axes][:2]
         for place, contender in enumerate(ranked):
             if contender.scored and (contender in leaders or contender.family in self.seeded):
                 final = Contender(contender.entrant, n_rows, contender.point)
@@ -136,7 +142,7 @@ class Contest:
         if leader.n_rows == n_rows:
             # Each of these steps takes several times the last, so a gain within noise ends them.
             leader.steps = upward_steps(leader.axes)
-            leader.least_gain = leader.result.std / math.sqrt(max(1, n_folds))
+            leader.least_gain = leader.result.std / math.sqrt(n_folds) if n_folds > 2 else _NOISE
         return standing
 
     def _advance(self, moving: list[Contender], field: list[Contender], share: float = 1.0) -> None:
@@ -179,7 +185,14 @@ class Contest:
             # The bar is never above the mean, so that one easy fold cannot take the lead.
             bar = min(lead.scores[0] - _FAR_BEHIND * lead.std, lead.score)
         params = params_at(contender.axes, point)
-        return Candidate(contender.entrant.estimator, params, contender.n_rows, seconds, bar)
+        return Candidate(
+            contender.entrant.estimator,
+            params,
+            contender.n_rows,
+            seconds,
+            bar,
+            contender.entrant.view,
+        )
 
     def _leader(self, contender: Contender, field: list[Contender]) -> Contender:
         """Return the best of a contender and its rivals. A seeded family competes with itself."""

@@ -21,7 +21,7 @@ def winner_of(
     time_left = contest.deadline.seconds_left()
     choices = [one for one in scored if contest.refit_seconds(one) <= time_left] or scored
     if choices and by_log_loss and (best := _best_calibrated(choices, contest)) is not choices[0]:
-        return best, f"chosen: within noise of {choices[0].family}, with a lower log loss"
+        return best, f"chosen: within noise of {choices[0].family}, and preferred by log loss"
     if choices := choices or [one for one in ranked if one.result.late]:
         return choices[0], None
     reasons = [f"{contender.family}: {failure_of(contender.result)}" for contender in ranked]
@@ -65,6 +65,12 @@ def _best_calibrated(ranked: list[Contender], contest: Contest) -> Contender:
     if len(close) == 1:
         return best
     n_folds, classes = min(len(one.result.held_out) for one in close), np.unique(data.y)
-    return min(
-        close, key=lambda one: round(OutOfFold.of(data, one.result, n_folds).log_loss(classes), 4)
-    )
+    found = {one: OutOfFold.of(data, one.result, n_folds).log_losses(classes) for one in close}
+    losses = {one: rows for one, rows in found.items() if rows is not None}
+    if not losses:
+        return best
+    least = min(losses, key=lambda one: losses[one].sum())
+    # The recommended family keeps its place against a gain that is within noise too.
+    holder = next((one for one in losses if {one.family} == set(contest.seeded)), least)
+    gains = losses[holder] - losses[least]
+    return least if gains.sum() > 1.5 * np.sqrt(len(gains)) * gains.std() else holder

@@ -51,7 +51,8 @@ def important_columns(model: TableModel, most: int = _MOST_COLUMNS_SHOWN) -> dic
 def kept_rows_line(model: TableModel) -> str | None:
     """Say what training data the model file holds, if it holds any."""
     estimator = model.estimator.estimator_
-    kept = model.lines if hasattr(estimator, "kneighbors") else getattr(estimator, "support_", None)
+    keeps_all = hasattr(estimator, "kneighbors") or hasattr(estimator, "X_fit_")
+    kept = model.lines if keeps_all else getattr(estimator, "support_", None)
     if kept is None:
         kept = getattr(estimator, "landmarks_", None)
     if kept is None:

@@ -47,6 +47,13 @@ def numeric_target(y: Input, n_rows: int) -> Floats:
     return targets
 
 
+def numeric_targets(y: Input, n_rows: int) -> Floats:
+    """Return `y` as one finite number for each row, or as a row of them."""
+    if y is None or np.asarray(y).ndim != 2:
+        return numeric_target(y, n_rows)
+    return np.column_stack([numeric_target(column, n_rows) for column in np.asarray(y).T])
+
+
 def encode_classes(
     y: Input, weights: Floats, class_weight: ClassWeight, *, balance_counts: bool = False
 ) -> EncodedLabels:

@@ -3,22 +3,31 @@
 from dataclasses import dataclass
 
 # These repeat the estimators' own lists, because importing those would slow down `--help`.
-FAMILIES = ("svm", "linear", "logistic", "landmarks", "mutual", "knn")
+FAMILIES = ("ridge", "svm", "linear", "logistic", "landmarks", "mutual", "knn")
 STRING_KERNELS = ("spectrum", "subsequence", "weighted_degree")
 HISTOGRAM_KERNELS = ("chi_square", "exp_chi_square", "intersection")
-KERNELS = ("rbf", "linear", "poly", "sigmoid", "laplacian", *HISTOGRAM_KERNELS, *STRING_KERNELS)
+KERNELS = (
+    "rbf",
+    "linear",
+    "poly",
+    "sigmoid",
+    "laplacian",
+    "exponential",
+    *HISTOGRAM_KERNELS,
+    *STRING_KERNELS,
+)
 KINDS = ("number", "date", "category", "text")
 
-KERNEL_FAMILIES = ("svm", "landmarks", "mutual", "knn")
+KERNEL_FAMILIES = ("ridge", "svm", "landmarks", "mutual", "knn")
 _MARGIN_FAMILIES = ("svm", "linear", "logistic", "landmarks")
 _TAKEN_BY = {
     "kernel": KERNEL_FAMILIES,
     "C": _MARGIN_FAMILIES,
-    "gamma": ("svm", "landmarks"),
-    "sigma": ("svm", "landmarks"),
+    "gamma": ("ridge", "svm", "landmarks"),
+    "sigma": ("ridge", "svm", "landmarks"),
     "neighbors": ("mutual", "knn"),
     "multi_class": ("svm",),
-    "class_weight": _MARGIN_FAMILIES,
+    "class_weight": ("ridge", *_MARGIN_FAMILIES),
 }
 
 

@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_number
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.formulas import Encoder, Measure, Profiled, Vectors
+from kinlearn.kernels.formulas import Encoder, Formula, Measure, Profiled, Vectors
 from kinlearn.kernels.gamma import mean_distance, resolve_gamma, variance_gamma
 
 
@@ -54,6 +54,42 @@ class Gaussian(Decaying):
             raise ValueError("Give Gaussian either gamma or sigma, not both.")
         sigma = check_number("sigma", self.sigma, at_least=1e-150, at_most=1e150)
         return type(self)(1 / (2 * sigma**2))
+
+
+class Exponential(Kernel):
+    """K(a, b) = exp(-gamma ‖a - b‖ ^ power), with the Euclidean distance.
+
+    A lower power allows a rougher function, which often suits tables. A power of 2 is `Gaussian`.
+
+    Parameters
+    ----------
+    gamma : float, "scale" or "auto", default="scale"
+        "scale" and "auto" are those of `Gaussian`, raised to power / 2.
+    power : float, default=1.0
+        Above 0, and at most 2.
+
+    Examples
+    --------
+    >>> Exponential(gamma=0.2)([[0, 0]], [[3, 4]]).round(4)
+    array([[0.3679]])
+    """
+
+    def __init__(self, gamma: float | str = "scale", power: float = 1.0) -> None:
+        self.gamma = gamma
+        self.power = power
+
+    def resolved(self, X: Data, weights: Floats) -> Self:
+        power = check_number("power", self.power, above=0, at_most=2)
+        gamma = variance_gamma(self.gamma, X, weights)
+        return type(self)(gamma ** (power / 2) if isinstance(self.gamma, str) else gamma, power)
+
+    def encoder(self, reference: Data) -> Encoder:
+        def formula(X: Data) -> Formula:
+            squares = Vectors(X, "squared_euclidean")
+            powers = squares if self.power == 2 else Profiled(squares, "root", self.power / 2)
+            return Profiled(powers, "exp", -float(self.gamma))
+
+        return formula
 
 
 class Laplacian(Decaying):

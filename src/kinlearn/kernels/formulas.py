@@ -67,10 +67,10 @@ class Stored:
 
 @dataclass(frozen=True)
 class Profiled:
-    """exp(x), tanh(x) or x ^ degree, where x = scale * inner + shift."""
+    """exp(x), tanh(x) or x ^ degree, where x = scale * inner + shift; or a root, inner ^ scale."""
 
     inner: "Formula"
-    profile: Literal["exp", "tanh", "power"]
+    profile: Literal["exp", "tanh", "power", "root"]
     scale: float
     shift: float = 0.0
     degree: int = 1

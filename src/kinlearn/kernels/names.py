@@ -20,6 +20,7 @@ NAMED: dict[str, tuple[type[Kernel], tuple[str, ...]]] = {
     "poly": (kernels.Polynomial, ("degree", "gamma", "coef0")),
     "sigmoid": (kernels.Sigmoid, ("gamma", "coef0")),
     "laplacian": (kernels.Laplacian, ("gamma",)),
+    "exponential": (kernels.Exponential, ("gamma",)),
     "chi_square": (kernels.ChiSquare, ()),
     "exp_chi_square": (kernels.ExpChiSquare, ("gamma",)),
     "intersection": (kernels.Intersection, ()),

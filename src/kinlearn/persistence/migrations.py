@@ -21,7 +21,7 @@ def _svc(fields: Fields) -> None:
 
 def _scaled(fields: Fields) -> None:
     if "estimator_" in fields:
-        fields.update(schema_=None, medians_=None, wild_cells_=None)
+        fields.update(schema_=None, medians_=None, metric_=None, wild_cells_=None)
     if "target_centre_" in fields:
         fields["target_range_"] = -math.inf, math.inf
 

@@ -30,6 +30,8 @@ _NEIGHBORS = f"{_INDEX} classes_ selection_errors_ radii_ _y"
 _MACHINE = f"""{_INPUT} kernel_ n_support_ n_iter_ support_ support_vectors_ intercept_ dual_coef_
     kkt_violation_ fit_status_ shape_fit_"""
 _SVC = f"{_MACHINE} classes_ class_weight_ multi_class_ probability_scale_ probability_offsets_"
+_RIDGE = f"{_INPUT} kernel_ X_fit_ dual_coef_ intercept_ residual_ n_iter_ classes_"
+_METRIC = f"{_INPUT} bins_ projection_ origin_ feature_importances_ learned_ kernel_ alpha_ n_iter_"
 _BEST = f"{_INPUT} best_estimator_ best_params_ best_score_"
 _TUNED = f"{_BEST} best_index_ cv_results_ n_splits_ n_iter_"
 _AUTO = f"{_BEST} best_family_ classes_ recommendation_ leaderboard_ fitted_rows_"
@@ -38,7 +40,7 @@ _STANDINGS = {"leaderboard_": "standings_"}
 _LINEAR = f"{_INPUT} classes_ coef_ intercept_ n_iter_"
 _LANDMARKS = f"{_INPUT} kernel_ landmarks_"
 _LANDMARK_MACHINE = f"{_LANDMARKS} classes_ dual_coef_ intercept_ n_iter_ support_"
-_SCALED = f"""{_INPUT} schema_ medians_ wild_cells_ centre_ spread_ estimator_ classes_
+_SCALED = f"""{_INPUT} schema_ medians_ metric_ wild_cells_ centre_ spread_ estimator_ classes_
     target_centre_ target_spread_ target_range_ importances_ intervals_ positions_"""
 
 CLASSES = {
@@ -54,10 +56,16 @@ CLASSES = {
     "svc_cv": SavedClass("kinlearn:SVCCV", _TUNED),
     "svr": SavedClass("kinlearn:SVR", _MACHINE),
     "svr_cv": SavedClass("kinlearn:SVRCV", _TUNED),
+    "kernel_ridge": SavedClass("kinlearn:KernelRidge", _RIDGE),
+    "kernel_ridge_classifier": SavedClass("kinlearn.ridge:KernelRidgeClassifier", _RIDGE),
+    # The learned metric.
+    "bins": SavedClass("kinlearn.metric.bins:Bins"),
+    "learned_metric": SavedClass("kinlearn:LearnedMetric", _METRIC),
     # Kernels.
     "chi_square": SavedClass("kinlearn.kernels:ChiSquare"),
     "definite_chi_square": SavedClass("kinlearn.kernels.histograms:_DefiniteChiSquare"),
     "exp_chi_square": SavedClass("kinlearn.kernels:ExpChiSquare"),
+    "exponential": SavedClass("kinlearn.kernels:Exponential"),
     "gaussian": SavedClass("kinlearn.kernels:Gaussian"),
     "intersection": SavedClass("kinlearn.kernels:Intersection"),
     "laplacian": SavedClass("kinlearn.kernels:Laplacian"),

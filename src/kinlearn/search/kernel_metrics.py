@@ -76,6 +76,10 @@ def _direct(formula: Formula, coordinates: _Map, rows: Data, kernel: Kernel) -> 
         case Profiled(Vectors(_, measure), "exp") as decay:
             p = 1.0 if measure == "manhattan" else 2.0
             return _measured(measure, coordinates, rows, lambda d: _decayed(d, p, decay))
+        case Profiled(Profiled(Vectors(_, "squared_euclidean"), "root", root), "exp") as decay:
+            return _measured(
+                "squared_euclidean", coordinates, rows, lambda d: _decayed(d, 2 * root, decay)
+            )
         case Profiled(inner, "power", scale, _, 1) if scale > 0:
             if metric := _direct(inner, coordinates, rows, kernel):
                 unscaled = metric.report

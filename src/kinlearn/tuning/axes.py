@@ -7,7 +7,7 @@ from typing import Any
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import shifted
 from kinlearn.data.scaling import learn_scaling
-from kinlearn.kernels import Gaussian, Kernel
+from kinlearn.kernels import Exponential, Gaussian, Kernel
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def penalty_axis(unit: float = 1.0) -> ParameterAxis:
 
 def gamma_axis(kernel: Kernel, X: Data, weights: Floats) -> ParameterAxis:
     """Return values of gamma around the one that the kernel takes for these rows."""
-    if isinstance(kernel, Gaussian):
+    if isinstance(kernel, Gaussian | Exponential):
         # Its "scale" counts the offsets between columns as spread, though no distance does.
         X = shifted(X, learn_scaling(X[weights > 0], "standard")[0])
     centre = kernel.resolved(X, weights).get_params()["gamma"]

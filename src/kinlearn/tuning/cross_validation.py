@@ -228,7 +228,7 @@ def _fit_sweep(
 
 def _fit_plainly(candidate: Candidate, sample: Sample, deadline: Deadline) -> Iterator[FoldFit]:
     for number, fold in enumerate(sample.folds):
-        model, X, y = candidate.build(), sample.X[fold.train], sample.y[fold.train]
+        model, X, y = sample.suit(candidate.build()), sample.X[fold.train], sample.y[fold.train]
         weights = {} if sample.weights is None else {"sample_weight": sample.weights[fold.train]}
         yield FoldFit(0, number, model, fit_by(model, deadline, X, y, **weights))
 

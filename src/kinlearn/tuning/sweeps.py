@@ -19,7 +19,8 @@ class Sample:
     """Rows as the candidates see them. Each fold trains on some of `X`, and tests on `X_test`.
 
     Preprocessing, which took `seconds`, says how to undo itself: `restore` puts predictions in the
-    target's own unit, and `wrap` makes a fitted model take the original rows.
+    target's own unit, and `wrap` makes a fitted model take the original rows. `suit` gives an
+    unfitted one any parameters that were learned along with the rows.
     """
 
     X: Data
@@ -29,6 +30,7 @@ class Sample:
     folds: Sequence[Fold]
     restore: Callable[[Labels], Labels] = lambda predictions: predictions
     wrap: Callable[[BaseEstimator], BaseEstimator] = lambda model: model
+    suit: Callable[[BaseEstimator], BaseEstimator] = lambda model: model
     seconds: float = 0.0
 
 

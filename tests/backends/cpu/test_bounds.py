@@ -5,7 +5,7 @@ import pytest
 
 from kinlearn import _core
 from kinlearn.backends.cpu import bounds, codecs, loops
-from kinlearn.kernels import ExpChiSquare, Gaussian, Laplacian, Linear, Polynomial
+from kinlearn.kernels import ExpChiSquare, Exponential, Gaussian, Laplacian, Linear, Polynomial
 
 KERNELS = [
     Linear(),
@@ -14,6 +14,9 @@ KERNELS = [
     Polynomial(4, coef0=-1),
     Polynomial(0),
     Laplacian(),
+    Exponential(),
+    Exponential(power=0.6),
+    2 * Exponential(power=1.7),
     ExpChiSquare(),
     2 * Gaussian(),
     1e-4 * Laplacian(),

@@ -64,6 +64,11 @@ def _coder(formula: Formula, codec: Codec, tolerance: float) -> Coder[Bounded] |
             coder = then(_products(inner, scale, codec, tolerance), partial(_power, formula, 1.0))
         case Profiled(Vectors() as inner, "exp"):
             coder = _exponential(inner, formula, codec, tolerance)
+        case Profiled(Profiled(Vectors(_, "squared_euclidean") as inner, "root", root), "exp"):
+            if not (root > 0.1 and 1e-12 < -formula.scale < 1e12):
+                return None
+            rooted = _exponential(inner, formula, codec, tolerance, root)
+            return rooted and (lambda f: rooted(f.inner.inner))
         case Profiled(inner, "power", scale) if 1e-12 < abs(scale) < 1e12:
             coder = then(_coder(inner, codec, tolerance), partial(_power, formula, scale))
         case Combined():
@@ -101,21 +106,28 @@ def _combine(f: Combined, a: Bounded | None, b: Bounded | None) -> Bounded | Non
     return Bounded.rounded(rows, a.size * b.size, error, 1)
 
 
-def _exponential(of: Vectors, f: Profiled, codec: Codec, tolerance: float) -> Coder[Bounded] | None:
-    """Code exp(-D + shift), where D is the measure times the profile's rate."""
-    coder = runs_dense(of.values) and codec.distances(of.values, -f.scale, of.measure, tolerance)
+def _exponential(
+    of: Vectors, f: Profiled, codec: Codec, tolerance: float, root: float = 1.0
+) -> Coder[Bounded] | None:
+    """Code exp(-D^root + shift), where D is the measure times a rate."""
+    rate = (-f.scale) ** (1 / root)
+    coder = runs_dense(of.values) and codec.distances(of.values, rate, of.measure, tolerance)
     if not (coder and (sample := coder(sample_of(of.values)))):
         return None
 
     def own_error(held: Distances) -> Floats:
         # The slopes of exp(-D) and exp(-r²) are below 1, and D exp(-D) is at most 1 / e.
         shared = held.relative / math.e + (6 + 2 * abs(f.shift)) * rounding_of(held.rows)
-        return np.full(len(held.rows), shared / 2 + held.moved + held.error)
+        # Under a root, |x^q - y^q| is at most |x - y|^q, and taking it costs a few roundings.
+        shared += 12 * rounding_of(held.rows) * (root < 1)
+        moved, error = held.moved ** min(2 * root, 1), held.error**root
+        return np.full(len(held.rows), shared / 2 + moved + error)
 
     def bounded(held: Distances) -> Bounded:
         # This restates own[a] + own[b] as a product, with no loss where both are typical.
         error, size = typical + own_error(held) ** 2 / typical, math.exp(f.shift)
-        rows = _core.profiled_rows(held.rows, _core.Profile.exp, -1.0, f.shift)
+        rows = _core.profiled_rows(held.rows, _core.Profile.root, root) if root < 1 else held.rows
+        rows = _core.profiled_rows(rows, _core.Profile.exp, -1.0, f.shift)
         return Bounded(rows, np.full(len(rows), size), size * error)
 
     typical = float(own_error(sample).mean())

@@ -1,0 +1,98 @@
+"""Learning the map by Adam, on batches of rows that are drawn at random or lie near each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinlearn.data.arrays import Floats, Indices
+from kinlearn.metric.mapping import PRIORS, Mapping, Matrix, Parameters
+from kinlearn.metric.objective import KERNEL_START, evaluate
+from kinlearn.stopping import Deadline
+
+_BATCH = 320
+_RATES = dict.fromkeys(PRIORS, 0.08) | {"mixing": 0.02, "kernel": 0.12}
+_KERNEL_PRIOR = 4.0
+
+# The prior counts this many times over, times the share of the target that is unexplained. So it
+# holds a noisy target back, and leaves an exact one free.
+_PRIOR_WEIGHT = 40
+
+# The rows are mapped again, to find near ones, after this many steps.
+_REMAP_EVERY = 10
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Rows to learn from, as features, with targets whose variances add up to 1."""
+
+    features: Matrix
+    targets: Matrix
+    weights: Matrix
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def __getitem__(self, rows: Indices | slice) -> "Pool":
+        return Pool(self.features[rows], self.targets[rows], self.weights[rows])
+
+
+class Learner:
+    """Takes `n_steps` steps in all. Without a `mapping`, it learns only the kernel."""
+
+    def __init__(self, mapping: Mapping | None, n_steps: int, random: np.random.Generator) -> None:
+        self._mapping, self._n_steps, self._random = mapping, n_steps, random
+        self.parameters = (mapping.start() if mapping else {}) | {"kernel": KERNEL_START.copy()}
+        self._means, self._squares = ({n: 0 * p for n, p in self.parameters.items()} for _ in "ab")
+        self.steps, self._error = 0, 1.0
+
+    def mapped(self, features: Matrix) -> Matrix:
+        return self._mapping.apply(self.parameters, features) if self._mapping else features
+
+    def run(self, pool: Pool, until: int, deadline: Deadline) -> None:
+        """Step on, with two batches each time.
+
+        A random batch shows the broad trends. One of near rows is as dense as the whole table, and
+        so shows what matters between neighbours.
+        """
+        size, places = min(_BATCH, max(len(pool) // 3, min(len(pool), 60))), None
+        while self.steps < until and not deadline.passed():
+            batches = [self._random.permutation(len(pool))[:size] for _ in range(2)]
+            if 5 * self.steps >= self._n_steps and len(pool) > 2 * size:
+                if places is None or self.steps % _REMAP_EVERY == 0:
+                    places = self.mapped(pool.features)
+                    halves = np.einsum("ij,ij->i", places, places) / 2
+                batches[1] = np.argpartition(halves - places @ places[batches[1][0]], size)[:size]
+            try:
+                first, second = (self._gradient(pool[rows], size / len(pool)) for rows in batches)
+                self._step({name: first[name] + second[name] for name in first})
+            except np.linalg.LinAlgError:
+                self.parameters["kernel"][2] += 1
+            self.steps += 1
+
+    def _gradient(self, batch: Pool, share: float) -> Parameters:
+        parameters = self.parameters
+        found = evaluate(
+            self.mapped(batch.features), batch.targets, batch.weights, parameters["kernel"]
+        )
+        self._error += (min(found.error, 1) - self._error) / (10 if self.steps else 1)
+        prior = _PRIOR_WEIGHT * share * self._error
+        slopes = (
+            self._mapping.gradient(parameters, batch.features, found.by_rows)
+            if self._mapping
+            else {}
+        )
+        gradient = {
+            name: slopes[name] + prior * parameters[name] / PRIORS[name] ** 2 for name in slopes
+        }
+        return gradient | {
+            "kernel": found.by_kernel + min(prior, 1) * parameters["kernel"] / _KERNEL_PRIOR**2
+        }
+
+    def _step(self, gradient: Parameters) -> None:
+        decay, count = (1 + np.cos(np.pi * self.steps / self._n_steps)) / 2, self.steps + 1
+        for name, slope in gradient.items():
+            self._means[name] += 0.2 * (slope - self._means[name])
+            self._squares[name] += 0.03 * (slope**2 - self._squares[name])
+            size: Floats = np.sqrt(self._squares[name] / (1 - 0.97**count)) + 1e-8
+            rate = _RATES[name] * (1 if self._mapping else 3) * decay
+            self.parameters[name] -= rate * self._means[name] / (1 - 0.8**count) / size

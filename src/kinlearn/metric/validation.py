@@ -1,0 +1,42 @@
+"""Whether a learned map beats plain scaling, on rows that it never saw."""
+
+import numpy as np
+from scipy import linalg
+from sklearn.metrics.pairwise import euclidean_distances
+
+from kinlearn.data.arrays import Floats
+from kinlearn.metric.objective import RidgeSetting
+from kinlearn.metric.training import Learner, Pool
+
+_MOST_FITTED = 1_000
+
+# On fewer held-out rows than this, the learned map must lead by a standard error.
+_ENOUGH_ROWS = 100
+
+
+def squared_errors(learner: Learner, seen: Pool, unseen: Pool) -> Floats:
+    """Fit ridge regression to some mapped rows, and return its errors on the unseen ones."""
+    seen, setting = seen[:_MOST_FITTED], RidgeSetting.of(learner.parameters["kernel"])
+    rows, queries = (learner.mapped(pool.features).astype(np.float64) for pool in (seen, unseen))
+
+    def kernel(squares: Floats) -> Floats:
+        return np.exp(-setting.gamma * squares ** (setting.power / 2))
+
+    matrix = kernel(euclidean_distances(rows, squared=True)) + np.diag(setting.alpha / seen.weights)
+    mean = seen.targets.mean(axis=0)
+    coef = linalg.cho_solve(linalg.cho_factor(matrix), seen.targets - mean)
+    predictions = kernel(euclidean_distances(queries, rows, squared=True)) @ coef + mean
+    errors: Floats = unseen.weights * np.sum((predictions - unseen.targets) ** 2, axis=1)
+    return errors
+
+
+def helps(learned: Floats, plain: Floats, unseen: Pool) -> bool:
+    """Tell whether the learned map's errors are below those of plain scaling, and of the mean."""
+    guessing = unseen.weights * np.sum(unseen.targets**2, axis=1)
+    return _lead(learned, guessing) > 1.5 and _lead(learned, plain) > (len(unseen) < _ENOUGH_ROWS)
+
+
+def _lead(errors: Floats, others: Floats) -> float:
+    """Return by how many standard errors the first errors are the smaller."""
+    gains = others - errors
+    return float(gains.mean() * np.sqrt(len(gains)) / (gains.std() + 1e-30))
