@@ -64,3 +64,16 @@ def test_a_grid_search_gives_the_local_result(fit_remotely):
     remote = fit_remotely(local)
     assert_array_equal(remote.cv_results_["mean_test_score"], local.cv_results_["mean_test_score"])
     assert_array_equal(remote.decision_function(X), local.decision_function(X))
+
+
+def test_a_search_survives_the_loss_of_its_data_and_runs_on_one_thread(client):
+    model, lost = AutoClassifier(cv=2, families=["logistic", "knn"]), []
+
+    def lose_workers(news):
+        if not lost:
+            lost.append(client.restart_workers(list(client.nthreads())))
+
+    with joblib.parallel_config(backend="dask", n_jobs=1):
+        remote = clone(model).fit(X, y, progress=lose_workers)
+    assert lost
+    assert_allclose(remote.predict_proba(X), model.fit(X, y).predict_proba(X))

@@ -64,3 +64,11 @@ def test_graphs_that_cannot_fit_are_refused_with_their_size():
         MutualNeighborsRegressor(1).fit(X, X[:, 0]).mutual_neighbors(X)
     with pytest.raises(MemoryError, match=r"400,000 neighbours .* GB"):
         hubness(X, 400_000)
+
+
+def test_a_radius_that_takes_in_every_row_is_refused_before_the_search(monkeypatch):
+    monkeypatch.setattr("kinlearn.neighbors.links.machine_memory", lambda: 10**9)
+    monkeypatch.setattr("kinlearn.resources.machine_memory", lambda: 10**9)
+    rows = np.random.default_rng(0).random((100_000, 2))
+    with pytest.raises(MemoryError, match="10,000,000,000 links"):
+        NearestNeighbors(radius=2).fit(rows).radius_neighbors(rows)

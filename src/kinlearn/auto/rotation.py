@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kinlearn.data.forms import dense_width
-from kinlearn.solvers.primal.blas import blas_threads_for
+from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.row_space import RowSpace
 from kinlearn.tuning.sweeps import Sample

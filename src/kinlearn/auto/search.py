@@ -18,7 +18,7 @@ _MARGIN = 1.3
 # many standard deviations of the leader's fold scores.
 _FAR_BEHIND = 2
 
-# What stands for the noise in a score where the folds are too few to show it.
+# What stands for the noise in a score where there is only one fold.
 _NOISE = 0.002
 
 
@@ -125,6 +125,13 @@ class Contest:
         """Score the two best that were tuned on more rows, and let the best step upward."""
         standing, n_rows, n_folds = list(ranked), self.stages.final, len(self.data.folds)
         leaders = [contender for contender in ranked if contender.steps or not contender.axes][:2]
+        # More rows would not make up for half as much error again.
+        best = ranked[0].result.score if ranked else 0.0
+        leaders = [
+            one
+            for one in leaders
+            if not 0 < 1.5 * (1 - best) < 1 - one.result.score <= 1 or one is leaders[0]
+        ]
         for place, contender in enumerate(ranked):
             if contender.scored and (contender in leaders or contender.family in self.seeded):
                 final = Contender(contender.entrant, n_rows, contender.point)
@@ -142,7 +149,7 @@ class Contest:
         if leader.n_rows == n_rows:
             # Each of these steps takes several times the last, so a gain within noise ends them.
             leader.steps = upward_steps(leader.axes)
-            leader.least_gain = leader.result.std / math.sqrt(n_folds) if n_folds > 2 else _NOISE
+            leader.least_gain = leader.result.std / math.sqrt(n_folds) if n_folds > 1 else _NOISE
         return standing
 
     def _advance(self, moving: list[Contender], field: list[Contender], share: float = 1.0) -> None:

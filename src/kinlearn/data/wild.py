@@ -73,8 +73,11 @@ class WildCells:
         suspects = list(_far_cells(rows, medians))
         if not suspects:
             return None
-        traits = _class_traits(y) if classifying else _traits(y.reshape(len(y), -1))
-        extreme = np.zeros(len(y), bool) if classifying else far_targets(y)
+        if classifying:
+            traits, extreme = _class_traits(y), np.zeros(len(y), bool)
+        else:
+            targets, extreme = y.reshape(len(y), -1), far_targets(y)
+            traits = _traits(np.where(extreme[:, None], np.median(targets, axis=0), targets))
         for column, far, tame_edge, wild_edge in suspects:
             if extreme[far].mean() >= 0.5:
                 # The target follows these cells, so a new one should be taken at its word.

@@ -20,9 +20,9 @@ from kinlearn.landmarks.nystrom import Whitening, choose_landmarks, landmark_ker
 from kinlearn.linear.estimators import DecidingClassifier
 from kinlearn.linear.training import HINGES, PrimalModel, fit_classes, fit_targets, row_costs
 from kinlearn.resources import require_memory
+from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.expansion import Expansion
 from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
-from kinlearn.solvers.primal.blas import blas_threads_for
 
 
 class _LandmarkMachine(PrimalModel):

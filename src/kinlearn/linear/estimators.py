@@ -14,8 +14,8 @@ from kinlearn.data.checks import check_choice, check_weights
 from kinlearn.data.inputs import read_rows
 from kinlearn.data.targets import encode_classes, numeric_target
 from kinlearn.linear.training import HINGES, PrimalModel, fit_classes, fit_targets, row_costs
+from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
-from kinlearn.solvers.primal.blas import blas_threads_for
 from kinlearn.tuning.held_out import decide
 
 

@@ -1,7 +1,10 @@
 """The learned metric, as a transformer."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -23,8 +26,8 @@ from kinlearn.metric.objective import RidgeSetting
 from kinlearn.metric.targets import as_regression
 from kinlearn.metric.training import Learner, Pool
 from kinlearn.metric.validation import helps, squared_errors
-from kinlearn.resources import require_memory
-from kinlearn.solvers.primal.blas import blas_threads_for
+from kinlearn.resources import require_memory, thread_count
+from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.stopping import Deadline
 
 # It learns from at most this many rows, and fewer if they would hold more numbers than the second.
@@ -57,7 +60,7 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         Seconds after which to stop learning.
     random_state : int or RandomState, default=0
     n_jobs : int, optional
-        Threads for mapping rows. By default, every core.
+        Threads. By default, every core.
 
     Attributes
     ----------
@@ -110,10 +113,12 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         spread *= np.sqrt(2 * variances.sum()) or 1
         pool = Pool(*(a.astype(np.float32) for a in ((rows - centre) / spread, targets, weights)))
         self.bins_, self.origin_, self.n_iter_ = None, centre, 1
-        plain = Learner(None, _PLAIN_STEPS, random)
-        with blas_threads_for(0, self.n_jobs):
+        threads = ThreadPoolExecutor(min(2, thread_count(self.n_jobs)))
+        with threads, blas_threads_for(0):
+            plain = Learner(None, _PLAIN_STEPS, random, threads)
+            make = partial(Learner, n_steps=n_steps, random=random, threads=threads)
             can_learn = len(rows) >= _FEWEST_ROWS and targets.any() and variances.any()
-            learned = can_learn and self._learn(rows, pool, plain, n_steps, random, deadline)
+            learned = can_learn and self._learn(rows, pool, plain, make, deadline)
         if not learned:
             self._keep(sparse.diags_array(1 / spread, format="csr"), plain, variances)
         return self
@@ -148,8 +153,7 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         rows: Floats,
         scaled: Pool,
         plain: Learner,
-        n_steps: int,
-        random: np.random.Generator,
+        make: Callable[[Mapping], Learner],
         deadline: Deadline,
     ) -> bool:
         """Learn without some rows. If the map helps on those, finish it on all the rows."""
@@ -158,7 +162,7 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         origin = shares.mean(axis=0)
         pool = replace(scaled, features=(shares - origin).astype(np.float32))
         mapping, cut = Mapping(bins, pool.features), min(_MOST_HELD_OUT, int(_HELD_OUT * len(rows)))
-        learner = Learner(mapping, n_steps, random)
+        learner, n_steps = make(mapping), self.max_iter
         plain.run(scaled[cut:], _PLAIN_STEPS, deadline.share(0.1))
         learner.run(
             pool[cut:], max(1, round(_STEPS_UNSEEN * n_steps)), deadline.share(_STEPS_UNSEEN)

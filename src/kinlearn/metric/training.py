@@ -1,5 +1,6 @@
 """Learning the map by Adam, on batches of rows that are drawn at random or lie near each other."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,7 +40,10 @@ class Pool:
 class Learner:
     """Takes `n_steps` steps in all. Without a `mapping`, it learns only the kernel."""
 
-    def __init__(self, mapping: Mapping | None, n_steps: int, random: np.random.Generator) -> None:
+    def __init__(
+        self, mapping: Mapping | None, n_steps: int, random: np.random.Generator, threads: Executor
+    ) -> None:
+        self._threads = threads
         self._mapping, self._n_steps, self._random = mapping, n_steps, random
         self.parameters = (mapping.start() if mapping else {}) | {"kernel": KERNEL_START.copy()}
         self._means, self._squares = ({n: 0 * p for n, p in self.parameters.items()} for _ in "ab")
@@ -62,31 +66,32 @@ class Learner:
                     places = self.mapped(pool.features)
                     halves = np.einsum("ij,ij->i", places, places) / 2
                 batches[1] = np.argpartition(halves - places @ places[batches[1][0]], size)[:size]
+            parts = [pool[rows] for rows in batches]
             try:
-                first, second = (self._gradient(pool[rows], size / len(pool)) for rows in batches)
-                self._step({name: first[name] + second[name] for name in first})
+                apply = self._threads.map if size == _BATCH else map
+                (first, one), (second, other) = apply(self._gradient, parts)
             except np.linalg.LinAlgError:
                 self.parameters["kernel"][2] += 1
+            else:
+                self._error += (min((one + other) / 2, 1) - self._error) / (5 if self.steps else 1)
+                share = size / len(pool)
+                self._step({n: first[n] + second[n] + 2 * self._prior(n, share) for n in first})
             self.steps += 1
 
-    def _gradient(self, batch: Pool, share: float) -> Parameters:
-        parameters = self.parameters
-        found = evaluate(
-            self.mapped(batch.features), batch.targets, batch.weights, parameters["kernel"]
-        )
-        self._error += (min(found.error, 1) - self._error) / (10 if self.steps else 1)
-        prior = _PRIOR_WEIGHT * share * self._error
-        slopes = (
-            self._mapping.gradient(parameters, batch.features, found.by_rows)
-            if self._mapping
-            else {}
-        )
-        gradient = {
-            name: slopes[name] + prior * parameters[name] / PRIORS[name] ** 2 for name in slopes
-        }
-        return gradient | {
-            "kernel": found.by_kernel + min(prior, 1) * parameters["kernel"] / _KERNEL_PRIOR**2
-        }
+    def _gradient(self, batch: Pool) -> tuple[Parameters, float]:
+        """Return the gradient of a batch's loss, and its mean error."""
+        parameters, rows = self.parameters, self.mapped(batch.features)
+        found = evaluate(rows, batch.targets, batch.weights, parameters["kernel"])
+        slopes = {"kernel": found.by_kernel}
+        if self._mapping:
+            slopes |= self._mapping.gradient(parameters, batch.features, found.by_rows)
+        return slopes, found.error
+
+    def _prior(self, name: str, share: float) -> Floats:
+        """Return the prior's gradient, for a batch that is this share of the rows."""
+        weight = _PRIOR_WEIGHT * share * self._error
+        pull = min(weight, 1) / _KERNEL_PRIOR**2 if name == "kernel" else weight / PRIORS[name] ** 2
+        return pull * self.parameters[name]
 
     def _step(self, gradient: Parameters) -> None:
         decay, count = (1 + np.cos(np.pi * self.steps / self._n_steps)) / 2, self.steps + 1

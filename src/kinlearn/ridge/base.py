@@ -19,7 +19,6 @@ from kinlearn.fitted import derived, forget_fit
 from kinlearn.kernels import Function, Kernel, Precomputed
 from kinlearn.kernels.names import KernelLike, as_kernel, describe_input
 from kinlearn.solvers.expansion import Expansion
-from kinlearn.solvers.primal.blas import blas_threads_for
 from kinlearn.solvers.ridge import RidgeStopping, RidgeSystem, solve_ridge
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.fitting import Interruptible
@@ -65,8 +64,7 @@ class RidgeMachine(Interruptible, BaseEstimator):
             if self.fit_intercept:
                 intercepts[columns] = np.average(wanted, axis=0, weights=weights[used])
                 wanted = np.column_stack([wanted - intercepts[columns], np.ones(len(used))])
-            with blas_threads_for(4 * len(used) ** 2, self.n_jobs):
-                ends.append(solve_ridge(system, wanted, stopping))
+            ends.append(solve_ridge(system, wanted, stopping))
             found = ends[-1].coef
             if self.fit_intercept:
                 # A free intercept is the one at which the coefficients add up to 0.

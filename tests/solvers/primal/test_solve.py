@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from kinlearn.solvers import primal
+from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal import Design, PrimalStopping, design, direction, solve_linear
-from kinlearn.solvers.primal.blas import blas_threads_for
 from kinlearn.solvers.primal.row_space import RowSpace
 from kinlearn.stopping import Stop
 

@@ -1,6 +1,8 @@
 """Approximate inverses of K + diag(ridge). Each raises `LinAlgError` if that is not definite."""
 
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,9 +18,9 @@ Inverse: TypeAlias = Callable[[Floats], Floats]
 
 _BAND = 512
 
-# The two parts of `NystromBlocks` hold about this many numbers, and are no larger than these.
+# The two parts of `NystromBlocks` hold about this many numbers, and follow these on fewer rows.
 _MOST_NUMBERS = 64_000_000
-_MOST_RANK, _LARGEST_BLOCK = 1000, 1000
+_ROWS_PER_LANDMARK, _LARGEST_BLOCK = 20, 500
 
 
 def triangle(system: RidgeSystem, dtype: type[np.floating[Any]]) -> NDArray[Any]:
@@ -55,18 +57,21 @@ class NystromBlocks:
 
     def __init__(self, system: RidgeSystem) -> None:
         room = _MOST_NUMBERS // len(system)
-        self._features = features = _nystrom_features(system, min(_MOST_RANK, 16 + 3 * room // 4))
-        self._blocks = _near_blocks(features[:, :32], min(_LARGEST_BLOCK, 16 + room // 3))
-        self._factors = []
-        for rows in self._blocks:
-            own = features[rows]
-            rest = system.block(rows, rows)
-            lift = 1e-12 * np.abs(rest.diagonal()).max()
-            rest += np.diag(system.ridge[rows] + lift) - own @ own.T
-            factor = linalg.lapack.dtrtri(linalg.cholesky(rest, lower=True), lower=True)[0]
-            features[rows] = factor @ own
-            self._factors.append(factor)
-        self._core = linalg.cho_factor(np.eye(features.shape[1]) + features.T @ features)
+        rank = min(len(system) // _ROWS_PER_LANDMARK, 16 + 3 * room // 4)
+        with ThreadPoolExecutor(system.backend.threads) as threads:
+            self._features = features = _nystrom_features(system, rank, threads)
+            self._blocks = _near_blocks(features[:, :32], min(_LARGEST_BLOCK, 16 + room // 3))
+            self._factors = list(threads.map(partial(self._factorise, system), self._blocks))
+            squares = threads.map(lambda part: part.T @ part, np.array_split(features, 4))
+            self._core = linalg.cho_factor(sum(squares, np.eye(features.shape[1])))
+
+    def _factorise(self, system: RidgeSystem, rows: Indices) -> Floats:
+        """Return a block of G, and turn its rows of Φ into those of Ψ."""
+        own, rest = self._features[rows], system.block(rows, rows)
+        rest += np.diag(system.ridge[rows] + 1e-12 * np.abs(rest.diagonal()).max()) - own @ own.T
+        factor: Floats = linalg.lapack.dtrtri(np.linalg.cholesky(rest), lower=True)[0]
+        self._features[rows] = factor @ own
+        return factor
 
     def __call__(self, vectors: Floats) -> Floats:
         result = np.empty_like(vectors)
@@ -78,17 +83,21 @@ class NystromBlocks:
         return result
 
 
-def _nystrom_features(system: RidgeSystem, rank: int) -> Floats:
+def _nystrom_features(system: RidgeSystem, rank: int, threads: Executor) -> Floats:
     """Return Φ, for the landmarks that a pivoted Cholesky factor picks from twice as many."""
     drawn = np.random.default_rng(0).permutation(len(system))[: 2 * rank]
     matrix = system.block(drawn, drawn)
     factor, pivots, found, _ = linalg.lapack.dpstrf(matrix, 1e-9 * matrix.max(), lower=True)
     rank = min(rank, found)
     features = np.zeros((len(system), max(rank, 1)))
-    if rank:
-        whitening = linalg.lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
-        for band in gen_batches(len(system), 8 * _BAND):
-            features[band] = system.block(band, drawn[pivots[:rank] - 1]) @ whitening.T
+    if not rank:
+        return features
+    whitening = linalg.lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
+
+    def fill(band: slice) -> None:
+        features[band] = system.block(band, drawn[pivots[:rank] - 1]) @ whitening.T
+
+    list(threads.map(fill, gen_batches(len(system), 2 * _BAND)))
     return features
 
 

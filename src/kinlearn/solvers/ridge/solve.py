@@ -11,6 +11,7 @@ from scipy import linalg
 
 from kinlearn.data.arrays import Floats
 from kinlearn.data.forms import dense_width
+from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.ridge.preconditioners import Inverse, NystromBlocks, cholesky, triangle
 from kinlearn.solvers.ridge.system import RidgeSystem
 from kinlearn.stopping import Deadline, Stop
@@ -49,9 +50,10 @@ def solve_ridge(system: RidgeSystem, targets: Floats, stopping: RidgeStopping) -
     targets, found = targets / sizes, None
     with suppress(np.linalg.LinAlgError):
         if n > DIRECT_UP_TO or stopping.tol > 1e-4:
-            found = _refined(system, targets, stopping)
+            found = _iterative(system, targets, stopping)
     if found is None or (found.stop is Stop.STALLED and n <= _FACTOR_UP_TO):
-        coef = _direct(system, targets)
+        with blas_threads_for(4 * n**2, system.backend.threads):
+            coef = _direct(system, targets)
         residual = _relative(targets - system.times(coef), targets)
         found = RidgeSolution(coef, float(residual.max()), 1, Stop.CONVERGED)
     return RidgeSolution(found.coef * sizes, found.residual, found.steps, found.stop)
@@ -68,11 +70,19 @@ def _direct(system: RidgeSystem, targets: Floats) -> Floats:
     return coef
 
 
-def _refined(system: RidgeSystem, targets: Floats, stopping: RidgeStopping) -> RidgeSolution:
+def _iterative(system: RidgeSystem, targets: Floats, stopping: RidgeStopping) -> RidgeSolution:
+    n, is_costly = len(system), not 0 < dense_width(system.X) < _FACTOR_FROM_WIDTH
+    factorised = n <= (_FACTOR_UP_TO if is_costly or targets.shape[1] > 4 else DIRECT_UP_TO)
+    # Between products, idle BLAS threads would spin on the cores that the products need.
+    with blas_threads_for(4 * n**2 * factorised, system.backend.threads):
+        inverse = cholesky(system, np.float32) if factorised else NystromBlocks(system)
+        return _refined(system, inverse, targets, stopping, exact=factorised)
+
+
+def _refined(
+    system: RidgeSystem, inverse: Inverse, targets: Floats, stopping: RidgeStopping, *, exact: bool
+) -> RidgeSolution:
     """Correct the solution, by conjugate gradients on its float64 residual, until that is small."""
-    is_costly = not 0 < dense_width(system.X) < _FACTOR_FROM_WIDTH
-    exact = len(system) <= (_FACTOR_UP_TO if is_costly else DIRECT_UP_TO)
-    inverse = cholesky(system, np.float32) if exact else NystromBlocks(system)
     coef, residual, steps, worst = np.zeros_like(targets), targets, 0, 1.0
     while True:
         goal = max(0.7 * stopping.tol / worst, 0 if exact else _APPROXIMATE_GAIN)

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from kinlearn.solvers.primal import blas
-from kinlearn.solvers.primal.blas import blas_threads_for
+from kinlearn.solvers import blas
+from kinlearn.solvers.blas import blas_threads_for
 
 
 def threads():
