@@ -14,10 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kinlearn.data.arrays import Flags, Indices
+from kinlearn.data.arrays import Flags, Floats, Indices
 from kinlearn.tables.notes import quoted
 
-# An Arrow array of strings, in which a gap is null.
+# An Arrow array of strings, perhaps in chunks, in which a gap is null.
 Texts: TypeAlias = Any
 
 TEXT = pa.large_string()
@@ -53,6 +53,8 @@ class Cells:
     @cached_property
     def filled(self) -> Flags:
         """Which cells are not gaps."""
+        if self.texts is not None and not self.texts.null_count:
+            return np.ones(len(self), bool)
         stored = np.zeros(len(self), bool) if self.values is None else ~np.isnan(self.values)
         return stored if self.texts is None else stored | as_flags(self.texts.is_valid())
 
@@ -67,9 +69,18 @@ class Cells:
             return texts, codes
         return distinct_texts(pc.coalesce(self.texts, pa.array(texts, TEXT).take(codes)))
 
+    @cached_property
+    def plain_numbers(self) -> Floats | None:
+        """The texts as numbers, if every one is written as Python would write it."""
+        try:
+            # Arrow is slow to fail on many words, so a few go first.
+            return [as_floats(texts) for texts in (self.texts[:20], self.texts)][1]  # type: ignore[index]
+        except pa.ArrowInvalid:
+            return None
+
     def text_at(self, row: int) -> str:
-        texts, _ = self.take(np.array([row])).distinct
-        return texts[0]
+        written = None if self.texts is None else self.texts[row].as_py()
+        return written or ("" if self.values is None else _spelt(self.values[row], self.unit))
 
     def take(self, rows: Indices) -> "Cells":
         texts = None if self.texts is None else self.texts.take(rows)
@@ -89,9 +100,14 @@ def as_flags(array: Any) -> Flags:
     return flags
 
 
+def as_floats(texts: Texts) -> Floats:
+    """Parse plain numbers, with NaN for a gap."""
+    return np.asarray(texts.cast(pa.float64()).to_numpy(zero_copy_only=False))
+
+
 def distinct_texts(texts: Texts) -> tuple[list[str], Indices]:
     """Return each text once, with "" for a gap, and for each cell its place among them."""
-    encoded = texts.dictionary_encode("encode")
+    encoded = _whole(texts).dictionary_encode("encode")
     return [text or "" for text in encoded.dictionary.to_pylist()], encoded.indices.to_numpy()
 
 
@@ -113,7 +129,7 @@ def joined(parts: Sequence[Cells]) -> Cells:
     ]
     texts = values = None
     if any(part.texts is not None for part in parts):
-        texts = pa.concat_arrays([part.texts or pa.nulls(len(part), TEXT) for part in parts])
+        texts = pa.chunked_array([part.texts or pa.nulls(len(part), TEXT) for part in parts])
     if stored:
         values = np.concatenate(
             [np.full(len(part), np.nan) if part.values is None else part.values for part in parts]
@@ -153,7 +169,7 @@ def from_arrow(name: str, array: Any, missing: Collection[str]) -> Iterator[tupl
 
 
 def _spread(name: str, array: Any, missing: Collection[str]) -> Iterator[tuple[str, Cells]]:
-    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    array = _whole(array)
     kind = array.type
     if isinstance(kind, pa.BaseExtensionType):
         yield from _spread(name, array.storage, missing)
@@ -168,6 +184,10 @@ def _spread(name: str, array: Any, missing: Collection[str]) -> Iterator[tuple[s
             yield from _spread(f"{name}[{place}]", entry, missing)
     else:
         yield name, _flat(array, missing)
+
+
+def _whole(array: Any) -> Any:
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def _is_text(kind: Any) -> bool:

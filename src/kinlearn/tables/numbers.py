@@ -4,16 +4,14 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from kinlearn.data.arrays import Flags, Floats
-from kinlearn.tables.cells import DATE, Texts, as_flags, distinct_texts
+from kinlearn.tables.cells import DATE, Texts, as_flags, as_floats, distinct_texts
 from kinlearn.tables.dates import clock_seconds
 from kinlearn.tables.table import Column
 
@@ -112,23 +110,18 @@ def _readings(digits: str) -> dict[str, str]:
     }
 
 
-def _as_floats(texts: Texts) -> Floats:
-    return np.array(texts.cast(pa.float64()).to_numpy(zero_copy_only=False))
-
-
 def _read_texts(column: Column) -> Amounts:
     """Let Arrow read the cells that are plain numbers, and read each other text once."""
     texts, notation = column.cells.texts, column.notation
     assert texts is not None
     decimal = notation.decimal_in_use
-    if decimal == ".":
-        with suppress(pa.ArrowInvalid):
-            return Amounts(_as_floats(texts))
+    if decimal == "." and column.cells.plain_numbers is not None:
+        return Amounts(column.cells.plain_numbers.copy())
     votes = Counter[str]() if notation.decimal_is_given else decimal_votes(texts)
     if votes and max(".,", key=votes.__getitem__) != decimal:
         decimal = None
     is_plain = pc.match_substring_regex(texts, _PLAIN_CELL[decimal])
-    values = _as_floats(pc.replace_substring(pc.if_else(is_plain, texts, None), ",", "."))
+    values = as_floats(pc.replace_substring(pc.if_else(is_plain, texts, None), ",", "."))
     others, codes = distinct_texts(pc.if_else(is_plain, None, texts))
     found = [read_amount(text, decimal) for text in others]
     numbers, units, bounds = map(np.array, zip(*(a or Amount() for a in found), strict=True))

@@ -12,7 +12,7 @@ from columns import column, days, numbers, rows, texts
 from numpy.testing import assert_allclose
 
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.readers import delimited, layout, reading
+from kinlearn.tables.readers import decoding, delimited, layout, reading
 from kinlearn.tables.readers.frames import as_table
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
 
@@ -22,6 +22,7 @@ WORDS = ["red", "São Paulo", "a,b", 'say "hi"', "semi;colon", "two\nlines", "x|
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     monkeypatch.setattr(reading, "CHUNK_ROWS", 7)
+    monkeypatch.setattr(decoding, "_BLOCK", 60)
     monkeypatch.setattr(layout, "_HEAD_ROWS", 12)
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from kinlearn.data.arrays import Flags, Floats
+from kinlearn.resources import thread_count
 from kinlearn.tables.cells import DATE, Cells
 from kinlearn.tables.columns.encoders import report_strays
 from kinlearn.tables.dates import is_date, read_dates
@@ -26,6 +28,7 @@ _IDENTIFIER_NAME = re.compile(
 # The row numbers that pandas and R save. They are identifiers even in a shuffled table.
 _ROW_LABELS = re.compile(r"__index_level_\d+__|column 1")
 _SAMPLE = 2_000
+_WORTH_THREADS = 50_000
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,10 @@ def choose_kinds(
     table: Table, names: Sequence[str], given: Mapping[str, str], notes: Notes
 ) -> dict[str, str]:
     """Return "number", "date", "category" or "text" for each of the columns that is worth using."""
-    verdicts = {n: _Verdict(given[n]) if n in given else _judge(table, n) for n in names}
+    with ThreadPoolExecutor(thread_count(None)) as threads:
+        judge = threads.map if len(table) > _WORTH_THREADS else map
+        found = judge(lambda n: _Verdict(given[n]) if n in given else _judge(table, n), names)
+        verdicts = dict(zip(names, found, strict=True))
     if all(verdict.objection for verdict in verdicts.values()):
         # With no other column to learn from, one that looks like an identifier is used after all.
         verdicts |= {n: _Verdict(v.kind) for n, v in verdicts.items() if v.objection == _IDENTIFIER}
@@ -104,7 +110,7 @@ def choose_kinds(
 
 def measurements(column: Column) -> Floats | None:
     """Return a column's numbers, each in its own unit, or None if it holds something else."""
-    if column.cells.categorical or _are_padded_codes(column.cells):
+    if column.cells.categorical or _are_words(column.cells) or _are_padded_codes(column.cells):
         return None
     amounts = amounts_as_written(column)
     if amounts.bounds is not None and amounts.bounds.any():
@@ -128,24 +134,35 @@ def mostly_read(column: Column, values: Floats) -> bool:
     )
 
 
+def _are_words(cells: Cells) -> bool:
+    """Tell that no cell has a digit, which is far quicker than reading each one."""
+    if cells.values is not None or cells.plain_numbers is not None:
+        return False
+    return not any(character.isdigit() for text in cells.distinct[0] for character in text)
+
+
 def _are_padded_codes(cells: Cells) -> bool:
     """Tell codes of one length, such as 02139 and 90210, from numbers."""
-    if cells.texts is None or not pc.any(pc.starts_with(cells.texts, "0")).as_py():
+    if cells.texts is None:
+        return False
+    numbers = cells.plain_numbers
+    if numbers is not None and (numbers[:1000] > np.floor(numbers[:1000])).any():
         return False
     padded = cells.texts.filter(pc.starts_with(cells.texts, "0"))
     padded = padded.filter(pc.and_(pc.ascii_is_decimal(padded), pc.not_equal(padded, "0")))
     if not len(padded):
         return False
+    # In a workbook, the codes that need no zero are often stored as numbers.
     lengths = pc.binary_length(cells.texts).drop_null().to_numpy()
-    return bool(np.isin(lengths, pc.binary_length(padded).unique()).mean() > 0.9) or bool(
-        cells.values is not None and len(padded) > 0.02 * len(cells)
+    return bool(np.isin(lengths, pc.binary_length(padded).unique()).mean() > 0.9) and (
+        cells.values is None or len(padded) > 0.02 * len(cells)
     )
 
 
 def _judge(table: Table, name: str) -> _Verdict:
     column = table.column(name)
-    sample = column.cells.take(np.arange(0, len(table), 1 + len(table) // 200))
-    if len(sample.distinct[0]) == 1 and len(column.cells.distinct[0]) == 1:
+    sample = {column.cells.text_at(row) for row in range(0, len(table), 1 + len(table) // 8)}
+    if len(sample) == 1 and len(column.cells.distinct[0]) == 1:
         return _Verdict("category", _CONSTANT)
     if column.cells.categorical:
         return _Verdict("category")
@@ -160,6 +177,8 @@ def _judge(table: Table, name: str) -> _Verdict:
 
 
 def _judge_numbers(name: str, values: Floats, is_file: bool) -> _Verdict:
+    if (values[:1000] > np.floor(values[:1000])).any():
+        return _Verdict("number")
     known = values[~np.isnan(values)]
     if (known != np.round(known)).any():
         return _Verdict("number")

@@ -45,11 +45,18 @@ class TextFile:
     skip: int = 0
 
     def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(map(io.StringIO, self.pieces()))
+
+    def pieces(self) -> Iterator[str]:
+        """Yield the text in pieces that end where lines do."""
         try:
             with unpacked(self.path) as raw, io.TextIOWrapper(raw, self.encoding) as file:
-                lines = chain([file.readline().removeprefix("\ufeff")], file)
-                yield from ("\n" for _ in islice(lines, self.skip))
-                yield from lines
+                first = file.readline().removeprefix("\ufeff")
+                skipped = sum(1 for _ in islice(chain([first], file), self.skip))
+                piece = "\n" * skipped or first
+                while piece := piece + file.read(_BLOCK) + file.readline():
+                    yield piece
+                    piece = ""
         except UnicodeError:
             raise ValueError(f"{self.path} is not text in {self.encoding}. {_ADVICE}") from None
         except LookupError:

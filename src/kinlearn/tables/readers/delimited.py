@@ -1,10 +1,10 @@
 """Splitting CSV and TSV files into fields."""
 
 import csv
+import io
 import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice
 
 import clevercsv
 import numpy as np
@@ -60,27 +60,29 @@ class DelimitedRows:
                     "Quote marks do not pair up, so they are plain text (--quotes overrides)."
                 )
         self._delimiter, self._quotes = delimiter, quotes
-        self._unread, self._waiting, self._skipped = iter(file), deque[str](), 0
+        self._unread, self._waiting, self._skipped = file.pieces(), deque[str](), 0
         self._n_lines = 0
         self.records = _split(self._lines(), delimiter, quotes, notes, lambda: self._skipped)
 
     def take_plain(
-        self, count: int, width: int, missing: Collection[str]
+        self, width: int, missing: Collection[str]
     ) -> tuple[Indices, list[Cells]] | None:
         """Return the line numbers and the columns of the next lines, if each is one whole row."""
-        self._waiting.extend(islice(self._unread, max(0, count - len(self._waiting))))
-        text, n_rows = "".join(self._waiting), len(self._waiting)
+        text = "".join(self._waiting) or next(self._unread, "")
+        n_rows = text.count("\n") + (not text.endswith("\n"))
         columns = _split_plain(text, self._delimiter, self._quotes, width, missing)
         if columns is None or len(columns[0]) != n_rows:
+            self._waiting = deque(io.StringIO(text))
             return None
         self._waiting.clear()
         self._skipped, self._n_lines = self._skipped + n_rows, self._n_lines + n_rows
         return np.arange(self._n_lines - n_rows, self._n_lines) + 1, columns
 
     def _lines(self) -> Iterator[str]:
-        while line := self._waiting.popleft() if self._waiting else next(self._unread, ""):
+        while self._waiting or (piece := next(self._unread, "")):
+            self._waiting = self._waiting or deque(io.StringIO(piece))
             self._n_lines += 1
-            yield line
+            yield self._waiting.popleft()
 
 
 def _split_plain(
@@ -110,7 +112,10 @@ def _split_plain(
     except pa.ArrowInvalid:
         return None
     columns = [column.chunk(0) for column in table.combine_chunks().columns]
-    if max(pc.max(pc.binary_length(c)).as_py() or 0 for c in columns) > csv.field_size_limit():
+    # A cell past the limit would cover one of these stretches, which would then have no line end.
+    half = csv.field_size_limit() // 2
+    is_long = any(text.find("\n", at, at + half) < 0 for at in range(0, len(text) - half, half))
+    if is_long and max(pc.max(pc.binary_length(c)).as_py() or 0 for c in columns) > 2 * half:
         return None
     padded = not text.isascii() or " " in text or ("\t" in text and delimiter != "\t")
     return [from_texts(column, missing) if padded else Cells(column) for column in columns]

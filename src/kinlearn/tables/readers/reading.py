@@ -46,7 +46,8 @@ def read_chunks(
     later = deque(first_pass, maxlen=1)
     notation = (later or start)[-1].notation
     for chunk in _chunks(path, options, expected, Notes()) if later else start:
-        yield replace(chunk, notation=notation)
+        for rows in np.array_split(np.arange(len(chunk)), -(-len(chunk) // CHUNK_ROWS)):
+            yield replace(chunk if len(rows) == len(chunk) else chunk[rows], notation=notation)
 
 
 def _noted_chunks(
@@ -128,7 +129,7 @@ def _blocks(
     while batch:
         lines, fields = _transposed(batch)
         yield lines, [from_texts(pa.array(texts, TEXT), options.missing) for texts in fields]
-        while block := source.take_plain(count, width, options.missing):
+        while block := source.take_plain(width, options.missing):
             yield block
         batch = list(islice(rows, count))
 
