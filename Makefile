@@ -14,7 +14,7 @@ NATIVE_TESTS := tests $(addprefix --ignore=tests/,auto cli persistence plot tabl
 LOOP_TESTS := $(addprefix tests/,_core backends kernels search neighbors svm landmarks) -k "not conform and not conventions"
 OTHER_SETS := from kinlearn._core import *; print(*(s for s in supported if s != instruction_set))
 
-.PHONY: demo test lint sanitize sanitized-tests clean
+.PHONY: demo test test-lowest lint sanitize sanitized-tests clean
 
 demo: $(VENV)/installed
 	$(BIN)/kinlearn train examples/penguins.csv --target species --model svm -o $(VENV)/species.kin
@@ -24,6 +24,12 @@ test: $(VENV)/installed-dev
 	$(PYTEST) tests src --doctest-modules
 	set -e; others=$$($(BIN)/python -c '$(OTHER_SETS)'); \
 	for simd in $$others; do echo "With $$simd:"; KINLEARN_SIMD=$$simd $(PYTEST) $(LOOP_TESTS); done
+
+# The same tests, with the oldest version of each dependency that pyproject.toml allows.
+test-lowest:
+	$(MAKE) VENV=.venv-lowest .venv-lowest/created
+	.venv-lowest/bin/python -m pip install -q $$(sed -nE 's/^    "(.+)>=([0-9.]+)",$$/\1==\2/p' pyproject.toml)
+	$(MAKE) VENV=.venv-lowest test
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
@@ -43,7 +49,7 @@ sanitized-tests: $(VENV)/installed-dev
 	OPENBLAS_NUM_THREADS=1 $(PYTEST) --capture=sys --timeout=1200 $(NATIVE_TESTS) $(SELECT)
 
 clean:
-	rm -rf .venv .venv-address .venv-thread build dist
+	rm -rf .venv .venv-lowest .venv-address .venv-thread build dist
 
 # The build tools stay installed, so that a change to the core recompiles only what it touches.
 $(VENV)/created:

@@ -11,26 +11,21 @@ Each result is kept in the folder CACHE, and is not computed again while its fil
 import argparse
 import json
 import time
+import warnings
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
+import kinlearn
 from benchmarks.datasets import Split
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What one contender did on one split of one table."""
-
-    error: float
-    wall_seconds: float
-    cpu_seconds: float
-    threads: int
 
 
 def table_names(folder: Path) -> list[str]:
@@ -53,34 +48,33 @@ def table_split(folder: Path, name: str, seed: int) -> Split:
     return Split(frame[held_out:], y[held_out:], frame[:held_out], y[:held_out]).head(10_000)
 
 
-def catboost(X: pd.DataFrame, classes: bool, threads: int) -> Any:
+def automatic(X: pd.DataFrame, classes: bool) -> Any:
+    return kinlearn.AutoClassifier() if classes else kinlearn.AutoRegressor()
+
+
+def catboost(X: pd.DataFrame, classes: bool) -> Any:
     from catboost import CatBoostClassifier, CatBoostRegressor
 
-    return (CatBoostClassifier if classes else CatBoostRegressor)(
-        cat_features=list(X.select_dtypes("category")),
-        thread_count=threads,
-        verbose=False,
-        allow_writing_files=False,
-    )
+    kind, words = CatBoostClassifier if classes else CatBoostRegressor, X.select_dtypes("category")
+    return kind(cat_features=list(words), verbose=False, allow_writing_files=False)
 
 
-def histogram(X: pd.DataFrame, classes: bool, threads: int) -> Any:
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
-    model = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
-    return model(random_state=0)
+def histogram(X: pd.DataFrame, classes: bool) -> Any:
+    kind = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
+    return kind(random_state=0)
 
 
-def automatic(X: pd.DataFrame, classes: bool, threads: int) -> Any:
-    from kinlearn import AutoClassifier, AutoRegressor
+def mutual(step: type, X: pd.DataFrame, classes: bool) -> Any:
+    rule = kinlearn.MutualNeighborsClassifier if classes else kinlearn.MutualNeighborsRegressor
+    return make_pipeline(kinlearn.TableEncoder(), step(), rule())
 
-    return AutoClassifier() if classes else AutoRegressor()
 
-
-CONTENDERS: dict[str, Callable[[pd.DataFrame, bool, int], Any]] = {
-    "kinlearn": automatic,
+CONTENDERS: dict[str, Callable[[pd.DataFrame, bool], Any]] = {
     "catboost": catboost,
+    "kinlearn": automatic,
     "histogram": histogram,
+    "mutual-standardised": partial(mutual, StandardScaler),
+    "mutual-learned": partial(mutual, kinlearn.LearnedMetric),
 }
 
 
@@ -91,33 +85,49 @@ def error(model: Any, split: Split, classes: bool) -> float:
     return float(np.mean(np.sum((model.predict_proba(split.X_test) - truth) ** 2, axis=1)))
 
 
-def measure(folder: Path, name: str, seed: int, contender: str, threads: int) -> Outcome:
+def measure(folder: Path, name: str, seed: int, contender: str) -> dict[str, float]:
     split, classes = table_split(folder, name, seed), name.startswith("cls")
-    model = CONTENDERS[contender](split.X, classes, threads)
-    with threadpool_limits(threads):
-        wall, cpu = time.perf_counter(), time.process_time()
-        model.fit(split.X, split.y)
-        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        return Outcome(error(model, split, classes), wall, cpu, threads)
+    model, start = CONTENDERS[contender](split.X, classes), time.perf_counter()
+    model.fit(split.X, split.y)
+    return {"seconds": time.perf_counter() - start, "error": error(model, split, classes)}
+
+
+def report(results: pd.DataFrame) -> str:
+    """Return a Markdown table of errors over CatBoost's, each the mean of the splits."""
+    means = results.groupby(["table", "contender"]).mean()
+    errors, seconds = means.error.unstack(), means.seconds.unstack()
+    ratios = errors[["kinlearn", "histogram"]].div(errors.catboost, axis=0)
+    rule = errors["mutual-learned"] / errors["mutual-standardised"]
+    rows = [
+        ["Table", "kinlearn", "Histogram boosting", "Seconds, kinlearn and CatBoost", "Mutual rule"]
+    ]
+    rows.append(["---"] * 5)
+    for name, (ours, theirs) in ratios.sort_values("kinlearn").iterrows():
+        times = f"{seconds.kinlearn[name]:.1f}, {seconds.catboost[name]:.1f}"
+        shown = f"{ours:.3f}" if ours < 1 else f"**{ours:.3f}**"
+        rows.append([name, shown, f"{theirs:.3f}", times, f"{rule[name]:.2f}"])
+    total = f"in all {seconds.kinlearn.sum():.0f}, {seconds.catboost.sum():.0f}"
+    rows.append(["Median", *map("{:.3f}".format, ratios.median()), total, f"{rule.median():.2f}"])
+    rows.append(["Tables won", *map(str, (ratios < 1).sum()), "", str((rule < 1).sum())])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", type=Path)
     parser.add_argument("cache", type=Path)
-    parser.add_argument("--contenders", nargs="*", choices=CONTENDERS, default=list(CONTENDERS))
-    parser.add_argument("--splits", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--threads", type=int, default=2)
-    options = parser.parse_args()
+    parser.add_argument("--splits", type=int, default=3)
+    options, results = parser.parse_args(), []
     options.cache.mkdir(parents=True, exist_ok=True)
-    names = table_names(options.tables)
-    for seed in options.splits:
-        for name in names[::2] + names[1::2]:
-            for contender in options.contenders:
-                path = options.cache / f"{name}.{seed}.{contender}.json"
-                if not path.exists():
-                    outcome = measure(options.tables, name, seed, contender, options.threads)
-                    path.write_text(json.dumps(asdict(outcome)))
+    warnings.simplefilter("ignore", kinlearn.DataWarning)
+    for seed, name, contender in product(
+        range(options.splits), table_names(options.tables), CONTENDERS
+    ):
+        path = options.cache / f"{name}.{seed}.{contender}.json"
+        if not path.exists():
+            path.write_text(json.dumps(measure(options.tables, name, seed, contender)))
+        results.append({"table": name, "contender": contender} | json.loads(path.read_text()))
+    print(report(pd.DataFrame(results)))
 
 
 if __name__ == "__main__":
