@@ -3,7 +3,8 @@
 The data folder holds a9a, california, ijcnn1, letter and magic as `NAME.npz`, each with `X`, `y`
 and, where a split is published, `n_train`. It holds `splice.tsv` and `sms_spam.tsv` as lines of
 label, tab, text. Fashion-MNIST's four gzipped IDX files are read from its `fashion-mnist`
-subfolder, or else from Debian's package `dataset-fashion-mnist`.
+subfolder, or else from Debian's package `dataset-fashion-mnist`. `benchmarks.embed` makes
+`embeddings.npz` from them.
 """
 
 import gzip
@@ -86,6 +87,13 @@ def fashion(folder: Path, n_train: int | None = None, classes: Any = range(10)) 
         return images[kept] / 255, labels[kept].astype(np.int64)
 
     return Split(*part("train", n_train), *part("t10k", None))
+
+
+def embeddings(folder: Path) -> Split:
+    """Return 25,000 float32 embeddings of images to train on, and 5,000 to test on."""
+    with np.load(folder / "embeddings.npz") as arrays:
+        X, y = arrays["X"], arrays["y"]
+    return Split(X[:25_000], y[:25_000], X[25_000:], y[25_000:])
 
 
 def texts(folder: Path, name: str) -> Split:
