@@ -237,3 +237,55 @@ def test_fits_in_many_threads_leave_the_process_as_it_was():
         for thread in threads:
             getattr(thread, step)()
     assert state() == before
+
+
+def plane(n=600):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(n, 2)), columns=["a", "b"])
+    return X, 30 + 3 * X.a + X.b + 0.3 * random.normal(size=n)
+
+
+@pytest.mark.filterwarnings("ignore::kinlearn.DataWarning")
+@pytest.mark.parametrize(("count", "value"), [(2, 999999), (50, -999), (150, -999)])
+def test_a_placeholder_is_a_gap_in_training_and_afterwards(count, value):
+    X, y = plane()
+    dirty = X.assign(a=X.a.mask(X.index < count, value))
+    model = AutoRegressor(families=["linear"]).fit(dirty, y)
+    assert model.score(X, y) > 0.95
+    assert_allclose(model.predict(dirty[:count]), 30 + X.b[:count], atol=1)
+
+
+def test_placeholders_in_a_cell_and_its_target_do_not_vouch_for_each_other():
+    X, y = plane()
+    dirty = X.assign(a=X.a.mask(X.index < 2, 999999))
+    with pytest.warns(DataWarning, match="Wild targets"):
+        model = AutoRegressor(families=["linear"]).fit(dirty, y.mask(X.index < 2, 999999))
+    assert model.score(X, y) > 0.98
+
+
+def test_one_date_cannot_change_the_order_of_the_others():
+    days = np.random.default_rng(0).permutation(90)
+    dates = (pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")).strftime("%d/%m/%Y")
+    model = AutoRegressor(families=["linear"]).fit(pd.DataFrame({"v": dates}), days)
+    assert model.predict({"v": "01/02/2020"}) == pytest.approx(31, abs=2)
+    with pytest.warns(DataWarning, match="started with the day"):
+        assert model.predict({"v": "02/13/2020"}) == pytest.approx(43, abs=2)
+    with pytest.raises(ValueError, match="'01/02/2020' in column 'v'"):
+        model.predict([{"v": "01/02/2020"}, {"v": "02/13/2020"}])
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_north_america_is_not_a_gap(dtype):
+    X = pd.DataFrame({"region": pd.Series(["NA", "EU", "AS", None] * 30, dtype=dtype)})
+    model = AutoRegressor(families=["linear"]).fit(X, [10, 20, 30, 40] * 30)
+    assert_allclose(model.predict(X[:4]), [10, 20, 30, 40], atol=0.5)
+    assert_allclose(model.predict({"region": "NA"}), 10, atol=0.5)
+
+
+def test_bands_nullable_booleans_and_one_row_as_a_series():
+    X, y = plane(200)
+    X = X.assign(a=pd.cut(X.a, 4), town=["Aa", "Bb"] * 100)
+    model = AutoClassifier(families=["linear"]).fit(X, (y > 30).astype("boolean"))
+    assert model.kinds_["a"] == "category"
+    assert model.predict(X).dtype == bool
+    assert_allclose(model.predict_proba(X.iloc[0]), model.predict_proba(X[:1]))

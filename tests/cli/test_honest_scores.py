@@ -147,3 +147,25 @@ def test_a_version_1_file_shows_what_it_has_and_asks_to_be_trained_again(kin):
     for ask in (model.predict_interval, model.similar_rows, lambda _: model.feature_importances_):
         with pytest.raises(ValueError, match="Train it again"):
             ask(row)
+
+
+def test_packed_dates_and_clock_seconds_are_seen_to_be_time(kin, walk):
+    days = pd.date_range("2020-01-01", periods=500)
+    walk.assign(day=days.strftime("%Y%m%d")).to_csv("walk.csv", index=False)
+    assert kin("train", "walk.csv", *NEAREST).figure("Held-out r2") < 0
+    noise = np.random.default_rng(0).normal(size=(2, 500))
+    walk.assign(a=noise[0], b=noise[1], at=16e8 + 60 * walk.index).to_csv("walk.csv", index=False)
+    assert "later rows" in kin("train", "walk.csv", *NEAREST).out
+
+
+def test_a_rare_first_class_gets_its_own_measures(kin, walk):
+    labels = np.where(np.arange(500) % 25, "ok", "fraud")
+    walk.assign(y=labels).sample(frac=1, random_state=0).to_csv("rare.csv", index=False)
+    assert "With the rarer 'fraud' as the positive class" in kin("train", "rare.csv", *NEAREST).out
+
+
+def test_predict_takes_a_model_that_was_fitted_to_a_frame(kin, fruit, fruit_csv):
+    model = kinlearn.AutoClassifier(families=["svm"]).fit(fruit[["Width", "skin"]], fruit.kind)
+    kinlearn.save(model, "python.kin")
+    assert list(frame(kin("predict", "python.kin", fruit_csv)).prediction) == list(fruit.kind)
+    kin("evaluate", "python.kin", fruit_csv, fails="does not know the target")

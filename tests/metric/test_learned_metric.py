@@ -134,3 +134,10 @@ def test_it_saves_and_does_not_depend_on_threads(metric, tmp_path):
     rows = np.tile(X, (2, 1)) + 0.01 * RANDOM.normal(size=(1800, 8))
     one, many = (LearnedMetric(max_iter=8, n_jobs=n).fit(rows, np.tile(Y, 2)) for n in (1, 16))
     assert_array_equal(one.projection_, many.projection_)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_it_is_kept_where_only_neighbours_gain(seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(300, 10))
+    assert LearnedMetric().fit(X, X[:, 0] + 0.1 * random.normal(size=300)).learned_

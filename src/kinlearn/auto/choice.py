@@ -49,6 +49,8 @@ class Choice:
             self._calibrated(model, aligned=True)
         else:
             model.intervals_ = self._intervals(model)
+            if examples.with_wild:
+                model.learn_wild_cells(examples.with_wild.X, examples.with_wild.y)
         everything = np.arange(len(self.examples))
         fold = next(iter(self.answers.folds), Fold(everything, everything))
         model.importances_ = importances(model, self.examples, fold, deadline)

@@ -18,7 +18,7 @@ class Examples:
     """Rows, or a settled table, with their targets. `positions` are their places as given.
 
     `strata` are class codes, or for a regression all zeros. Where there are `times`, later rows are
-    the ones held out.
+    the ones held out. `with_wild` has the rows that were left out too, where those had wild cells.
     """
 
     X: Data | Table
@@ -28,6 +28,7 @@ class Examples:
     weights: Floats | None = None
     groups: Labels | None = None
     times: Floats | None = None
+    with_wild: "Examples | None" = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -36,9 +37,8 @@ class Examples:
         """Return some of the examples. `rows` must rise."""
         if len(rows) == len(self):
             return self
-        return replace(
-            self, **{k: part[rows] for k, part in vars(self).items() if part is not None}
-        )
+        parts = vars(replace(self, with_wild=None)).items()
+        return replace(self, **{name: part[rows] for name, part in parts if part is not None})
 
 
 def tamed(examples: Examples, notes: Notes, *, classifying: bool) -> Examples:
@@ -54,19 +54,20 @@ def tamed(examples: Examples, notes: Notes, *, classifying: bool) -> Examples:
             notes.count(what, where, cell, int(flagged.sum()))
 
     y: Labels = examples.strata if classifying else examples.y
-    kept = np.ones(len(examples), bool)
+    kept, with_wild = np.ones(len(examples), bool), None
     if not classifying:
         kept = ~wild_rows(rows, y)
         count("Wild targets, left out", wild_targets(rows, y) if not kept.all() else ~kept, y)
     if rows.ndim == 2 and (wild := WildCells.learn(rows, y, classifying=classifying)):
         cell_rows, columns = wild.lost_cells(rows)
+        with_wild = None if kept[cell_rows].all() else examples
         for column in np.unique(columns):
             flagged = np.isin(np.arange(len(y)), cell_rows[columns == column])
             place = f" in {quoted(names[column])}" if names else ""
             fate = "read as gaps" if kept[flagged].any() else "whose rows are left out"
             count(f"Wild values{place}, {fate}", flagged, as_dense(rows[:, [column]])[:, 0])
     notes.flush()
-    return examples.take(np.flatnonzero(kept))
+    return replace(examples.take(np.flatnonzero(kept)), with_wild=with_wild)
 
 
 def _numbers(X: Data | Table) -> tuple[Data, list[str]]:

@@ -155,6 +155,12 @@ class ScaledModel(Interruptible, BaseEstimator):
             rows = self.metric_.transform(rows)
         return rows, y
 
+    def learn_wild_cells(self, X: Input, y: Labels) -> None:
+        """Find them among more rows than were fitted, so that their like are read as gaps."""
+        if self.scaling is not None:
+            wild = WildCells.learn(self._encoded(X), y, classifying=False)
+            self.wild_cells_ = wild or self.wild_cells_
+
     def _learn_target(self, y: Labels) -> Labels:
         return y
 

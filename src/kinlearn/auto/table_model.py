@@ -1,5 +1,6 @@
 """The model that `kinlearn train` saves: a tuned model of a table, and the column it predicts."""
 
+from copy import copy
 from typing import Self
 
 import numpy as np
@@ -46,6 +47,16 @@ class TableModel(Explained, BaseEstimator):
         self.estimator = estimator
         self.lines = lines
         self.summary = summary
+
+    @classmethod
+    def around(cls, winner: ScaledModel) -> Self:
+        """Wrap what `Auto*` chose for a table. Its target has no name, and its lines are rows."""
+        if not hasattr(winner, "classes_"):
+            return cls(Quantity("", ""), winner, winner.positions_, [])
+        coded = copy(winner.estimator_)
+        coded.classes_ = np.arange(len(winner.classes_))
+        target = Classes("", list(map(str, winner.classes_)))
+        return cls(target, copy(winner).adopt(coded), winner.positions_, [])
 
     def fit(self, X: Input, y: Input) -> Self:
         """Fit the same family and settings to other rows. Nothing is tuned or scored."""

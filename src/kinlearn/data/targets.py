@@ -29,6 +29,8 @@ def target_column(y: Input, n_rows: int) -> Labels:
     """Return `y` as a flat array with an entry for each row."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if str(getattr(y, "dtype", "")) == "boolean" and not y.hasnans:
+        y = y.to_numpy(bool)  # scikit-learn would make numbers of pandas' nullable booleans.
     column: Labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
     if len(column) != n_rows:
         counts = f"{n_rows} rows and {len(column)} targets"

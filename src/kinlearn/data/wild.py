@@ -24,6 +24,8 @@ _LEAST_DEVIATIONS = 10
 _MOST_CELLS = 0.05
 _MOST_TARGETS = 0.02
 
+# One value that is this many times as far out as any other is a placeholder, such as -999.
+_PLACEHOLDER_GAP = 10
 # A regression can spare this share of its rows. If more have a wild cell, it keeps them all.
 _MOST_LEFT_OUT = 0.1
 
@@ -86,7 +88,10 @@ class WildCells:
                 found.append((column, medians[column], 2 * tame_edge, 2 * tame_edge))
             else:
                 # Halfway across the gap, a new value may still go well past the training range.
-                found.append((column, medians[column], tame_edge**0.5 * wild_edge**0.5, 0.0))
+                middle = medians[column]
+                if len(far) > _MOST_CELLS * len(y):
+                    middle = np.median(np.delete(as_dense(rows[:, [column]]), far))
+                found.append((column, middle, tame_edge**0.5 * wild_edge**0.5, 0.0))
         return cls(*map(np.array, zip(*found, strict=True))) if found else None
 
     def repaired(self, rows: Data) -> Data:
@@ -130,6 +135,10 @@ def wild_targets(rows: Data, y: Floats) -> Flags:
     # A row that is far nearly everywhere is a total, or a row of placeholders.
     real = _sharing_a_trait(far, _traits(rows))
     wild[real] = n_far_cells[real] > max(1, rows.shape[1] / 2)
+    # Nor does a cell of 999999 bear out a target of 999999.
+    targets = y.reshape(len(y), -1)
+    for row in real[np.isin(np.abs(targets[real]), 10.0 ** np.arange(3, 13) - 1).any(axis=1)]:
+        wild[row] |= np.isin(targets[row], as_dense(rows[[row]])).any()
     return wild
 
 
@@ -182,9 +191,17 @@ def _far_cells(rows: Data, medians: Floats) -> Iterator[tuple[int, Indices, floa
         return
     table = shifted(rows[:, suspects], medians[suspects])
     for column, (ids, deviations) in zip(suspects, _nonzero_by_column(table), strict=True):
-        edge = _tame_radius(deviations, _MOST_CELLS * rows.shape[0])
+        others = _without_placeholder(deviations)
+        edge = _tame_radius(others, _MOST_CELLS * rows.shape[0])
         if (far := deviations > edge).any():
             yield int(column), ids[far], edge, float(deviations[far].min())
+
+
+def _without_placeholder(deviations: Floats) -> Floats:
+    """Drop the largest deviation, however often it recurs, if it dwarfs a spread of others."""
+    rest: Floats = deviations[deviations < deviations.max(initial=0)]
+    is_spread = len(np.unique(rest[:1000])) >= 20
+    return rest if is_spread and deviations.max() > _PLACEHOLDER_GAP * rest.max() else deviations
 
 
 def _nonzero_by_column(table: Data) -> Iterator[tuple[Indices, Floats]]:

@@ -81,6 +81,11 @@ class Answers:
             "log_loss": -seen.measure("neg_log_loss"),
         }
 
+    def reversed(self) -> Self:
+        """Return the answers with the two classes exchanged."""
+        y = np.where(self.y < 2, 1 - self.y, self.y)
+        return type(self)(y, 1 - self.predicted, self.probabilities[:, ::-1])
+
     def never_predicted(self) -> Indices:
         """Return the classes that some rows have, and that no row was given."""
         return np.setdiff1d(self.y[self.y < self.n_classes], self.predicted)

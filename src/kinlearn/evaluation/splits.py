@@ -1,6 +1,7 @@
 """Which rows are held out, so that a score says how a model will do on new ones."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -115,10 +116,10 @@ def held_out_folds(examples: Examples, seed: int) -> list[Fold]:
     if examples.times is not None:
         count = _PERIODS if len(strata) <= SMALL_TABLE else 1
         if not (folds := later_rows(examples, examples.times, seed, count)):
-            raise ValueError(
-                "The earlier rows are too few, or of one class, to learn from and score on later "
-                "ones. Give --split random."
-            )
+            cause = "The earlier rows are too few, or of one class,"
+            if later_rows(replace(examples, groups=None), examples.times, seed, count):
+                cause = "The groups span so much of the time that too few rows are left"
+            raise ValueError(f"{cause} to learn from and score on later ones. Give --split random.")
         return folds
     folds = make_folds(FOLDS, None, strata, strata, groups, np.random.RandomState(seed))
     if sum(len(fold.test) for fold in folds) < 2 or min(len(fold.train) for fold in folds) < 2:

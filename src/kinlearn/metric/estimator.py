@@ -25,7 +25,7 @@ from kinlearn.metric.mapping import Mapping
 from kinlearn.metric.objective import RidgeSetting
 from kinlearn.metric.targets import as_regression
 from kinlearn.metric.training import Learner, Pool
-from kinlearn.metric.validation import helps, squared_errors
+from kinlearn.metric.validation import helps
 from kinlearn.resources import require_memory, thread_count
 from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.stopping import Deadline
@@ -168,11 +168,7 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
             pool[cut:], max(1, round(_STEPS_UNSEEN * n_steps)), deadline.share(_STEPS_UNSEEN)
         )
         self.n_iter_ = max(1, learner.steps)
-        errors = (
-            squared_errors(*trial)
-            for trial in ((learner, pool[cut:], pool[:cut]), (plain, scaled[cut:], scaled[:cut]))
-        )
-        if not helps(next(errors), next(errors), pool[:cut]):
+        if not helps((learner, pool[cut:], pool[:cut]), (plain, scaled[cut:], scaled[:cut])):
             return False
         learner.run(pool, n_steps, deadline)
 

@@ -8,6 +8,9 @@ from kinlearn.data.arrays import Floats
 from kinlearn.metric.objective import RidgeSetting
 from kinlearn.metric.training import Learner, Pool
 
+# A map, the rows that it learned from, and rows that it never saw.
+Trial = tuple[Learner, Pool, Pool]
+
 _MOST_FITTED = 1_000
 
 # On fewer held-out rows than this, the learned map must lead by a standard error.
@@ -30,10 +33,28 @@ def squared_errors(learner: Learner, seen: Pool, unseen: Pool) -> Floats:
     return errors
 
 
-def helps(learned: Floats, plain: Floats, unseen: Pool) -> bool:
-    """Tell whether the learned map's errors are below those of plain scaling, and of the mean."""
-    guessing = unseen.weights * np.sum(unseen.targets**2, axis=1)
-    return _lead(learned, guessing) > 1.5 and _lead(learned, plain) > (len(unseen) < _ENOUGH_ROWS)
+def neighbour_errors(learner: Learner, seen: Pool, unseen: Pool) -> Floats:
+    """Return the errors of the mean of each unseen row's five nearest mapped rows."""
+    seen = seen[:_MOST_FITTED]
+    rows, queries = (learner.mapped(pool.features) for pool in (seen, unseen))
+    nearest = euclidean_distances(queries, rows, squared=True).argpartition(5)[:, :5]
+    misses = seen.targets[nearest].mean(axis=1) - unseen.targets
+    errors: Floats = unseen.weights * np.sum(misses**2, axis=1)
+    return errors
+
+
+def helps(learned: Trial, plain: Trial) -> bool:
+    """Tell whether the learned map beats the mean, and plain scaling.
+
+    Ridge regression fits a linear target under either, so neighbours break its ties.
+    """
+    errors, unseen = squared_errors(*learned), learned[2]
+    if _lead(errors, unseen.weights * np.sum(unseen.targets**2, axis=1)) <= 1.5:
+        return False
+    lead = _lead(errors, squared_errors(*plain))
+    if lead > (len(unseen) < _ENOUGH_ROWS):
+        return True
+    return lead > -3 and _lead(neighbour_errors(*learned), neighbour_errors(*plain)) > 3
 
 
 def _lead(errors: Floats, others: Floats) -> float:

@@ -39,6 +39,7 @@ class Cells:
 
     Either array is None if no cell needs it. `categorical` says that the source called these
     categories, even if they are numbers. `part_of` names the list or struct that they come from.
+    `as_written` has the texts with words such as "NA" left in, if there were any.
     """
 
     texts: Texts | None
@@ -46,6 +47,7 @@ class Cells:
     unit: str = ""
     categorical: bool = False
     part_of: str | None = None
+    as_written: Texts | None = None
 
     def __len__(self) -> int:
         return len(self.texts) if self.values is None else len(self.values)  # type: ignore[arg-type]
@@ -83,14 +85,14 @@ class Cells:
         return written or ("" if self.values is None else _spelt(self.values[row], self.unit))
 
     def take(self, rows: Indices) -> "Cells":
-        texts = None if self.texts is None else self.texts.take(rows)
-        return replace(self, texts=texts, values=None if self.values is None else self.values[rows])
+        parts = {"texts": self.texts, "values": self.values, "as_written": self.as_written}
+        return replace(self, **{k: part.take(rows) for k, part in parts.items() if part is not None})
 
     def respelt(self, spellings: dict[str, str]) -> "Cells":
         """Return the cells as texts, with some of them replaced."""
         texts, codes = self.distinct
         spelt = pa.array([spellings.get(text, text) or None for text in texts], TEXT).take(codes)
-        return replace(self, texts=spelt, values=None, unit="")
+        return replace(self, texts=spelt, values=None, unit="", as_written=None)
 
 
 def as_flags(array: Any) -> Flags:
@@ -134,18 +136,27 @@ def joined(parts: Sequence[Cells]) -> Cells:
         values = np.concatenate(
             [np.full(len(part), np.nan) if part.values is None else part.values for part in parts]
         )
-    return replace(parts[0], texts=texts, values=values, unit=unit)
+    return replace(parts[0], texts=texts, values=values, unit=unit, as_written=None)
 
 
 def from_texts(texts: Texts, missing: Collection[str]) -> Cells:
     """Return texts without their padding, and with every sign of a gap as a gap."""
     texts = pc.utf8_trim_whitespace(texts.cast(TEXT))
-    return Cells(pc.if_else(pc.is_in(texts, pa.array(["", *missing], TEXT)), None, texts))
+    is_gap = pc.is_in(texts, pa.array(["", *missing], TEXT))
+    if not pc.any(is_gap).as_py():
+        return Cells(texts)
+    return Cells(pc.if_else(is_gap, None, texts), as_written=pc.if_else(pc.equal(texts, ""), None, texts))
 
 
 def from_objects(name: str, objects: Sequence[object], missing: Collection[str]) -> Cells:
     """Return Python's values, which may be of several types, as in a workbook."""
-    found = [_typed(name, item, missing) for item in objects]
+    if any(isinstance(item, str) and item.strip() in missing for item in objects):
+        as_written = from_objects(name, objects, ()).texts
+        blanked = [None if isinstance(i, str) and i.strip() in missing else i for i in objects]
+        cells = from_objects(name, blanked, ())
+        is_words = cells.values is None or not cells.filled.any()
+        return replace(cells, as_written=as_written) if is_words else cells
+    found = [_typed(name, item) for item in objects]
     units = [unit for _, unit in found if unit is not None]
     unit = max(dict.fromkeys(units), key=units.count, default=None)
     if "s" in units and DATE in units:
@@ -237,19 +248,23 @@ def _described(item: Any) -> str | None:
     return None if item is None else str(item)
 
 
-def _typed(name: str, item: Any, missing: Collection[str]) -> tuple[Any, str | None]:
+def _typed(name: str, item: Any) -> tuple[Any, str | None]:
     """Return a value and its unit, or else a text (None for a gap) and None."""
     if isinstance(item, str):
-        return None if (text := item.strip()) in missing else text or None, None
+        return item.strip() or None, None
     if isinstance(item, bool | np.bool_):
         return str(item).upper(), None
     if isinstance(item, np.datetime64 | np.timedelta64):
-        return _typed(name, item.astype(f"{item.dtype.kind}8[us]").item(), missing)
+        return _typed(name, item.astype(f"{item.dtype.kind}8[us]").item())
     if isinstance(item, float | Real | Decimal):
         is_code = isinstance(item, Integral) and abs(int(item)) >= _LARGEST_EXACT
         return (str(item), None) if is_code else (float(item), "") if item == item else (None, None)
     if item is None or type(item).__name__ in ("NAType", "NaTType"):
         return None, None
+    if type(item).__name__ == "Interval":
+        return str(item), None
+    if type(item).__name__ == "Period":
+        item = item.to_timestamp()
     if isinstance(item, timedelta):
         return item.total_seconds(), "s"
     if isinstance(item, time):

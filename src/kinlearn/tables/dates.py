@@ -55,7 +55,7 @@ class _Parts(NamedTuple):
 
 def is_date(text: str) -> bool:
     """Return whether the text has the shape of a date, a time or a duration."""
-    return _parts(text) is not None
+    return not text.isdecimal() and _parts(text) is not None
 
 
 def clock_seconds(text: str) -> float | None:
@@ -82,10 +82,23 @@ def read_dates(column: Column, notes: Notes, first_year: int | None = None) -> F
     cells, days = column.cells, np.full(len(column.cells), np.nan)
     if cells.texts is not None:
         days = _read_texts(column, first_year, notes)
-    if cells.values is None or not cells.unit:
+    if cells.values is None:
         return days
+    if not cells.unit:
+        return np.where(np.isnan(days), packed_dates(cells.values), days)
     factor = 1 if cells.unit == DATE else units.factor(cells.unit, "d") or math.nan
     return np.where(np.isnan(days), factor * cells.values, days)
+
+
+def packed_dates(numbers: Floats) -> Floats:
+    """Return the days of numbers such as 20240131, and NaN for any other."""
+    in_range = (numbers > 19_000_000) & (numbers < 21_000_000)
+    packed = np.where(in_range, numbers, 0).astype(np.int64)
+    year, month, day = packed // 10_000, packed // 100 % 100, packed % 100
+    months = (12 * (year - 1970) + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1)
+    exists = (packed == numbers) & (month >= 1) & (month <= 12) & (days.astype(months.dtype) == months)
+    return np.where(exists, days.astype(np.float64), np.nan)
 
 
 def _read_texts(column: Column, first_year: int | None, notes: Notes) -> Floats:
@@ -136,6 +149,8 @@ def _parts(text: str) -> _Parts | None:
     text = text.lower()
     if (seconds := clock_seconds(text)) is not None:
         return _Parts(seconds=seconds)
+    if re.fullmatch(r"(19|20)[0-9]{6}", text):
+        return _Parts(int(text[:4]), int(text[4:6]), int(text[6:]))
     match = next(filter(None, (shape.fullmatch(text) for shape in _SHAPES)), None)
     if match is None:
         return None

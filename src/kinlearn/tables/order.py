@@ -44,13 +44,18 @@ def read_times(column: Column) -> Floats:
 def neighbours_are_alike(table: Table, y: Labels) -> bool:
     """Tell whether a row resembles the next far more than it does others with a like target.
 
-    Most of the columns must show it, since a table may simply be sorted by one.
+    Most of the columns must show it, since a table may simply be sorted by one. So may the target
+    alone, beside a rising count such as a clock's seconds.
     """
     changes = np.diff(y.astype(np.float64))
     by_target = np.count_nonzero(changes) < len(np.unique(y)) and len(np.unique(y)) < len(y) / 2
     if len(y) < _FEWEST_ROWS or by_target or (changes >= 0).all() or (changes <= 0).all():
         return False
     kinds: Mapping[str, str] = table.kinds or {}
+    counts = (table.columns[name].values for name in kinds if kinds[name] == "number")
+    is_smooth = np.abs(changes).mean() < 0.25 * np.abs(y - y.mean()).mean()
+    if is_smooth and any(is_in_order(own) and not (own % 1 > 0).any() for own in counts):  # type: ignore[arg-type,operator]
+        return True
     rows = np.sort(np.random.default_rng(0).permutation(len(y) - 1)[:5_000])
     matched = rows[np.lexsort((np.random.default_rng(1).random(len(rows)), y[rows]))]
     ratios = []

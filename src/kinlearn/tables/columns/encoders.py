@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from kinlearn.data.arrays import Floats
 from kinlearn.fitted import derived
-from kinlearn.tables.dates import DAYS_PER_YEAR, read_dates
+from kinlearn.tables.cells import distinct_texts
+from kinlearn.tables.dates import DAYS_PER_YEAR, order_votes, read_dates
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.quantities import Scale, read_numbers, settle_numbers
 from kinlearn.tables.spelling import Spellings, commonest_spellings
@@ -20,6 +21,7 @@ MOST_CATEGORIES = 200
 # A value is far if it lies outside the training range by more than this many times its length.
 _FAR = 1.0
 
+_DATES_TO_OVERRULE = 3
 _WEEKDAYS = ("Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday")
 _PERIODS = {"time_of_day": 1.0, "season": DAYS_PER_YEAR}
 _WAVES = ("sin", "cos", "sin2", "cos2")
@@ -87,8 +89,7 @@ class DateEncoder:
         return [self.name, *(f"{self.name}_{part}" for part in parts)]
 
     def encode(self, column: Column, notes: Notes) -> list[Floats]:
-        if column.notation.day_first is None and self.day_first is not None:
-            column = replace(column, notation=replace(column.notation, day_first=self.day_first))
+        column = with_date_order(column, self.day_first, notes)
         days = read_dates(column, notes, self.first_year)
         features = _checked(self, column, days, Scale("", self.low, self.high), "date", notes)
         for cycle in self.cycles:
@@ -121,6 +122,10 @@ class CategoryEncoder:
     def encode(self, column: Column, notes: Notes) -> list[Floats]:
         texts, codes = column.cells.distinct
         places = self._spellings.places(texts)[codes]
+        if column.cells.as_written is not None and not column.notation.is_file:
+            texts, codes = distinct_texts(column.cells.as_written)
+            own = self._spellings.places(texts)[codes]
+            places = np.where(own >= 0, own, places)
         is_whole = len(self.values) < MOST_CATEGORIES
         what = f"{'Unseen' if is_whole else 'Rare or unseen'} categories in {quoted(self.name)}"
         column.count(places < 0, what, notes, routine=not is_whole)
@@ -141,6 +146,27 @@ def with_decimal(column: Column, trained: str | None) -> Column:
         return column
     has_other = pc.any(pc.match_substring(texts, "," if trained == "." else ".")).as_py()
     return replace(column, notation=replace(notation, usual_decimal=None if has_other else trained))
+
+
+def with_date_order(column: Column, trained: bool | None, notes: Notes) -> Column:
+    """Keep the date order of training, unless a file, or several dates, prove the other.
+
+    The rows of a file are written alike, but those of a batch may come from anywhere.
+    """
+    notation, texts = column.notation, column.cells.texts
+    if texts is None or trained is None or notation.order_is_given:
+        return column
+    votes = order_votes(texts)
+    if votes[not trained]:
+        first, other = ("day", "month") if trained else ("month", "day")
+        notes.warn(
+            f"In training, dates in {quoted(column.name)} started with the {first}, but some of "
+            f"these start with the {other}."
+        )
+    overruled = votes[not trained] >= _DATES_TO_OVERRULE and not votes[trained]
+    if notation.is_file:
+        overruled = notation.day_first == (not trained)
+    return replace(column, notation=replace(notation, day_first=trained != overruled))
 
 
 def report_strays(column: Column, values: Floats, what: str, notes: Notes) -> None:

@@ -12,7 +12,7 @@ from kinlearn.data.arrays import Flags, Floats
 from kinlearn.resources import thread_count
 from kinlearn.tables.cells import DATE, Cells
 from kinlearn.tables.columns.encoders import report_strays
-from kinlearn.tables.dates import is_date, read_dates
+from kinlearn.tables.dates import is_date, packed_dates, read_dates
 from kinlearn.tables.notes import Notes, listed, quoted
 from kinlearn.tables.quantities import amounts_as_written, settle_numbers
 from kinlearn.tables.spelling import case_variants
@@ -49,8 +49,9 @@ def settled(
     columns = {}
     for name, kind in kinds.items():
         column = table.column(name)
-        if kind == "category" and not match_case:
-            columns[name] = in_one_case(column, notes)
+        if kind == "category":
+            column = _with_gap_words(column)
+            columns[name] = column.cells if match_case else in_one_case(column, notes)
         elif kind in ("number", "date"):
             is_date = kind == "date"
             values, unit = (
@@ -62,6 +63,16 @@ def settled(
             )
             columns[name] = replace(column.cells, texts=None, values=values, unit=unit)
     return replace(table.with_columns(columns), kinds=kinds)
+
+
+def _with_gap_words(column: Column) -> Column:
+    """In a frame that marks its gaps in its own way, a category such as "NA" is a category."""
+    written = column.cells.as_written
+    if written is None or column.notation.is_file:
+        return column
+    marks_gaps = written.null_count or column.cells.categorical
+    cells = Cells(written, categorical=column.cells.categorical)
+    return replace(column, cells=cells) if marks_gaps else column
 
 
 def in_one_case(column: Column, notes: Notes) -> Cells:
@@ -182,6 +193,9 @@ def _judge_numbers(name: str, values: Floats, is_file: bool) -> _Verdict:
     known = values[~np.isnan(values)]
     if (known != np.round(known)).any():
         return _Verdict("number")
+    # One eight-digit number in thirty is a date by chance, so a few different ones settle it.
+    if len(np.unique(known[:1000])) >= 5 and not np.isnan(packed_dates(known[:10_000])).any():
+        return _Verdict("date")
     if _IDENTIFIER_NAME.search(name):
         if len(np.unique(known)) > len(known) / 2:
             return _Verdict("number", _IDENTIFIER)
