@@ -51,9 +51,9 @@ def contender(
     name: str, search: Callable[..., np.ndarray], needs: str, **options: Any
 ) -> Contender:
     def run(rows: Rows, clock: Stopwatch) -> Scores:
-        dtype = "float32" if name.endswith("float32") else "float64"
+        dtype = name[-7:] if name.endswith(("float32", "float64")) else rows[0].dtype
         X, queries = (part.astype(dtype, copy=False) for part in rows)
-        search(X[:100], queries[:100])  # Imports are not timed.
+        search(X[:300], queries[:100])  # Imports are not timed.
         distances = clock("search", lambda: search(X, queries))
         return {"Mean distance": distances.mean(dtype=np.float64)}
 

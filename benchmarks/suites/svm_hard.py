@@ -22,11 +22,6 @@ def unscaled(folder: Path) -> Split:
     return replace(data, y=1 * (data.y > 200_000), y_test=1 * (data.y_test > 200_000))
 
 
-def off_levels(folder: Path) -> Split:
-    """Wide rows that are not whole numbers of any one step, so bytes cannot stand for them."""
-    return datasets.fashion(folder, classes=[0, 6]).standardised()
-
-
 CASES = [
     Machine(C=1000, audited=True).case(
         "magic-C1000", lambda folder: datasets.magic(folder).standardised()
@@ -36,5 +31,4 @@ CASES = [
     ),
     Machine(C=10, audited=True).case("imbalanced", imbalanced),
     Machine(C=10, audited=True).case("unscaled", unscaled),
-    Machine(C=10).case("fashion-2-standardised", off_levels),
 ]

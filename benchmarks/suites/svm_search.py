@@ -1,8 +1,10 @@
-"""Cross-validating a 5 x 5 grid of C and gamma on 4,000 magic rows, with 5 folds."""
+"""Cross-validating a 5 x 5 grid of C and gamma with 5 folds: 4,000 x 10, and 3,000 x 57."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from benchmarks import datasets
 from benchmarks.case import OURS, Case, Contender, Scores, Stopwatch
@@ -32,10 +34,15 @@ def grid_search(data: Split, clock: Stopwatch) -> Scores:
     return run(GridSearchCV(SVC(cache_size=PEER_CACHE_MB), grid, cv=5, n_jobs=-1), data, clock)
 
 
+def spambase(folder: Path) -> Split:
+    frame = pd.read_csv(folder / "tables" / "cls-spambase.csv.gz")
+    y = frame.pop("target").to_numpy()
+    return datasets.shuffled_split(frame.to_numpy(float), y, 3000).standardised()
+
+
+CONTENDERS = [Contender(OURS, svccv), Contender("GridSearchCV", grid_search)]
+
 CASES = [
-    Case(
-        "magic-grid",
-        lambda folder: datasets.magic(folder, 4000).standardised(),
-        [Contender(OURS, svccv), Contender("GridSearchCV", grid_search)],
-    )
+    Case("magic-grid", lambda folder: datasets.magic(folder, 4000).standardised(), CONTENDERS),
+    Case("spambase-grid", spambase, CONTENDERS),
 ]
