@@ -41,7 +41,7 @@ install(TARGETS processor LIBRARY DESTINATION kinlearn/_core)
 
 add_library(bindings OBJECT ${binding_sources} native/threads.cpp)
 target_include_directories(bindings PRIVATE native)
-target_compile_options(bindings PRIVATE ${common_flags} -O1)
+target_compile_options(bindings PRIVATE ${common_flags} -O2)
 target_precompile_headers(bindings PRIVATE native/bindings/arrays.hpp)
 target_link_libraries(bindings PRIVATE nanobind-static)
 

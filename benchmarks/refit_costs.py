@@ -9,11 +9,12 @@ import argparse
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from statistics import geometric_mean
 
 import numpy as np
 
-from kinlearn import SVC, NearestNeighbors
+from kinlearn import SVC, SVCCV, NearestNeighbors
 from kinlearn.backends.cpu import costs
 
 Job = Callable[[], object]
@@ -49,9 +50,27 @@ def searches(sizes=(20_000,), widths=(24,), ranks=(6,), ks=(10,), p=2) -> Iterat
         yield from (partial(search, X, k, p) for k in ks)
 
 
+def one_hot_searches() -> Iterator[Job]:
+    for levels in (30, 60, 120):
+        words = np.random.default_rng(0).integers(levels, size=(20_000, 8))
+        yield partial(search, np.eye(levels)[words].reshape(20_000, -1), 10, 2)
+
+
+def grid_searches() -> Iterator[Job]:
+    for width, folds in product((20, 40, 80), (2, 4)):
+        yield partial(SVCCV(Cs=[1, 10], gammas=[0.1 / width], cv=folds).fit, *rows(3000, width))
+
+
 # Constants, and the jobs that feel them.
 PROBES: dict[str, Callable[[], Iterator[Job]]] = {
     "TOLERANCE": partial(fits, widths=(40, 100, 400)),
+    "COARSE_TOLERANCE COARSE_FROM_COST SYMMETRY_FROM_COST": partial(
+        fits, (9000,), (70, 130, 400), Cs=(10,)
+    ),
+    "STORE_FROM_PASSES STORE_FROM_COST": grid_searches,
+    "GUESS_FROM_K": partial(searches, widths=(200,), ranks=(30,), ks=(30, 60, 120)),
+    "PROJECT_FROM": partial(searches, (50_000, 200_000), (600,), (20,)),
+    "COUNTS_UP_TO_WIDTH": one_hot_searches,
     "APPROXIMATE_GRAM_FROM": partial(fits, sizes=(300, 500, 700), widths=(10, 50)),
     "APPROXIMATE_SUMS_FROM APPROXIMATE_FROM_QUERIES": predictions,
     "EXPAND_FROM_WIDTH": partial(fits, widths=(40, 56, 80, 110)),
@@ -59,7 +78,7 @@ PROBES: dict[str, Callable[[], Iterator[Job]]] = {
     "SKIP_FROM_WIDTH SKIP_UP_TO_FILL": partial(fits, widths=(20, 50, 200), fills=(0.15, 0.4)),
     "WORTH_CACHING": partial(fits, sizes=(6000,), widths=(150, 220, 300, 450)),
     "LEAST_STORED_COST BLOCK_SHARE LEAST_CACHED_WORKING_SIZE CACHED_WORKING_SIZE "
-    "LARGEST_CACHED_BLOCK": partial(fits, sizes=(3000, 14_000), widths=(400,), Cs=(10,)),
+    "LARGEST_COSTLY_BLOCK": partial(fits, sizes=(3000, 14_000), widths=(400,), Cs=(10,)),
     "WORKING_SIZE LARGEST_BLOCK": partial(fits, sizes=(1500, 3000, 20_000), Cs=(1, 30)),
     "EXACT_STEPS STEP_OVERHEAD NEWTON_WAIT FIRST_STOPPED_SHARE OVERRELAXATION": partial(
         fits, sizes=(500, 4000), Cs=(10, 1000)

@@ -20,5 +20,6 @@ NB_MODULE(KINLEARN_MODULE, module) {
   kinlearn::bind_reducers(module);
   kinlearn::bind_search(module);
   kinlearn::bind_ranks(module);
+  kinlearn::bind_coordinates(module);
   kinlearn::bind_pairs(module);
 }

@@ -1,6 +1,8 @@
 #include "threads.hpp"
 
+#if !defined(_WIN32)
 #include <pthread.h>
+#endif
 
 #include <atomic>
 #include <chrono>
@@ -82,9 +84,16 @@ void linger_until(auto ready) {
 
 class Pool {
  public:
-  // A caller that finds the pool taken works alone: the cores are busy anyway.
+  // Returns this pool, or the first after it that no other caller has taken.
+  Pool& taken() {
+    if (!taken_.test_and_set(std::memory_order_acquire)) return *this;
+    std::unique_lock lock(mutex_);
+    Pool* const next = next_ ? next_ : next_ = new Pool;
+    lock.unlock();
+    return next->taken();
+  }
+
   void run(Job& job, int helpers) {
-    if (taken_.test_and_set(std::memory_order_acquire)) return job.work();
     invite(job, helpers);
     job.work();
     std::unique_lock lock(mutex_);
@@ -136,6 +145,7 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable invited_, finished_;
   Job* job_ = nullptr;
+  Pool* next_ = nullptr;
   int workers_ = 0;
   std::atomic<int> seats_ = 0, busy_ = 0;  // changed only under the mutex
 };
@@ -143,7 +153,12 @@ class Pool {
 // Never destroyed, since its workers outlive `main`. A forked child inherits none of the workers,
 // and perhaps a locked mutex, so it gets a new pool.
 Pool* pool = new Pool;
-[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+// The threads of all the jobs that are running on a pool.
+std::atomic<int> engaged = 0;
+#if !defined(_WIN32)
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { pool = new Pool, engaged = 0; });
+#endif
 
 }  // namespace
 
@@ -154,10 +169,16 @@ void checkpoint() {
 }
 
 void parallel_for(Index count, int threads, const std::function<void(Index)>& task) {
+  checkpoint();
   Job job(count, task);
-  const int helpers = static_cast<int>(std::min<Index>(threads, count)) - 1;
+  int helpers = static_cast<int>(std::min<Index>(threads, count)) - 1;
+  // Beside other callers, a job takes only the cores that they have left.
+  static const int cores = std::thread::hardware_concurrency();
+  if (helpers > 0 && engaged > 0) helpers = std::min(helpers, cores - engaged - 1);
   if (helpers > 0) {
-    pool->run(job, helpers);
+    engaged += helpers + 1;
+    pool->taken().run(job, helpers);
+    engaged -= helpers + 1;
   } else {
     job.work();
   }

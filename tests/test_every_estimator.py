@@ -70,10 +70,12 @@ def test_one_row_of_one_column_is_learnt_or_refused(model):
             warnings.catch_warnings(action="ignore"),
         ):
             model.fit([[2.0]], [7])
+    elif name == "KernelRidge":
+        assert_allclose(model.fit([[2.0]], [7]).predict([[2.0]]), 7 * 4 / (4 + 1))
     elif is_classifier(model) or is_regressor(model):
         assert_allclose(model.fit([[2.0]], [7]).predict([[2.0], [3.0]]), 7)
     else:
-        assert np.isfinite(answers(model.fit([[2.0]]), [[3.0]])).all()
+        assert np.isfinite(answers(model.fit([[2.0]], [7]), [[3.0]])).all()
 
 
 def test_threads_share_a_model_from_its_first_answer_on(model):

@@ -57,20 +57,29 @@ Matrix<T> view(const Array2<T>& array, Index rows, Index columns) {
   return matrix;
 }
 
+// An index out of range makes one of the two terms negative.
+inline void require_below(Indices ids, Index limit) {
+  Index signs = 0;
+  for (const Index id : ids) signs |= id | Index(std::uint64_t(limit - 1) - id);
+  require(signs >= 0, "an index is out of range");
+}
+
 inline Indices indices_below(const IndexArray& array, Index limit) {
-  const Indices ids = view(array);
-  require(std::ranges::all_of(ids, [=](Index id) { return 0 <= id && id < limit; }),
-          "an index is out of range");
-  return ids;
+  require_below(view(array), limit);
+  return view(array);
+}
+
+inline Indices offsets_to(const IndexArray& array, Index count) {
+  const Indices offsets = view(array);
+  require(!offsets.empty() && offsets.front() == 0 && offsets.back() == count &&
+              std::ranges::is_sorted(offsets),
+          "offsets must rise from 0 to the number of items");
+  return offsets;
 }
 
 template <class T>
 Ragged<T> ragged(const IndexArray& array, std::span<T> items) {
-  const Indices offsets = view(array);
-  require(!offsets.empty() && offsets.front() == 0 && offsets.back() == std::ssize(items) &&
-              std::ranges::is_sorted(offsets),
-          "offsets must rise from 0 to the number of items");
-  return {offsets, items};
+  return {offsets_to(array, std::ssize(items)), items};
 }
 
 }  // namespace kinlearn

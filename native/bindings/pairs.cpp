@@ -24,8 +24,8 @@ Variables variables(const IndexArray& offsets, Out score, Out coef, In lower, In
 void slopes(const IndexArray& offsets, Out score, Out coef, In lower, In upper, double epsilon,
             Out rise, Out fall, Out top, Out bottom) {
   const Variables v = variables(offsets, score, coef, lower, upper, epsilon);
-  find_slopes(v, view(rise, score.size()), view(fall, score.size()), view(top, v.blocks()),
-              view(bottom, v.blocks()));
+  find_slopes(v, view(rise, score.size()), view(fall, score.size()), view(top, v.sides()),
+              view(bottom, v.sides()));
 }
 
 void extremes(const IndexArray& offsets, In values, double sign, In limits,
@@ -36,11 +36,13 @@ void extremes(const IndexArray& offsets, In values, double sign, In limits,
 }
 
 void make_rules(PairRules* rules, double overrelaxation, Index exact_steps, double strips_from_cost,
-                double step_overhead, double first_stopped_share, In due, In due_per_stop) {
+                double symmetry_from_cost, double step_overhead, double first_stopped_share, In due,
+                In due_per_stop) {
   const auto fixed = view(due), per_stop = view(due_per_stop, due.size());
   new (rules) PairRules{overrelaxation,
                         exact_steps,
                         strips_from_cost,
+                        symmetry_from_cost,
                         step_overhead,
                         first_stopped_share,
                         {fixed.begin(), fixed.end()},
@@ -50,19 +52,24 @@ void make_rules(PairRules* rules, double overrelaxation, Index exact_steps, doub
 template <class T>
 void update(const Rows<T>& rows, const Array1<const T>& diagonal, const IndexArray& ids,
             const IndexArray& offsets, Out score, Out coef, In lower, In upper, double epsilon,
-            In goals, const Array1<Index>& steps, const PairRules& rules, bool eager, int threads) {
+            Index sides, In goals, const Array1<Index>& steps, const PairRules& rules, bool eager,
+            int threads) {
   require_comparable(rows, rows);
   require(ids.size() == score.size(), "every variable needs a row");
   const Variables v = variables(offsets, score, coef, lower, upper, epsilon);
-  update_pairs(rows, view(diagonal, rows.size()), indices_below(ids, rows.size()), v,
-               view(goals, v.blocks()), view(steps, v.blocks()), rules, eager, threads);
+  require((sides == 1 || sides == 2) && v.sides() % sides == 0,
+          "a block must have one side or two");
+  const Index blocks = v.sides() / sides;
+  update_pairs(rows, view(diagonal, rows.size()), indices_below(ids, rows.size()), v, sides,
+               view(goals, blocks), view(steps, blocks), rules, eager, threads);
 }
 
 template <class T>
 void bind_update(nb::module_& module) {
   module.def("update_pairs", &update<T>, "rows"_a, "diagonal"_a, "ids"_a, "offsets"_a,
              "score"_a.noconvert(), "coef"_a.noconvert(), "lower"_a, "upper"_a, "epsilon"_a,
-             "goals"_a, "steps"_a.noconvert(), "rules"_a, "eager"_a, "threads"_a, WithoutGil());
+             "sides"_a, "goals"_a, "steps"_a.noconvert(), "rules"_a, "eager"_a, "threads"_a,
+             WithoutGil());
 }
 
 }  // namespace

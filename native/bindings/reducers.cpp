@@ -1,8 +1,12 @@
 // The reducers that store and sum. They write into arrays that the caller made.
 #include "reduce/reducers.hpp"
 
+#include <numeric>
+#include <vector>
+
 #include "bindings/arrays.hpp"
 #include "bindings/bind.hpp"
+#include "reduce/duels.hpp"
 #include "rows/engine.hpp"
 
 namespace kinlearn {
@@ -20,7 +24,9 @@ void block(const Rows<T>& reference, const IndexArray& ids, const Rows<T>& queri
 template <class T>
 void square(const Rows<T>& rows, const Array2<T>& out, int threads) {
   require_comparable(rows, rows);
-  store_square(rows, view(out, rows.size(), rows.size()), threads);
+  std::vector<Index> all(rows.size());
+  std::iota(all.begin(), all.end(), 0);
+  store_square(rows, all, view(out, rows.size(), rows.size()), threads);
 }
 
 template <class T>
@@ -30,17 +36,33 @@ void diagonal(const Rows<T>& rows, const Array1<T>& out, int threads) {
 }
 
 template <class T>
-void shared(const Rows<T>& reference, const IndexArray& offsets, const IndexArray& ids,
-            const Array1<const double>& weights, const Rows<T>& queries, const Array2<double>& out,
-            int threads) {
+void shared(const Rows<T>& reference, const IndexArray& offsets, const Array2<const T>& values,
+            const Array2<const Index>& sums, const Array1<const double>& starts,
+            const Rows<T>& queries, const Array2<double>& out, int threads) {
   require_comparable(reference, queries);
-  const auto rows = ragged(offsets, indices_below(ids, reference.size()));
-  for (Index m = 0; m < rows.size(); ++m) {
-    require(std::ranges::adjacent_find(rows[m], std::greater_equal{}) == rows[m].end(),
-            "the rows of each sum must rise");
-  }
-  shared_sums(reference, rows, view(weights, ids.size()), queries,
-              view(out, rows.size(), queries.size()), threads);
+  const Index count = starts.size(), runs = Index(offsets.size()) - 1;
+  const Weights<T> weights{offsets_to(offsets, reference.size()),
+                           view(values, reference.size(), values.shape(1)),
+                           view(sums, runs, sums.shape(1))};
+  require(runs > 0 && 0 < weights.sums.columns && weights.sums.columns <= weights.values.columns,
+          "every sum needs weights");
+  require_below({sums.data(), sums.size()}, count);
+  shared_sums(reference, weights, view(starts), queries, view(out, count, queries.size()), threads);
+}
+
+template <class T>
+void symmetric(const Rows<T>& rows, const IndexArray& offsets, const IndexArray& ids,
+               const Array1<const double>& weights, const Array1<double>& out, int threads) {
+  require_comparable(rows, rows);
+  symmetric_sums(rows, ragged(offsets, indices_below(ids, rows.size())), view(weights, ids.size()),
+                 view(out, ids.size()), threads);
+}
+
+void duels(const Array2<const double>& values, const Array2<double>& wins,
+           const Array2<double>& sums, const Array2<double>& least, int threads) {
+  const Index classes = wins.shape(0), count = wins.shape(1);
+  tally_duels(view(values, classes * (classes - 1) / 2, count), view(wins),
+              view(sums, classes, count), view(least, classes, count), threads);
 }
 
 template <class T>
@@ -62,8 +84,10 @@ void bind_precision(nb::module_& module) {
              "threads"_a, WithoutGil());
   module.def("store_square", &square<T>, "rows"_a, out, "threads"_a, WithoutGil());
   module.def("store_diagonal", &diagonal<T>, "rows"_a, out, "threads"_a, WithoutGil());
-  module.def("shared_sums", &shared<T>, "reference"_a, "offsets"_a, "ids"_a, "weights"_a,
-             "queries"_a, out, "threads"_a, WithoutGil());
+  module.def("shared_sums", &shared<T>, "reference"_a, "offsets"_a, "values"_a, "sums"_a,
+             "starts"_a, "queries"_a, out, "threads"_a, WithoutGil());
+  module.def("symmetric_sums", &symmetric<T>, "rows"_a, "offsets"_a, "ids"_a, "weights"_a, out,
+             "threads"_a, WithoutGil());
   module.def("separate_sums", &separate<T>, "rows"_a, "source_offsets"_a, "sources"_a, "weights"_a,
              "target_offsets"_a, "targets"_a, out, "threads"_a, WithoutGil());
 }
@@ -73,6 +97,8 @@ void bind_precision(nb::module_& module) {
 void bind_reducers(nb::module_& module) {
   bind_precision<float>(module);
   bind_precision<double>(module);
+  module.def("tally_duels", &duels, "values"_a, "wins"_a.noconvert(), "sums"_a.noconvert(),
+             "least"_a.noconvert(), "threads"_a, WithoutGil());
   module.attr("FEATURE_RUN") = kFeatureRun;
   module.attr("DENSE_STRIP_ROWS") = kDenseStripRows;
 }

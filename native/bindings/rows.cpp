@@ -1,4 +1,5 @@
 // The kinds of row. Each keeps alive the arrays and the inner rows that it was made from.
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include "bindings/arrays.hpp"
@@ -31,15 +32,6 @@ void bind_precision(nb::module_& module, const char* name) {
       .def_prop_ro("cost", [](const Rows<T>& rows) { return rows.workload().cost; })
       .def_prop_ro("dtype", [](const Rows<T>&) { return sizeof(T) == 4 ? "float32" : "float64"; });
   module.def(
-      "dense_rows",
-      [](Array2<const T> values, Measure measure, double p) {
-        return dense_rows(view(values), measure, p);
-      },
-      "values"_a.noconvert(), "measure"_a, "p"_a = 2.0, Keep<1>());
-  module.def(
-      "skipping_rows", [](Array2<const T> values) { return skipping_rows(view(values)); },
-      "values"_a.noconvert(), WithoutGil());
-  module.def(
       "matrix_rows",
       [](Array2<const T> matrix, bool symmetric) { return matrix_rows(view(matrix), symmetric); },
       "matrix"_a.noconvert(), "symmetric"_a, Keep<1>());
@@ -63,17 +55,60 @@ void bind_precision(nb::module_& module, const char* name) {
              Keep<1>(), Keep<2>(), Keep<3>(), Keep<4>(), Keep<5>());
 }
 
+using Centre = const Array1<const double>&;
+using PerRow = const Array1<double>&;
+
 template <class T>
-Matrix<const T> roundable(const Array2<const T>& values) {
-  const Matrix<const T> rows = view(values);
-  require(0 < rows.columns && rows.columns <= kMostIntegerColumns, "the width is out of range");
-  return rows;
+void make_source(Source* source, const Array2<const T>& array,
+                 const std::optional<Array1<const double>>& scales) {
+  const Matrix<const T> values = view(array);
+  new (source) Source{.rows = values.rows, .stored_columns = values.columns};
+  if constexpr (sizeof(T) == 4) source->narrow = values.data;
+  if constexpr (sizeof(T) == 8) source->wide = values.data;
+  if (scales) source->scales = view(*scales, values.rows).data();
+}
+
+void bind_dense(nb::module_& module) {
+  const auto values = "values"_a.noconvert();
+  const auto scales = "scales"_a.noconvert().none() = nb::none();
+  const nb::keep_alive<1, 2> keep_values;
+  const nb::keep_alive<1, 3> keep_scales;
+  nb::class_<Source>(module, "Source")
+      .def("__init__", &make_source<double>, values, scales, keep_values, keep_scales)
+      .def("__init__", &make_source<float>, values, scales, keep_values, keep_scales);
+  module.def("dense_rows", nb::overload_cast<const Source&, Measure, double>(&dense_rows), values,
+             "measure"_a, "p"_a = 2.0, Keep<1>());
+  module.def(
+      "dense_rows",
+      [](Array2<const float> values, Measure measure, double p) {
+        return dense_rows(view(values), measure, p);
+      },
+      values, "measure"_a, "p"_a = 2.0, Keep<1>());
+  module.def("skipping_rows32", &skipping_rows<float>, WithoutGil());
+  module.def("skipping_rows64", &skipping_rows<double>, WithoutGil());
+  module.def(
+      "to_float32",
+      [](const Source& rows, Centre centre, double scale, const Array2<float>& out, PerRow norms,
+         PerRow rounding_bound, int threads) {
+        to_float32(rows, view(centre, rows.columns()), scale, view(out, rows.rows, rows.columns()),
+                   view(norms, rows.rows), view(rounding_bound, rows.rows), threads);
+      },
+      "rows"_a, "centre"_a, "scale"_a, "out"_a.noconvert(), "norms"_a.noconvert(),
+      "rounding_bound"_a.noconvert(), "threads"_a, WithoutGil());
+}
+
+Index roundable_width(const Source& rows) {
+  require(0 < rows.columns() && rows.columns() <= kMostIntegerColumns, "the width is out of range");
+  return rows.columns();
 }
 
 template <class T>
-RowsPointer<T> make_quantized(const Array2<const double>& values, double origin, double step,
-                              double scale, const Array1<double>& moved) {
-  return quantized_rows<T>(roundable(values), {origin, step}, scale, view(moved, values.shape(0)));
+RowsPointer<T> make_quantized(const Source& rows, Centre origin, double step, Measure measure,
+                              double scale, PerRow moved, int threads) {
+  require(measure == Measure::squared_euclidean || measure == Measure::manhattan,
+          "levels need the Euclidean or the Manhattan distance");
+  return quantized_rows<T>(rows, {view(origin, roundable_width(rows)), step}, measure, scale,
+                           view(moved, rows.rows), threads);
 }
 
 void bind_integers(nb::module_& module) {
@@ -82,11 +117,15 @@ void bind_integers(nb::module_& module) {
   module.attr("LEVELS_PER_WORD") = kLevelsPerWord;
   module.attr("INT16_LENGTH") = kInt16Length;
   module.def(
-      "int16_rows", [](const Array2<const float>& values) { return int16_rows(roundable(values)); },
-      "values"_a.noconvert(), WithoutGil());
+      "int16_rows",
+      [](const Source& rows, Centre centre, double scale, PerRow norms, int threads) {
+        return int16_rows(rows, view(centre, roundable_width(rows)), scale, view(norms, rows.rows),
+                          threads);
+      },
+      "rows"_a, "centre"_a, "scale"_a, "norms"_a.noconvert(), "threads"_a, WithoutGil());
   const auto bind_quantized = [&](const char* name, auto make) {
-    module.def(name, make, "values"_a, "origin"_a, "step"_a, "scale"_a, "moved"_a.noconvert(),
-               WithoutGil());
+    module.def(name, make, "rows"_a, "origin"_a, "step"_a, "measure"_a, "scale"_a,
+               "moved"_a.noconvert(), "threads"_a, WithoutGil());
   };
   bind_quantized("quantized_rows32", &make_quantized<float>);
   bind_quantized("quantized_rows64", &make_quantized<double>);
@@ -118,18 +157,8 @@ void bind_rows(nb::module_& module) {
   bind_enums(module);
   bind_precision<float>(module, "Rows32");
   bind_precision<double>(module, "Rows64");
+  bind_dense(module);
   bind_integers(module);
-  module.def(
-      "to_float32",
-      [](const Array2<const double>& array, const Array1<const double>& centre, double scale,
-         const Array2<float>& out, const Array1<double>& norms,
-         const Array1<double>& rounding_bound) {
-        const Matrix<const double> rows = view(array);
-        to_float32(rows, view(centre, rows.columns), scale, view(out, rows.rows, rows.columns),
-                   view(norms, rows.rows), view(rounding_bound, rows.rows));
-      },
-      "rows"_a, "centre"_a, "scale"_a, "out"_a.noconvert(), "norms"_a.noconvert(),
-      "rounding_bound"_a.noconvert(), WithoutGil());
   module.def(
       "sparse_rows",
       [](IndexArray offsets, IndexArray features, Array1<const double> values, Measure measure,

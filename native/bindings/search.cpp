@@ -5,6 +5,8 @@
 #include "bindings/bind.hpp"
 #include "neighbors/distinct.hpp"
 #include "reduce/top_k.hpp"
+#include "simd/buffer.hpp"
+#include "threads.hpp"
 #include "tree/kd_tree.hpp"
 
 namespace kinlearn {
@@ -17,33 +19,54 @@ struct HeldRequest {
   Index k, limit;
   IndexArray counts;
   Gauge gauge;
+  Array1<const double> radii;
 
-  Request for_rows(Index size) const {
+  Request for_rows(Index size, Index queries) const {
     require(size > 0, "there are no rows to search");
     require(1 <= k && k <= limit && limit <= Index{1} << 48, "k must lie between 1 and the limit");
     require(gauge.power >= 1 && gauge.factor > 0 && gauge.noise >= 0, "the gauge is out of range");
-    return {k, limit, view(counts, size), gauge};
+    return {k, limit, view(counts, size), gauge, view(radii, radii.size() ? queries : 0)};
   }
 };
 
 template <class T>
-auto join(const Parts& parts, std::vector<T> Neighborhoods::* field) {
-  std::size_t size = 0;
-  for (const Neighborhoods& part : parts) size += (part.*field).size();
-  T* const data = new T[size];
-  const nb::capsule owner(data, [](void* held) noexcept { delete[] static_cast<T*>(held); });
-  T* to = data;
-  for (const Neighborhoods& part : parts) to = std::ranges::copy(part.*field, to).out;
-  return nb::ndarray<nb::numpy, T, nb::ndim<1>>(data, {size}, owner);
+auto to_numpy(Buffer<T> items, std::size_t size) {
+  auto* const held = new Buffer<T>(std::move(items));
+  const nb::capsule owner(held, [](void* own) noexcept { delete static_cast<Buffer<T>*>(own); });
+  return nb::ndarray<nb::numpy, T, nb::ndim<1>>(held->data(), {size}, owner);
 }
 
-nb::tuple run(auto search) {
-  const Parts parts = [&] {
+// Runs a search, and joins its parts.
+nb::tuple run(int threads, auto search) {
+  Buffer<Index> sizes, rows;
+  Buffer<double> reaches, distances;
+  std::vector<Index> lists{0}, entries{0};
+  {
     const nb::gil_scoped_release released;
-    return search();
-  }();
-  return nb::make_tuple(join(parts, &Neighborhoods::sizes), join(parts, &Neighborhoods::reaches),
-                        join(parts, &Neighborhoods::rows), join(parts, &Neighborhoods::distances));
+    const Parts parts = search();
+    for (const Neighborhoods& part : parts) {
+      lists.push_back(lists.back() + part.sizes.size());
+      entries.push_back(entries.back() + part.rows.size());
+    }
+    sizes = Buffer<Index>(lists.back()), reaches = Buffer<double>(lists.back());
+    rows = Buffer<Index>(entries.back()), distances = Buffer<double>(entries.back());
+    parallel_for(parts.size(), threads_for(8.0 * entries.back(), threads), [&](Index p) {
+      std::ranges::copy(parts[p].sizes, sizes.data() + lists[p]);
+      std::ranges::copy(parts[p].reaches, reaches.data() + lists[p]);
+      std::ranges::copy(parts[p].rows, rows.data() + entries[p]);
+      std::ranges::copy(parts[p].distances, distances.data() + entries[p]);
+    });
+  }
+  return nb::make_tuple(
+      to_numpy(std::move(sizes), lists.back()), to_numpy(std::move(reaches), lists.back()),
+      to_numpy(std::move(rows), entries.back()), to_numpy(std::move(distances), entries.back()));
+}
+
+template <class T>
+void distinct(const IndexArray& offsets, const Array1<const T>& values, const Array1<Index>& out,
+              int threads) {
+  const auto rows = ragged(offsets, view(values));
+  number_distinct(rows, view(out, rows.size()), threads);
 }
 
 Side side(const Rows<double>& rows, const IndexArray& ids) {
@@ -53,9 +76,9 @@ Side side(const Rows<double>& rows, const IndexArray& ids) {
 nb::tuple plain(const Rows<double>& reference, const IndexArray& ids, const Rows<double>& queries,
                 const IndexArray& columns, const HeldRequest& request, int threads) {
   require_comparable(reference, queries);
-  return run([&] {
-    return scan(side(reference, ids), side(queries, columns), request.for_rows(reference.size()),
-                threads);
+  return run(threads, [&] {
+    return scan(side(reference, ids), side(queries, columns),
+                request.for_rows(reference.size(), queries.size()), threads);
   });
 }
 
@@ -73,9 +96,9 @@ nb::tuple screened(const Rows<double>& reference, const IndexArray& ids,
   const Screen<T> screen{{reference_sketch, view(reference_offsets, reference.size())},
                          {query_sketch, view(query_offsets, queries.size())},
                          scale};
-  return run([&] {
+  return run(threads, [&] {
     return screened_scan(side(reference, ids), side(queries, columns), screen,
-                         request.for_rows(reference.size()), threads);
+                         request.for_rows(reference.size(), queries.size()), threads);
   });
 }
 
@@ -108,9 +131,9 @@ void bind_tree(nb::module_& module) {
       .def("search",
            [](const KdTree& tree, Queries queries, const IndexArray& ids,
               const HeldRequest& request, int threads) {
-             return run([&] {
+             return run(threads, [&] {
                return search(tree, queries_for(tree, queries), indices_below(ids, queries.shape(0)),
-                             request.for_rows(std::ssize(tree.rows)), threads);
+                             request.for_rows(std::ssize(tree.rows), queries.shape(0)), threads);
              });
            })
       .def(
@@ -119,7 +142,7 @@ void bind_tree(nb::module_& module) {
              const HeldRequest& request) {
             return count_leaves(tree, queries_for(tree, queries),
                                 indices_below(ids, queries.shape(0)),
-                                request.for_rows(std::ssize(tree.rows)));
+                                request.for_rows(std::ssize(tree.rows), queries.shape(0)));
           },
           WithoutGil());
 }
@@ -132,21 +155,19 @@ void bind_search(nb::module_& module) {
       .def(
           "__init__",
           [](HeldRequest* request, Index k, Index limit, IndexArray counts, double power,
-             double factor,
-             double noise) { new (request) HeldRequest{k, limit, counts, {power, factor, noise}}; },
-          "k"_a, "limit"_a, "counts"_a, "power"_a, "factor"_a, "noise"_a);
+             double factor, double noise, Array1<const double> radii) {
+            new (request) HeldRequest{k, limit, counts, {power, factor, noise}, radii};
+          },
+          "k"_a, "limit"_a, "counts"_a, "power"_a, "factor"_a, "noise"_a, "radii"_a);
   bind_tree(module);
   module.def("scan", &plain);
   module.def("screened_scan", &screened<float>);
   module.def("screened_scan", &screened<double>);
-  module.def(
-      "number_distinct",
-      [](const IndexArray& offsets, const Array1<const double>& values, const Array1<Index>& out,
-         int threads) {
-        const auto rows = ragged(offsets, view(values));
-        number_distinct(rows, view(out, rows.size()), threads);
-      },
-      "offsets"_a, "values"_a, "out"_a.noconvert(), "threads"_a, WithoutGil());
+  const auto out = "out"_a.noconvert();
+  module.def("number_distinct", &distinct<double>, "offsets"_a, "values"_a, out, "threads"_a,
+             WithoutGil());
+  module.def("number_distinct", &distinct<float>, "offsets"_a, "values"_a, out, "threads"_a,
+             WithoutGil());
 }
 
 }  // namespace kinlearn

@@ -10,16 +10,26 @@ namespace {
 
 std::uint64_t mix(std::uint64_t bits) { return (bits ^ bits >> 32) * 0x9E3779B97F4A7C15; }
 
-std::uint64_t hash(std::span<const double> row) {
-  std::uint64_t state = 1;
+// Four chains run side by side, since each step waits for a multiplication.
+template <class T>
+std::uint64_t hash(std::span<const T> row) {
   // Adding 0 turns -0 into 0.
-  for (double value : row) state = mix(state + std::bit_cast<std::uint64_t>(value + 0.0));
+  const auto bits = [&](Index k) { return std::bit_cast<std::uint64_t>(row[k] + 0.0); };
+  std::uint64_t states[] = {1, 2, 3, 4};
+  Index k = 0;
+  for (; k + 4 <= std::ssize(row); k += 4) {
+    for (int i = 0; i < 4; ++i) states[i] = mix(states[i] + bits(k + i));
+  }
+  std::uint64_t state = 1;
+  for (int i = 0; i < 4 && k > 0; ++i) state = mix(state + states[i]);
+  for (; k < std::ssize(row); ++k) state = mix(state + bits(k));
   return mix(state);
 }
 
 }  // namespace
 
-void number_distinct(Ragged<const double> rows, std::span<Index> numbers, int threads) {
+template <class T>
+void number_distinct(Ragged<const T> rows, std::span<Index> numbers, int threads) {
   constexpr Index kChunk = 1024, kLookAhead = 16;
   const Index size = rows.size();
   std::vector<std::uint64_t> hashes(size + kLookAhead);
@@ -44,5 +54,8 @@ void number_distinct(Ragged<const double> rows, std::span<Index> numbers, int th
     numbers[i] = table[slot] == i ? distinct++ : numbers[table[slot]];
   }
 }
+
+template void number_distinct(Ragged<const float>, std::span<Index>, int);
+template void number_distinct(Ragged<const double>, std::span<Index>, int);
 
 }  // namespace kinlearn

@@ -6,6 +6,7 @@
 namespace kinlearn {
 
 // Gives equal rows the same number, counting from 0 in order of first appearance.
-void number_distinct(Ragged<const double> rows, std::span<Index> numbers, int threads);
+template <class T>
+void number_distinct(Ragged<const T> rows, std::span<Index> numbers, int threads);
 
 }  // namespace kinlearn

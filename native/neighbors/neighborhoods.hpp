@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "index.hpp"
@@ -21,15 +22,31 @@ struct Gauge {
   double distance(double key) const {
     return factor * (power == 1 ? key : power == 2 ? std::sqrt(key) : std::pow(key, 1 / power));
   }
+
+  // A little more than any key that gives this distance.
+  double key_above(double distance) const {
+    return std::pow(distance / factor * (1 + 1e-14), power) * (1 + 1e-14) + 1e-320;
+  }
 };
 
 // Asks for the rows that fewer than `k` rows are strictly closer than, where row `i` stands for
-// `counts[i]` identical ones. A list is cut at `limit` entries, which is at least `k`.
+// `counts[i]` identical ones. A list is cut at `limit` entries, which is at least `k`. With
+// `radii`, it also ends at its query's radius, and then may have fewer than `k` rows.
 struct Request {
   Index k;
   Index limit;
   Indices counts;
   Gauge gauge;
+  std::span<const double> radii;
+
+  double radius(Index query) const {
+    return radii.empty() ? std::numeric_limits<double>::infinity() : radii[query];
+  }
+
+  // A guess at the length of a list.
+  Index typical_size() const {
+    return std::min<Index>({k, std::ssize(counts), radii.empty() ? k : 256});
+  }
 };
 
 // One list for each query, stored end to end, each in order of (distance, row).
@@ -40,7 +57,7 @@ struct Neighborhoods {
   std::vector<double> distances;
 
   void reserve(Index queries, const Request& request) {
-    const Index pairs = queries * std::min(request.k, std::ssize(request.counts));
+    const Index pairs = queries * request.typical_size();
     sizes.reserve(queries);
     reaches.reserve(queries);
     rows.reserve(pairs);

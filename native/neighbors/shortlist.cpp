@@ -18,7 +18,13 @@ Shortlist::Shortlist(const Request& request)
       tie_(std::pow(kStrictly, -1.01 * request.gauge.power)),
       tracks_keys_(request.k <= kMostTracked),
       smallest_(tracks_keys_ ? request.k : 1),
-      entries_(2 * std::min(request.k, std::ssize(request.counts)) + 48) {}
+      entries_(2 * request.typical_size() + 48) {}
+
+void Shortlist::absorb(const Shortlist& other) {
+  for (const Entry entry : std::span(other.entries_).first(other.size_)) {
+    if (entry.key <= bound_) offer(entry.key, entry.row);
+  }
+}
 
 void Shortlist::make_room() {
   prune();
@@ -81,6 +87,8 @@ std::optional<double> Shortlist::move_to(Neighborhoods& found) {
   // Two keys may give one distance, and then the rows decide.
   if (!std::is_sorted(list.begin(), list.end())) std::sort(list.begin(), list.end());
 
+  while (size_ > 0 && list[size_ - 1].key > radius_) --size_;
+
   Index size = 0, rows = 0;
   while (size < size_ && rows < request_.k) rows += request_.counts[list[size++].row];
   const double reach = rows < request_.k ? kInfinity<double> : list[size - 1].key;
@@ -88,9 +96,12 @@ std::optional<double> Shortlist::move_to(Neighborhoods& found) {
 
   found.sizes.push_back(size);
   found.reaches.push_back(reach);
-  for (const Entry& entry : list.first(size)) {
-    found.rows.push_back(entry.row);
-    found.distances.push_back(entry.key);
+  const Index start = std::ssize(found.rows);
+  found.rows.resize(start + size);
+  found.distances.resize(start + size);
+  for (Index i = 0; i < size; ++i) {
+    found.rows[start + i] = list[i].row;
+    found.distances[start + i] = list[i].key;
   }
   const double bound = bound_;
   clear();
@@ -99,7 +110,7 @@ std::optional<double> Shortlist::move_to(Neighborhoods& found) {
 
 void Shortlist::clear() {
   size_ = 0;
-  bound_ = guess_ = kInfinity<double>;
+  bound_ = guess_ = radius_ = kInfinity<double>;
   smallest_.clear();
 }
 

@@ -64,6 +64,20 @@ class Shortlist {
     if (tracks_keys_) tighten(smallest_.take(key) * tie_);
   }
 
+  // Brings the bound of a long list up to date.
+  void settle() {
+    if (!tracks_keys_ && size_ >= request_.k) prune();
+  }
+
+  // Offers all that is still in the other list.
+  void absorb(const Shortlist& other);
+
+  // Before any offer, ends the list at this distance.
+  void end_at(double radius) {
+    radius_ = radius;
+    if (radius < kInfinity<double>) tighten(request_.gauge.key_above(radius));
+  }
+
   // Before any offer, bets that the bound will end up below `key`.
   void guess(double key) { tighten(guess_ = key); }
 
@@ -95,7 +109,7 @@ class Shortlist {
   std::vector<Entry> entries_, unsorted_;
   std::vector<Index> ends_;  // of the buckets, while sorting
   Index size_ = 0;
-  double bound_ = kInfinity<double>, guess_ = kInfinity<double>;
+  double bound_ = kInfinity<double>, guess_ = kInfinity<double>, radius_ = kInfinity<double>;
 };
 
 }  // namespace kinlearn

@@ -10,20 +10,33 @@ template <class T>
 void store_block(const Rows<T>& reference, Indices ids, const Rows<T>& queries, Indices columns,
                  Matrix<T> out, int threads);
 
-// out[i][j] = K(i, j), computing only one triangle.
+// out[i][j] = K(ids[i], ids[j]), computing only one triangle.
 template <class T>
-void store_square(const Rows<T>& rows, Matrix<T> out, int threads);
+void store_square(const Rows<T>& rows, Indices ids, Matrix<T> out, int threads);
 
 // out[i] = K(i, i), rounded exactly as in any block.
 template <class T>
 void store_diagonal(const Rows<T>& rows, std::span<T> out, int threads);
 
-// Several sums over the same rows: out[m][c] = Σ_k weights[m][k] K(rows[m][k], c), for every query.
-// Each list of rows is sorted. A kernel value is computed once, however many sums use it.
+// The weights of rows in several sums. The rows are cut into runs at `offsets`, and a row `r` of
+// run `i` has the weight `values[r][j]` in sum `sums[i][j]`. `values` may have further columns.
 template <class T>
-void shared_sums(const Rows<T>& reference, Ragged<const Index> rows,
-                 std::span<const double> weights, const Rows<T>& queries, Matrix<double> out,
+struct Weights {
+  Indices offsets;
+  Matrix<const T> values;
+  Matrix<const Index> sums;
+};
+
+// out[m][c] = starts[m] + Σ weight K(r, c). A kernel value is computed once, for all its sums.
+template <class T>
+void shared_sums(const Rows<T>& reference, const Weights<T>& weights,
+                 std::span<const double> starts, const Rows<T>& queries, Matrix<double> out,
                  int threads);
+
+// As `separate_sums` with the sources as targets, computing only one triangle.
+template <class T>
+void symmetric_sums(const Rows<T>& rows, Ragged<const Index> lists, std::span<const double> weights,
+                    std::span<double> out, int threads);
 
 // Independent sums: out[b][j] = Σ_k weights[b][k] K(sources[b][k], targets[b][j]).
 template <class T>

@@ -16,14 +16,13 @@ void store_block(const Rows<T>& reference, Indices ids, const Rows<T>& queries, 
 }
 
 template <class T>
-void store_square(const Rows<T>& rows, Matrix<T> out, int threads) {
-  const std::vector<Index> all = count_to(rows.size());
+void store_square(const Rows<T>& rows, Indices ids, Matrix<T> out, int threads) {
   threads = threads_for(rows, 0.5 * out.rows * out.rows, threads);
   // Tasks differ in length, so there are many. The longest come first.
   const Index width = panel_width(rows, out.rows, 8 * threads);
   parallel_for(divide_up(out.rows, width), threads, [&](Index panel) {
     const Index left = panel * width;
-    const Indices below = Indices(all).subspan(left), some = slice(below, 0, width);
+    const Indices below = ids.subspan(left), some = slice(below, 0, width);
     sweep(rows, below, rows, some, [&](Index first, Matrix<const T> strip) {
       const Index top = left + first;
       for (Index r = 0; r < strip.rows; ++r)
@@ -55,8 +54,8 @@ template void store_block(const Rows<float>&, Indices, const Rows<float>&, Indic
                           int);
 template void store_block(const Rows<double>&, Indices, const Rows<double>&, Indices,
                           Matrix<double>, int);
-template void store_square(const Rows<float>&, Matrix<float>, int);
-template void store_square(const Rows<double>&, Matrix<double>, int);
+template void store_square(const Rows<float>&, Indices, Matrix<float>, int);
+template void store_square(const Rows<double>&, Indices, Matrix<double>, int);
 template void store_diagonal(const Rows<float>&, std::span<float>, int);
 template void store_diagonal(const Rows<double>&, std::span<double>, int);
 

@@ -11,23 +11,42 @@
 
 namespace kinlearn {
 
-// Packs `columns` of the queries, and calls `reduce(first, strip)` for successive strips, in which
-// row `r` holds the values of `reference[ids[first + r]]`.
-template <class T, class Reducer>
-void sweep(const Rows<T>& reference, Indices ids, const Rows<T>& queries, Indices columns,
-           Reducer&& reduce) {
-  const Index height = std::min(reference.workload().strip_rows, std::ssize(ids));
-  if (height == 0) return;
-  const Index stride = strip_stride<T>(columns.size());
-  const Index strips_per_checkpoint = 1 + 1e7 / (height * stride * (1 + reference.workload().cost));
-  const auto panel = queries.pack(columns);
-  const Buffer<T> strip(height * stride);
-  for (Index first = 0, done = 0; first < std::ssize(ids); first += height) {
-    const Indices some = slice(ids, first, height);
-    panel->compare(reference, some, strip.data());
-    reduce(first, Matrix<const T>{strip.data(), std::ssize(some), stride});
-    if (++done % strips_per_checkpoint == 0) checkpoint();
+// Some queries, packed once for any number of passes.
+template <class T>
+class Sweeper {
+ public:
+  Sweeper(const Rows<T>& reference, const Rows<T>& queries, Indices columns, Index most_rows)
+      : reference_(reference),
+        height_(std::clamp<Index>(most_rows, 1, reference.workload().strip_rows)),
+        stride_(strip_stride<T>(columns.size())),
+        strips_per_checkpoint_(1 + 1e7 / (height_ * stride_ * (1 + reference.workload().cost))),
+        panel_(queries.pack(columns)),
+        strip_(height_ * stride_) {}
+
+  // Calls `reduce(first, strip)` for successive strips, in which row `r` holds the values of
+  // `reference[ids[first + r]]`.
+  void operator()(Indices ids, auto&& reduce) {
+    for (Index first = 0; first < std::ssize(ids); first += height_) {
+      const Indices some = slice(ids, first, height_);
+      panel_->compare(reference_, some, strip_.data());
+      reduce(first, Matrix<const T>{strip_.data(), std::ssize(some), stride_});
+      if (++done_ % strips_per_checkpoint_ == 0) checkpoint();
+    }
   }
+
+ private:
+  const Rows<T>& reference_;
+  const Index height_, stride_, strips_per_checkpoint_;
+  const std::unique_ptr<Panel<T>> panel_;
+  const Buffer<T> strip_;
+  Index done_ = 0;
+};
+
+// One pass.
+template <class T>
+void sweep(const Rows<T>& reference, Indices ids, const Rows<T>& queries, Indices columns,
+           auto&& reduce) {
+  if (!ids.empty()) Sweeper(reference, queries, columns, std::ssize(ids))(ids, reduce);
 }
 
 // The threads to use for this many values.

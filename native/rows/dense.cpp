@@ -32,6 +32,15 @@ inline void transpose(Vec<T> (&square)[kLanes<T>]) {
   if constexpr (Block > 1) transpose<T, Block / 2>(square);
 }
 
+// Where the rows are: in a matrix of their own type, or in a source that must be widened.
+template <class T>
+struct Storage {
+  Matrix<const T> values;
+  Source source = {};
+
+  bool is_direct() const { return source.rows == 0; }
+};
+
 template <class T, class M>
 class DenseRows;
 
@@ -39,24 +48,40 @@ class DenseRows;
 template <class T, class M>
 class DensePanel final : public Panel<T> {
   static constexpr Index kBand = kStripPadding<T>, kWidth = kLanes<T>;
+  static constexpr Index kLoneVectors = divide_up(kDenseStripRows, kWidth);
+  static constexpr Index kLoneRows = kLoneVectors * kWidth;
 
  public:
-  DensePanel(Matrix<const T> values, Indices ids, M measure)
-      : features_(values.columns),
+  DensePanel(const Storage<T>& storage, Indices ids, M measure)
+      : features_(storage.values.columns),
         stride_(strip_stride<T>(ids.size())),
-        packed_(stride_ * features_),
+        is_lone_(std::is_floating_point_v<T> && ids.size() == 1),
+        packed_((is_lone_ ? 1 : stride_) * features_),
         measure_(measure) {
+    if (is_lone_) {
+      std::copy_n(pointers<1>(storage, ids, 0)[0], features_, packed_.data());
+      return;
+    }
     for (Index c = 0; c < stride_; c += kWidth) {
-      pack(pointers<kWidth>(values, ids, c), pointers<kWidth>(values, ids, c + kWidth), column(c));
+      const Pointers<kWidth> rows = pointers<kWidth>(storage, ids, c);
+      pack(rows, storage.is_direct() ? pointers<kWidth>(storage, ids, c + kWidth) : rows,
+           column(c));
     }
   }
 
   void compare(const Rows<T>& rows, Indices ids, T* strip) override {
-    const Matrix<const T> values = static_cast<const DenseRows<T, M>&>(rows).values;
+    const Storage<T>& storage = static_cast<const DenseRows<T, M>&>(rows).storage;
     const Index count = std::ssize(ids);
-    if (count == 1) return cross<1>({values[ids[0]]}, 1, strip);
-    for (Index r = 0; r < count; r += kTileRows) {
-      cross<kTileRows>(pointers<kTileRows>(values, ids, r), count - r, strip + r * stride_);
+    if (is_lone_) {
+      for (Index r = 0; r < count; r += kLoneRows) {
+        cross_lone(pointers<kLoneRows>(storage, ids, r), count - r, strip + r * stride_);
+      }
+      return;
+    }
+    if (count == 1) return cross<1, 1>(pointers<1>(storage, ids, 0), 1, strip);
+    for (Index r = 0; r < count; r += kDenseStripRows) {
+      cross<kDenseStripRows, kTileRows>(pointers<kDenseStripRows>(storage, ids, r), count - r,
+                                        strip + r * stride_);
     }
   }
 
@@ -66,10 +91,21 @@ class DensePanel final : public Panel<T> {
 
   // Past the end the last row repeats, so that edges need no loop of their own.
   template <int Count>
-  static Pointers<Count> pointers(Matrix<const T> values, Indices ids, Index first) {
+  Pointers<Count> pointers(const Storage<T>& storage, Indices ids, Index first) {
+    const auto id = [&](Index i) { return ids[std::min(first + i, std::ssize(ids) - 1)]; };
     Pointers<Count> rows;
-    for (Index i = 0; i < Count; ++i)
-      rows[i] = values[ids[std::min(first + i, std::ssize(ids) - 1)]];
+    if constexpr (std::is_same_v<T, double>) {
+      if (!storage.is_direct()) {
+        if (n_widened_ < Count) widened_ = Buffer<T>((n_widened_ = Count) * features_);
+        for (Index i = 0; i < Count; ++i) {
+          const bool repeats = i > 0 && id(i) == id(i - 1);
+          if (!repeats) storage.source.read(id(i), &widened_[i * features_], id(i + Count));
+          rows[i] = repeats ? rows[i - 1] : &widened_[i * features_];
+        }
+        return rows;
+      }
+    }
+    for (Index i = 0; i < Count; ++i) rows[i] = storage.values[id(i)];
     return rows;
   }
 
@@ -96,20 +132,62 @@ class DensePanel final : public Panel<T> {
     }
   }
 
-  // Compares a few rows, of which `count` are real, with the whole panel.
-  template <int Height>
-  void cross(const Pointers<Height>& rows, Index count, T* strip) const {
+  // Compares a few rows, of which `count` are real, with the whole panel. All of them meet a band
+  // while it is in the cache.
+  template <int Count, int Height>
+  void cross(const Pointers<Count>& rows, Index count, T* strip) const {
+    const auto tiles = [&]<int Vectors>(Index c) {
+      for (Index r = 0; r < std::min<Index>(Count, count); r += Height) {
+        tile<Height, Vectors>(&rows[r], count - r, column(c), strip + r * stride_ + c);
+      }
+    };
     Index c = 0;
     for (; c + kTileVectors * kWidth <= stride_; c += kTileVectors * kWidth) {
-      tile<Height, kTileVectors>(rows, count, column(c), strip + c);
+      tiles.template operator()<kTileVectors>(c);
     }
     if constexpr (kTileVectors * kWidth > kBand) {
-      for (; c < stride_; c += kWidth) tile<Height, 1>(rows, count, column(c), strip + c);
+      if (c + 2 * kWidth <= stride_) tiles.template operator()<2>(c), c += 2 * kWidth;
+      if (c < stride_) tiles.template operator()<1>(c);
+    }
+  }
+
+  // One column would fill one lane, so the rows take the lanes. The sums run in the same order.
+  void cross_lone(const Pointers<kLoneRows>& rows, Index count, T* strip) const {
+    Vec<T> totals[kLoneVectors] = {};
+    for (Index first = 0; first < features_; first += kFeatureRun) {
+      Vec<T> run[kLoneVectors] = {};
+      const Index last = std::min(first + kFeatureRun, features_);
+      Index k = first;
+      for (; k + kWidth <= last; k += kWidth) {
+#pragma GCC unroll 3
+        for (int v = 0; v < kLoneVectors; ++v) {
+          Vec<T> square[kWidth];
+#pragma GCC unroll 16
+          for (int i = 0; i < kWidth; ++i) square[i] = load(rows[v * kWidth + i] + k);
+          transpose<T>(square);
+#pragma GCC unroll 16
+          for (int i = 0; i < kWidth; ++i) {
+            run[v] = measure_.add(run[v], square[i], broadcast(packed_[k + i]));
+          }
+        }
+      }
+      for (; k < last; ++k) {
+        for (int v = 0; v < kLoneVectors; ++v) {
+          Vec<T> feature{};
+          for (int i = 0; i < kWidth; ++i) feature[i] = rows[v * kWidth + i][k];
+          run[v] = measure_.add(run[v], feature, broadcast(packed_[k]));
+        }
+      }
+      for (int v = 0; v < kLoneVectors; ++v)
+        totals[v] = first ? M::merge(totals[v], run[v]) : run[v];
+    }
+    for (Index r = 0; r < std::min(count, kLoneRows); ++r) {
+      std::fill_n(strip + r * kBand, kBand, totals[r / kWidth][r % kWidth]);
     }
   }
 
   template <int Height, int Vectors>
-  void tile(const Pointers<Height>& rows, Index count, const T* packed, T* out) const {
+  void tile(const T* const* rows, Index count, const T* packed, T* out) const {
     constexpr int per_band = kBand / kWidth;
     Index first = 0;
     do {
@@ -146,56 +224,67 @@ class DensePanel final : public Panel<T> {
   }
 
   const Index features_, stride_;
+  const bool is_lone_;
   const Buffer<T> packed_;
   const M measure_;
+  Buffer<T> widened_;
+  Index n_widened_ = 0;
 };
 
 template <class T, class M>
 class DenseRows final : public Rows<T> {
  public:
-  DenseRows(Matrix<const T> values, M measure) : values(values), measure_(measure) {}
+  DenseRows(const Storage<T>& storage, M measure) : storage(storage), measure_(measure) {}
 
-  Index size() const override { return values.rows; }
+  Index size() const override { return storage.values.rows; }
 
   Workload workload() const override {
-    const Index fit = kPanelBytes / sizeof(T) / std::max<Index>(values.columns, 1);
+    const Index fit = kPanelBytes / sizeof(T) / std::max<Index>(storage.values.columns, 1);
     const Index columns = std::clamp<Index>(fit, 1, kMaxPanelColumns * 4 / sizeof(T));
     const Index step = std::max(kStripPadding<T>, kTileVectors * kLanes<T>);
-    return {kDenseStripRows, round_up(columns, step), values.columns * M::cost};
+    return {kDenseStripRows, round_up(columns, step), storage.values.columns * M::cost};
   }
 
   bool comparable(const Rows<T>& other) const override {
     const auto* twin = dynamic_cast<const DenseRows*>(&other);
-    return twin && twin->values.columns == values.columns;
+    return twin && twin->storage.values.columns == storage.values.columns;
   }
 
   std::unique_ptr<Panel<T>> pack(Indices ids) const override {
-    return std::make_unique<DensePanel<T, M>>(values, ids, measure_);
+    return std::make_unique<DensePanel<T, M>>(storage, ids, measure_);
   }
 
-  const Matrix<const T> values;
+  const Storage<T> storage;
 
  private:
   const M measure_;
 };
 
+template <class T>
+RowsPointer<T> measured(const Storage<T>& storage, Measure measure, double p) {
+  return measures::visit(measure, p, [&]<class M>(M chosen) -> RowsPointer<T> {
+    return std::make_unique<DenseRows<T, M>>(storage, chosen);
+  });
+}
+
 }  // namespace
 
-template <class T>
-RowsPointer<T> dense_rows(Matrix<const T> values, Measure measure, double p) {
-  return measures::visit(measure, p, [&]<class M>(M chosen) -> RowsPointer<T> {
-    return std::make_unique<DenseRows<T, M>>(values, chosen);
-  });
+RowsPointer<double> dense_rows(const Source& source, Measure measure, double p) {
+  const Matrix<const double> values{source.wide, source.rows, source.columns()};
+  return measured<double>({values, source.is_plain() ? Source{} : source}, measure, p);
+}
+
+RowsPointer<float> dense_rows(Matrix<const float> values, Measure measure, double p) {
+  return measured<float>({values}, measure, p);
 }
 
 template <class Dot>
 RowsPointer<Word> word_rows(Matrix<const Word> words) {
-  return std::make_unique<DenseRows<Word, Dot>>(words, Dot{});
+  return std::make_unique<DenseRows<Word, Dot>>(Storage<Word>{words}, Dot{});
 }
 
 template RowsPointer<Word> word_rows<ShortDot>(Matrix<const Word>);
 template RowsPointer<Word> word_rows<ByteDot>(Matrix<const Word>);
-template RowsPointer<float> dense_rows(Matrix<const float>, Measure, double);
-template RowsPointer<double> dense_rows(Matrix<const double>, Measure, double);
+template RowsPointer<Word> word_rows<ByteOverlap>(Matrix<const Word>);
 
 }  // namespace kinlearn

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "rows/rows.hpp"
+#include "rows/source.hpp"
 
 namespace kinlearn {
 
@@ -28,17 +29,17 @@ constexpr Index kDenseStripRows = 12;
 // A panel should stay in the second-level cache.
 constexpr Index kPanelBytes = 320 * 1024;
 
-template <class T>
-RowsPointer<T> dense_rows(Matrix<const T> values, Measure measure, double p);
+RowsPointer<double> dense_rows(const Source& source, Measure measure, double p);
+RowsPointer<float> dense_rows(Matrix<const float> values, Measure measure, double p);
 
 // out = (rows - centre) * scale, rounded once. `norms` gets the sum of each rounded row's squares.
 // Summing a·b errs by at most 2^-24 sqrt(rounding_bound[a] rounding_bound[b]).
-void to_float32(Matrix<const double> rows, std::span<const double> centre, double scale,
-                Matrix<float> out, std::span<double> norms, std::span<double> rounding_bound);
+void to_float32(const Source& rows, std::span<const double> centre, double scale, Matrix<float> out,
+                std::span<double> norms, std::span<double> rounding_bound, int threads);
 
 // The dot product, skipping zeros. Unlike the others, it keeps its own copy of the values.
 template <class T>
-RowsPointer<T> skipping_rows(Matrix<const T> values);
+RowsPointer<T> skipping_rows(const Source& source);
 
 // Each row's features are sorted and distinct.
 RowsPointer<double> sparse_rows(Ragged<const Index> features, std::span<const double> values,

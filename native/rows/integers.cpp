@@ -8,78 +8,94 @@
 namespace kinlearn {
 namespace {
 
-// Returns what 1 stands for. A row too short or too long for floats becomes a row of zeros.
-float round_to_shorts(const float* row, std::span<std::int16_t> rounded) {
-  double squares = 0;
-  for (double value : std::span(row, rounded.size())) squares += value * value;
-  if (!(1e-60 < squares && squares < 1e60)) return std::ranges::fill(rounded, 0), 0;
+// A double this large has no room for a fraction.
+Vec<double> nearest_whole(Vec<double> values) { return values + 0x1.8p52 - 0x1.8p52; }
+
+// Σ term(vector), over a whole number of vectors.
+double sum_of(std::span<const double> row, auto term) {
+  Vec<double> total{};
+  for (Index k = 0; k < std::ssize(row); k += kLanes<double>) total += term(load(&row[k]));
+  return fold(total, std::plus{});
+}
+
+Vec<double> square(Vec<double> values) { return values * values; }
+
+// Rounds in place, and returns what 1 stands for. A row too short or too long for floats becomes a
+// row of zeros.
+float round_to_shorts(std::span<double> row, double squares) {
+  if (!(1e-60 < squares && squares < 1e30)) return std::ranges::fill(row, 0), 0;
   const float unit = std::sqrt(squares) / kInt16Length;
-  const double zoom = 1.0 / unit;
-  // A cast rounds down only what is positive.
-  std::transform(row, row + rounded.size(), rounded.begin(),
-                 [=](double value) { return Word(value * zoom + 32'768.5) - 32'768; });
+  for (Index k = 0; k < std::ssize(row); k += kLanes<double>) {
+    store(&row[k], nearest_whole(load(&row[k]) * (1.0 / unit)));
+  }
   return unit;
 }
 
-// Rounds a whole number of vectors in place, and returns how far that moved them.
-double round_to_levels(std::span<double> steps) {
-  Vec<double> squares{};
+// Rounds in place, and returns the length of the move by the Euclidean or the Manhattan distance.
+double round_to_levels(std::span<double> steps, bool euclidean) {
+  Vec<double> moves{};
   for (Index k = 0; k < std::ssize(steps); k += kLanes<double>) {
     const Vec<double> exact = load(&steps[k]);
-    // A double this large has no room for a fraction.
-    const Vec<double> level = min(max(exact, Vec<double>{}), broadcast(255.0)) + 0x1p52 - 0x1p52;
-    squares += (exact - level) * (exact - level);
+    const Vec<double> level = nearest_whole(min(max(exact, Vec<double>{}), broadcast(255.0)));
+    moves += euclidean ? square(exact - level) : abs(exact - level);
     store(&steps[k], level);
   }
   // Counting in steps has itself rounded each value three times.
-  return std::sqrt(fold(squares, std::plus{})) * (1 + 1e-9) + std::sqrt(steps.size()) * 0x1p-43;
+  const double total = fold(moves, std::plus{}), count = steps.size();
+  return euclidean ? std::sqrt(total) * (1 + 1e-9) + std::sqrt(count) * 0x1p-43
+                   : total * (1 + 1e-9) + count * 0x1p-43;
+}
+
+// Both distances are own(a) + own(b) - 2 cross(a, b): squares and products, or sums and overlaps.
+template <class T, class Cross>
+RowsPointer<T> on_levels(const Source& source, Levels levels, double scale, std::span<double> moved,
+                         int threads) {
+  constexpr bool euclidean = std::is_same_v<Cross, ByteDot>;
+  const auto decode = [factor = T(scale)](Word cross, Word a, Word b) {
+    return factor * T((a - cross) + (b - cross));
+  };
+  using Quantized = WordRows<T, Cross, Word, decltype(decode)>;
+  auto rows = std::make_unique<Quantized>(source.rows, source.columns(), decode);
+  const auto encode = [&](Index r, std::span<double> row) {
+    moved[r] = round_to_levels(row, euclidean);
+    const Word sum = sum_of(row, std::identity{});
+    rows->packed[r] = euclidean ? sum_of(row, square) : sum;
+    // The streamed row's term makes up for the bias in a product.
+    rows->streamed[r] = rows->packed[r] - (euclidean ? 2 * ByteDot::bias * sum : 0);
+    rows->fill(r, row.first(source.columns()));
+  };
+  for_each_shifted_row(source, levels.origin, 1 / levels.step, threads, encode);
+  return rows;
 }
 
 }  // namespace
 
 const Index kLevelsPerWord = sizeof(Word) / sizeof(ByteDot::Integer);
 
-RowsPointer<float> int16_rows(Matrix<const float> values) {
-  const auto decode = [](Word dot, float a, float b) { return dot * b * a; };
+RowsPointer<float> int16_rows(const Source& source, std::span<const double> centre, double scale,
+                              std::span<double> norms, int threads) {
+  const auto decode = [](Word dot, float a, float b) { return dot * (a * b); };
   using Rounded = WordRows<float, ShortDot, float, decltype(decode)>;
-  auto rows = std::make_unique<Rounded>(values.rows, values.columns, decode);
-  std::vector<std::int16_t> shorts(values.columns);
-  for (Index r = 0; r < values.rows; ++r) {
-    rows->streamed[r] = rows->packed[r] = round_to_shorts(values[r], shorts);
-    rows->fill(r, shorts);
-  }
+  auto rows = std::make_unique<Rounded>(source.rows, source.columns(), decode);
+  for_each_shifted_row(source, centre, scale, threads, [&](Index r, std::span<double> row) {
+    norms[r] = sum_of(row, square);
+    rows->streamed[r] = rows->packed[r] = round_to_shorts(row, norms[r]);
+    rows->fill(r, row.first(source.columns()));
+  });
   return rows;
 }
 
 template <class T>
-RowsPointer<T> quantized_rows(Matrix<const double> values, Levels levels, double scale,
-                              std::span<double> moved) {
-  // ‖a - b‖² = ‖a‖² + ‖b‖² - 2 a·b. The streamed row's term makes up for the bias in `dot`.
-  const auto decode = [factor = T(scale)](Word dot, Word a, Word b) {
-    return factor * T((a - dot) + (b - dot));
-  };
-  using Quantized = WordRows<T, ByteDot, Word, decltype(decode)>;
-  auto rows = std::make_unique<Quantized>(values.rows, values.columns, decode);
-  const auto in_steps = [origin = levels.origin, zoom = 1 / levels.step](double value) {
-    return (value - origin) * zoom;
-  };
-  std::vector<double> steps(round_up(values.columns, kLanes<double>));
-  std::vector<ByteDot::Integer> bytes(values.columns);
-  for (Index r = 0; r < values.rows; ++r) {
-    std::transform(values[r], values[r + 1], steps.begin(), in_steps);
-    moved[r] = round_to_levels(steps);
-    std::copy_n(steps.begin(), values.columns, bytes.begin());
-    Word sum = 0, squares = 0;
-    for (Word level : bytes) sum += level, squares += level * level;
-    rows->packed[r] = squares;
-    rows->streamed[r] = squares - 2 * ByteDot::bias * sum;
-    rows->fill(r, bytes);
-  }
-  return rows;
+RowsPointer<T> quantized_rows(const Source& source, Levels levels, Measure measure, double scale,
+                              std::span<double> moved, int threads) {
+  return measure == Measure::manhattan
+             ? on_levels<T, ByteOverlap>(source, levels, scale, moved, threads)
+             : on_levels<T, ByteDot>(source, levels, scale, moved, threads);
 }
 
-template RowsPointer<float> quantized_rows(Matrix<const double>, Levels, double, std::span<double>);
-template RowsPointer<double> quantized_rows(Matrix<const double>, Levels, double,
-                                            std::span<double>);
+template RowsPointer<float> quantized_rows(const Source&, Levels, Measure, double,
+                                           std::span<double>, int);
+template RowsPointer<double> quantized_rows(const Source&, Levels, Measure, double,
+                                            std::span<double>, int);
 
 }  // namespace kinlearn

@@ -1,7 +1,7 @@
 // Dense rows rounded to small integers.
 #pragma once
 
-#include "rows/rows.hpp"
+#include "rows/engine.hpp"
 
 namespace kinlearn {
 
@@ -17,22 +17,25 @@ constexpr Index kMostIntegerColumns = 1 << 14;
 
 constexpr double kInt16Length = 32'000;
 
-// Each row is scaled to `kInt16Length` and rounded to 16 bits. Their values are dot products, and
-// those of rows that are not finite have no meaning.
-RowsPointer<float> int16_rows(Matrix<const float> values);
+// Each (row - centre) * scale is brought to `kInt16Length` and rounded to 16 bits. Their values are
+// dot products, and those of rows that are not finite have no meaning. `norms` gets each sum of
+// squares before rounding.
+RowsPointer<float> int16_rows(const Source& source, std::span<const double> centre, double scale,
+                              std::span<double> norms, int threads);
 
 // How many levels one lane multiplies at once.
 extern const Index kLevelsPerWord;
 
-// The values origin + i step, for i from 0 to 255.
+// In column k, the values origin[k] + i step, for i from 0 to 255.
 struct Levels {
-  double origin, step;
+  std::span<const double> origin;
+  double step;
 };
 
 // Each value is rounded to the nearest level, which moves row `r` by at most `moved[r]` steps.
-// Their values are `scale` times the squared distance in steps.
+// Their values are `scale` times the squared Euclidean or the Manhattan distance, in steps.
 template <class T>
-RowsPointer<T> quantized_rows(Matrix<const double> values, Levels levels, double scale,
-                              std::span<double> moved);
+RowsPointer<T> quantized_rows(const Source& source, Levels levels, Measure measure, double scale,
+                              std::span<double> moved, int threads);
 
 }  // namespace kinlearn

@@ -21,13 +21,15 @@ class SkippingRows final : public Rows<T> {
   };
 
  public:
-  explicit SkippingRows(Matrix<const T> values) : width_(values.columns), offsets_(1, 0) {
+  explicit SkippingRows(const Source& source) : width_(source.columns()), offsets_(1, 0) {
     std::vector<Entry> row(width_ + 1);
-    for (Index r = 0; r < values.rows; ++r) {
+    std::vector<double> values(width_);
+    for (Index r = 0; r < source.rows; ++r) {
+      source.read(r, values.data(), r);
       auto end = row.begin();
       for (Index k = 0; k < width_; ++k) {
-        *end = {k, values[r][k]};
-        end += values[r][k] != 0;
+        *end = {k, static_cast<T>(values[k])};
+        end += values[k] != 0;
       }
       entries_.insert(entries_.end(), row.begin(), end);
       offsets_.push_back(entries_.size());
@@ -105,11 +107,11 @@ class SkippingRows final : public Rows<T> {
 }  // namespace
 
 template <class T>
-RowsPointer<T> skipping_rows(Matrix<const T> values) {
-  return std::make_unique<SkippingRows<T>>(values);
+RowsPointer<T> skipping_rows(const Source& source) {
+  return std::make_unique<SkippingRows<T>>(source);
 }
 
-template RowsPointer<float> skipping_rows(Matrix<const float>);
-template RowsPointer<double> skipping_rows(Matrix<const double>);
+template RowsPointer<float> skipping_rows(const Source&);
+template RowsPointer<double> skipping_rows(const Source&);
 
 }  // namespace kinlearn

@@ -43,6 +43,14 @@ struct ByteDot : measures::Summed {
 struct ByteDot : ShortDot {};
 #endif
 
+// Σ min(a, b), for the same integers: the dot product of the lesser ones with ones.
+struct ByteOverlap : ByteDot {
+  Words add(Words total, Words a, Words b) const {
+    const Vec<Integer> least = min(Vec<Integer>(a), Vec<Integer>(b));
+    return ByteDot::add(total, Words(least), Words(Vec<Integer>{} + Integer(bias + 1)));
+  }
+};
+
 // The dense tile, on words.
 template <class Dot>
 RowsPointer<Word> word_rows(Matrix<const Word> words);
@@ -61,9 +69,13 @@ class WordRows final : public Rows<T> {
         dots_(word_rows<Dot>({words_.data(), size, width_})),
         decode_(decode) {}
 
-  void fill(Index row, std::span<const Integer> integers) {
+  // Rows may be filled on several threads.
+  void fill(Index row, std::span<const double> whole_numbers) {
+    typedef Integer Aliased __attribute__((may_alias));
     words_[(row + 1) * width_ - 1] = 0;
-    std::memcpy(&words_[row * width_], integers.data(), integers.size_bytes());
+    Aliased* const to = reinterpret_cast<Aliased*>(&words_[row * width_]);
+    for (Index k = 0; k < std::ssize(whole_numbers); ++k)
+      to[k] = static_cast<Word>(whole_numbers[k]);
   }
 
   Index size() const override { return dots_->size(); }

@@ -1,7 +1,9 @@
 // Uninitialised memory that starts on a cache line.
 #pragma once
 
+#if defined(__linux__)
 #include <sys/mman.h>
+#endif
 
 #include <memory>
 #include <new>
@@ -13,7 +15,9 @@ namespace kinlearn {
 template <class T>
 class Buffer {
  public:
-  explicit Buffer(Index size = 0) : data_(static_cast<T*>(operator new(size * sizeof(T), kLine))) {
+  Buffer() = default;
+
+  explicit Buffer(Index size) : data_(static_cast<T*>(operator new(size * sizeof(T), kLine))) {
     ask_for_huge_pages(size * sizeof(T));
   }
 

@@ -25,21 +25,36 @@ constexpr auto kExp2Series = [] {
 template <class V>
 inline V exp2(V x) {
   using T = Lane<V>;
-  using Bits = typename VectorOf<std::make_unsigned_t<Lane<Mask<T>>>>::type;
   constexpr int mantissa = std::numeric_limits<T>::digits - 1;
   constexpr T lowest = std::numeric_limits<T>::min_exponent + 2 * mantissa;
+  const auto series = [](V fraction) {
+    V sum = broadcast(kExp2Series<T>.back());
+#pragma GCC unroll 16
+    for (int k = std::ssize(kExp2Series<T>) - 2; k >= 0; --k) {
+      sum = multiply_add(sum, fraction, broadcast(kExp2Series<T>[k]));
+    }
+    return sum;
+  };
+#if defined(__AVX512F__)
+  constexpr int nearest = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
+  if constexpr (sizeof(T) == 4) {
+    const V fraction = _mm512_maskz_reduce_ps(0xffff, x, nearest);
+    const auto in_range = _mm512_cmp_ps_mask(x, broadcast(lowest), _CMP_GT_OQ);
+    return _mm512_maskz_scalef_ps(in_range, series(fraction), x - fraction);
+  } else {
+    const V fraction = _mm512_maskz_reduce_pd(0xff, x, nearest);
+    const auto in_range = _mm512_cmp_pd_mask(x, broadcast(lowest), _CMP_GT_OQ);
+    return _mm512_maskz_scalef_pd(in_range, series(fraction), x - fraction);
+  }
+#else
+  using Bits = typename VectorOf<std::make_unsigned_t<Lane<Mask<T>>>>::type;
   // Adding this rounds to a whole number, and leaves that number in the lowest bits.
   constexpr T rounder = T(1.5) * T(Index{1} << mantissa);
-
   const V rounded = x + rounder;
-  const V fraction = x - (rounded - rounder);
-  V sum = broadcast(kExp2Series<T>.back());
-#pragma GCC unroll 16
-  for (int k = std::ssize(kExp2Series<T>) - 2; k >= 0; --k) {
-    sum = multiply_add(sum, fraction, broadcast(kExp2Series<T>[k]));
-  }
+  const V sum = series(x - (rounded - rounder));
   const Bits scaled = std::bit_cast<Bits>(sum) + (std::bit_cast<Bits>(rounded) << mantissa);
   return std::bit_cast<V>(scaled & std::bit_cast<Bits>(x > lowest));
+#endif
 }
 
 // log2(x), for a normal, positive x. With x = m 2^e and m near 1, it sums the series of
@@ -52,7 +67,8 @@ inline V log2(V x) {
   constexpr T rounder = T(1.5) * T(Index{1} << mantissa);
 
   const Bits bits = std::bit_cast<Bits>(x);
-  const Bits whole = (bits - std::bit_cast<Bits>(broadcast(std::numbers::sqrt2_v<T> / 2))) >> mantissa;
+  const Bits whole =
+      (bits - std::bit_cast<Bits>(broadcast(std::numbers::sqrt2_v<T> / 2))) >> mantissa;
   const V near_one = std::bit_cast<V>(bits - (whole << mantissa));
   const V exponent = std::bit_cast<V>(whole + std::bit_cast<Bits>(broadcast(rounder))) - rounder;
   const V ratio = (near_one - 1) / (near_one + 1), square = ratio * ratio;

@@ -32,11 +32,12 @@ class BlockMatrix {
     if (wanted.size() > 1) checkpoint();
   }
 
-  void compute_all(int threads) {
+  void compute_all(bool by_symmetry, int threads) {
     used_ = ids_.size();
     slots_ = count_to(used_);
     const Matrix<T> out{values_.data(), used_, stride_};
     for (Index i = 0; i < used_; ++i) std::fill(out[i] + used_, out[i] + stride_, T{});
+    if (by_symmetry) return store_square(rows_, ids_, out, threads);
     store_block(rows_, ids_, rows_, ids_, out, threads);
   }
 

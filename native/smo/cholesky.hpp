@@ -15,26 +15,32 @@ namespace kinlearn {
 template <class T>
 class Cholesky {
   static constexpr Index kTileRows = 4, kVectors = kRegisters / 8, kBand = kVectors * kLanes<T>;
+  static constexpr Index kStride = 64;
   using BandRow = Vec<T>[kVectors];
 
  public:
   // `entry(i, j)` gives A.
-  Cholesky(Index size, auto entry)
+  Cholesky(Index size, int threads, auto entry)
       : size_(size), padded_(round_up(size, kBand)), u_(padded_ * (padded_ + kBand) / 2) {
-    for (Index i = 0; i < padded_; ++i) {
-      for (Index left = i / kBand * kBand; left < padded_; left += kBand) {
-        T* const own = row(i, left);
-        const Index count = i < size ? std::min(kBand, size - left) : 0;
-        for (Index c = 0; c < count; ++c) own[c] = entry(i, left + c);
-        for (Index c = count; c < kBand; ++c) own[c] = i == left + c;
+    const Index bands = padded_ / kBand;
+    threads = threads_for(0.1 * size * size * size, threads);
+    parallel_for(bands, threads, [&](Index band) {
+      for (Index i = band * kBand; i < (band + 1) * kBand; ++i) {
+        for (Index left = band * kBand; left < padded_; left += kBand) {
+          T* const own = row(i, left);
+          const Index count = i < size ? std::min(kBand, size - left) : 0;
+          for (Index c = 0; c < count; ++c) own[c] = entry(i, left + c);
+          for (Index c = count; c < kBand; ++c) own[c] = i == left + c;
+        }
       }
-    }
-    for (Index left = 0; left < padded_ && definite_; left += kBand) {
-      for (Index top = 0; top < left + kBand; top += kTileRows) factor_tile(top, left);
-      for (Index i = 0; i < kBand; ++i) {
-        for (Index j = 0; j < i; ++j) row(left + i, left)[j] = row(left + j, left)[i];
-      }
-      checkpoint();
+    });
+    // A few bands are finished in turn, and then their rows in all later bands at once.
+    for (Index top = 0; top < padded_ && definite_; top += kStride) {
+      const Index end = std::min(top + kStride, padded_);
+      for (Index left = top; left < end; left += kBand) finish_band(top, left);
+      parallel_for((padded_ - end) / kBand, threads, [&](Index band) {
+        for (Index i = top; i < end; i += kTileRows) factor_tile(i, end + band * kBand);
+      });
     }
   }
 
@@ -80,6 +86,13 @@ class Cholesky {
     return solved;
   }
 
+  void finish_band(Index first, Index left) {
+    for (Index top = first; top < left + kBand; top += kTileRows) factor_tile(top, left);
+    for (Index i = 0; i < kBand; ++i) {
+      for (Index j = 0; j < i; ++j) row(left + i, left)[j] = row(left + j, left)[i];
+    }
+  }
+
   void factor_tile(Index top, Index left) {
     BandRow rest[kTileRows];
     std::memcpy(rest, row(top, left), sizeof rest);
@@ -89,7 +102,7 @@ class Cholesky {
     for (Index i = top; i < top + kTileRows; ++i) {
       T* const own = row(i, left);
       for (Index k = top; k < i; ++k) subtract_row(own, at(k, i), row(k, left));
-      definite_ &= at(i, i) > 0;
+      if (i >= left) definite_ &= at(i, i) > 0;
       const T scale = 1 / (i < left ? at(i, i) : std::sqrt(at(i, i)));
       for (Index c = 0; c < kBand; c += kLanes<T>) store(own + c, load(own + c) * scale);
     }

@@ -34,7 +34,7 @@ void subtract_multiple(double* __restrict from, double factor, const double* __r
 // Factors K + ridge, in the space where the last variable is minus the sum of the others. The ridge
 // outweighs the rounding in K, and turns a flat direction into a long step.
 template <class T>
-Cholesky<T> factorise(const FreeProblem<T>& problem) {
+Cholesky<T> factorise(const FreeProblem<T>& problem, int threads) {
   const Index last = problem.slope.size() - 1;
   double scale = 0;
   Vector border(last + 1);
@@ -43,7 +43,7 @@ Cholesky<T> factorise(const FreeProblem<T>& problem) {
     border[i] = problem.kernel(last, i);
   }
   const double ridge = 2 * std::numeric_limits<T>::epsilon() * std::sqrt(last) * scale;
-  return {last, [&](Index i, Index j) {
+  return {last, threads, [&](Index i, Index j) {
             const double reduced = (problem.kernel(i, j) - border[j]) - (border[i] - border[last]);
             return reduced + (i == j ? 2 : 1) * ridge;
           }};
@@ -76,9 +76,11 @@ void add_orthonormal(std::vector<Vector>& basis, Vector x) {
 }
 
 // Makes exact what rounding leaves nearly so: held variables stay, and the others add up to 0.
-void keep_feasible(Vector& direction, const Vector& moves, Index moving) {
-  const double excess = dot(direction.data(), moves.data(), moves.size()) / moving;
-  for (Index i = 0; i < std::ssize(moves); ++i) direction[i] = (direction[i] - excess) * moves[i];
+void keep_feasible(Vector& direction, const Vector& moves, Index first, Index end) {
+  const double moving = dot(moves.data() + first, moves.data() + first, end - first);
+  const double excess =
+      dot(direction.data() + first, moves.data() + first, end - first) / std::max(moving, 1.0);
+  for (Index i = first; i < end; ++i) direction[i] = (direction[i] - excess) * moves[i];
 }
 
 // The variable that first meets a bound, and how much of the whole step that takes.
@@ -104,9 +106,9 @@ Stop first_stop(const FreeProblem<T>& problem, const Vector& change, const Vecto
 }  // namespace
 
 template <class T>
-Vector newton_step(const FreeProblem<T>& problem) {
+Vector newton_step(const FreeProblem<T>& problem, int threads) {
   const Index size = problem.slope.size();
-  const Cholesky<T> factor = factorise(problem);
+  const Cholesky<T> factor = factorise(problem, threads);
   if (!factor.definite()) return {};
 
   Vector remaining(size - 1), change(size);
@@ -115,10 +117,17 @@ Vector newton_step(const FreeProblem<T>& problem) {
   std::vector<Vector> held;
   Vector moves(size, 1);  // 0 once a variable is held
 
-  for (Index moving = size; moving > 1; --moving) {
+  if (0 < problem.split && problem.split < size) {
+    Vector first_side(size - 1);
+    std::fill_n(first_side.begin(), problem.split, 1);
+    add_orthonormal(held, factor.forward(first_side));
+    remove_component(remaining, held.back());
+  }
+  while (std::ssize(held) < size - 1) {
     Vector direction = factor.backward(remaining);
     direction.push_back(-std::reduce(direction.begin(), direction.end()));
-    keep_feasible(direction, moves, moving);
+    keep_feasible(direction, moves, 0, problem.split);
+    keep_feasible(direction, moves, problem.split, size);
     const auto [first, length] = first_stop(problem, change, direction);
     subtract_multiple(change.data(), -length, direction.data(), size);
     if (first < 0) break;
@@ -133,7 +142,7 @@ Vector newton_step(const FreeProblem<T>& problem) {
   return change;
 }
 
-template Vector newton_step(const FreeProblem<float>&);
-template Vector newton_step(const FreeProblem<double>&);
+template Vector newton_step(const FreeProblem<float>&, int);
+template Vector newton_step(const FreeProblem<double>&, int);
 
 }  // namespace kinlearn

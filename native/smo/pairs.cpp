@@ -1,6 +1,7 @@
 // Sequential minimal optimisation with second-order pair selection (Fan, Chen and Lin, 2005).
 #include "smo/pairs.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "smo/block_matrix.hpp"
@@ -10,6 +11,8 @@ namespace kinlearn {
 namespace {
 
 constexpr Index kStepsBetweenChecks = 256;
+// The matrix of a block this small is one or two panels, and quickest made in one pass.
+constexpr Index kFewVariables = 128;
 
 template <class T>
 struct Largest {
@@ -17,9 +20,10 @@ struct Largest {
   Index place;
 };
 
-// The largest of the values that `vector_at` gives, a vector at a time. The first of equals wins.
+// For each lane, the largest of the values that `vector_at` gives, a vector at a time, and its
+// place.
 template <class T>
-Largest<T> find_largest(Index size, auto vector_at) {
+std::pair<Vec<T>, Mask<T>> largest_by_lane(Index size, auto vector_at) {
   Vec<T> highest = broadcast(-kInfinity<T>);
   Mask<T> places{}, next{};
   for (int lane = 0; lane < kLanes<T>; ++lane) next[lane] = lane;
@@ -28,8 +32,15 @@ Largest<T> find_largest(Index size, auto vector_at) {
     const Vec<T> before = std::exchange(highest, max(vector_at(t), highest));
     places = highest != before ? next : places;
   }
+  return {highest, places};
+}
+
+// The largest of them all. The first of equals wins.
+template <class T>
+Largest<T> find_largest(Index size, auto vector_at) {
+  const auto [highest, places] = largest_by_lane<T>(size, vector_at);
   const T value = highest_lane(highest);
-  return {value, lowest_lane(highest == value ? places : next)};
+  return {value, lowest_lane(highest == value ? places : Mask<T>{} + Lane<Mask<T>>(size))};
 }
 
 // One block. Coefficients stay in float64, but slopes are kept in the precision of the kernel
@@ -39,38 +50,50 @@ template <class T>
 class PairLoop {
  public:
   PairLoop(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
-           const Variables& variables, const PairRules& rules)
+           const Variables& variables, const PairRules& rules, int threads)
       : matrix(rows, ids),
         v_(variables),
         rules_(rules),
+        threads_(threads),
+        sides_(variables.sides()),
+        split_(variables.offsets[1] - variables.offsets[0]),
         size_(ids.size()),
         stride_(strip_stride<T>(size_)),
         strip_rows_(rows.workload().cost < rules.strips_from_cost ? 1 : rows.workload().strip_rows),
-        level_(middle_level()),
-        drift_(stride_),
-        rise_(stride_),
-        fall_(stride_),
-        diagonal_(stride_) {
+        levels_{middle_level(0, split_), middle_level(split_, size_)},
+        memory_(stride_ * (3 + 2 * sides_)),
+        drift_(memory_.data()),
+        known_(drift_ + stride_),
+        diagonal_(known_ + stride_) {
     for (Index i = 0; i < stride_; ++i) {
-      drift_[i] = 0;
+      drift_[i] = known_[i] = 0;
       diagonal_[i] = i < size_ ? diagonal[ids[i]] : 0;
-      rise_[i] = -kInfinity<T>;
-      fall_[i] = kInfinity<T>;
-      if (i < size_) set(i, v_.coef[i]);
     }
+    for (Index side = 0; side < sides_; ++side) {
+      std::fill_n(rises(side), stride_, -kInfinity<T>);
+      std::fill_n(falls(side), stride_, kInfinity<T>);
+    }
+    for (Index i = 0; i < size_; ++i) set(i, v_.coef[i]);
+    turn_to(0);
   }
 
+  // The sides take turns, until none can move.
   Index solve(double goal, Index most) {
     const std::vector<double> start(v_.coef.begin(), v_.coef.end());
     Largest<T> rising = highest_rise();
-    Index steps = 0, last_newton = 0;
-    while (steps < most && rising.value > -kInfinity<T>) {
+    Index steps = 0, last_newton = 0, side = 0;
+    for (Index idle = 0; steps < most && idle < sides_;) {
       const Index i = rising.place;
-      const Partner partner = best_partner(i, rising.value);
-      if (!(partner.violation > goal)) break;
-      const double step =
-          move(i, partner.place, steps < rules_.exact_steps ? 1 : rules_.overrelaxation);
-      if (step == 0) break;
+      const Partner partner =
+          rising.value > -kInfinity<T> ? best_partner(i, rising.value) : Partner{};
+      const double stretch = steps < rules_.exact_steps ? 1 : rules_.overrelaxation;
+      const double step = partner.violation > goal ? move(i, partner.place, stretch) : 0;
+      turn_to(side = sides_ - 1 - side);
+      if (step == 0) {
+        if (++idle < sides_) rising = highest_rise();
+        continue;
+      }
+      idle = 0;
       rising = update_scores(row(i), row(partner.place), step);
       if (++steps % kStepsBetweenChecks != 0) continue;
       checkpoint();
@@ -93,9 +116,14 @@ class PairLoop {
     T violation;
   };
 
-  double middle_level() const {
+  // A variable's slopes are infinite on the side that it is not on.
+  T* rises(Index side) const { return diagonal_ + stride_ * (1 + 2 * side); }
+  T* falls(Index side) const { return rises(side) + stride_; }
+  void turn_to(Index side) { rise_ = rises(side), fall_ = falls(side); }
+
+  double middle_level(Index first, Index end) const {
     double top = -Variables::kBlocked, bottom = Variables::kBlocked;
-    for (Index i = 0; i < size_; ++i) {
+    for (Index i = first; i < end; ++i) {
       top = max(top, v_.score[i] + v_.rise_offset(i));
       bottom = min(bottom, v_.score[i] + v_.fall_offset(i));
     }
@@ -149,8 +177,9 @@ class PairLoop {
 
   void set(Index i, double coef) {
     v_.coef[i] = coef;
-    rise_[i] = v_.score[i] - level_ + v_.rise_offset(i);
-    fall_[i] = v_.score[i] - level_ + v_.fall_offset(i);
+    const Index side = i >= split_;
+    rises(side)[i] = v_.score[i] - levels_[side] + v_.rise_offset(i);
+    falls(side)[i] = v_.score[i] - levels_[side] + v_.fall_offset(i);
   }
 
   std::vector<Index> free_variables() const {
@@ -168,14 +197,15 @@ class PairLoop {
   }
 
   void move_together(Indices free) {
-    FreeProblem<T> problem{{}, free, {}, {}, {}};
+    FreeProblem<T> problem{{}, free, {},
+                           {}, {},   std::ranges::lower_bound(free, split_) - free.begin()};
     for (Index i : free) {
       problem.rows.push_back(row(i));
-      problem.slope.push_back(drift_[i] + rise_[i]);
+      problem.slope.push_back(drift_[i] + rises(i >= split_)[i]);
       problem.least.push_back(v_.floor(i) - v_.coef[i]);
       problem.most.push_back(v_.ceiling(i) - v_.coef[i]);
     }
-    const std::vector<double> change = newton_step(problem);
+    const std::vector<double> change = newton_step(problem, threads_);
     const std::vector<double> total = sum_rows(problem.rows, change);
     double gain = 0;
     for (Index k = 0; k < std::ssize(change); ++k) {
@@ -208,20 +238,25 @@ class PairLoop {
     return matrix[i];
   }
 
-  // Fills the strip with the rows most likely to be needed next: the worst violators on i's side.
+  // Fills the strip with rows that are likely to be needed next: bad violators on i's side.
   [[gnu::noinline]] void compute_rows_with(Index i) {
     wanted_.assign(1, i);
-    if (strip_rows_ > 1) {
-      const bool rises = rise_[i] > -kInfinity<T>;
-      const auto urgency = [&](Index t) {
-        return rises ? drift_[t] + rise_[t] : -(drift_[t] + fall_[t]);
-      };
-      for (Index t = 0; t < size_; ++t) {
-        if (t != i && !matrix.has(t) && urgency(t) > -kInfinity<T>) wanted_.push_back(t);
+    known_[i] = kInfinity<T>;
+    const bool rises = rise_[i] > -kInfinity<T>;
+    for (Index before = 0; before < std::ssize(wanted_) && std::ssize(wanted_) < strip_rows_;) {
+      before = std::ssize(wanted_);
+      const auto [urgency, places] = largest_by_lane<T>(stride_, [&](Index t) {
+        const Vec<T> drift = load(&drift_[t]);
+        return (rises ? drift + load(&rise_[t]) : -(drift + load(&fall_[t]))) - load(&known_[t]);
+      });
+      std::array<std::pair<T, Index>, kLanes<T>> best;
+      for (int lane = 0; lane < kLanes<T>; ++lane) best[lane] = {-urgency[lane], places[lane]};
+      std::ranges::sort(best);
+      for (const auto& [key, place] : best) {
+        if (!(key < kInfinity<T>) || std::ssize(wanted_) == strip_rows_) break;
+        wanted_.push_back(place);
+        known_[place] = kInfinity<T>;
       }
-      const auto end = wanted_.begin() + std::min(strip_rows_, std::ssize(wanted_));
-      std::ranges::partial_sort(wanted_.begin() + 1, end, wanted_.end(), std::greater{}, urgency);
-      wanted_.erase(end, wanted_.end());
     }
     matrix.compute(wanted_);
   }
@@ -231,12 +266,13 @@ class PairLoop {
   void settle_scores(const std::vector<double>& start) {
     std::vector<const T*> rows;
     std::vector<double> change;
+    rows.reserve(size_ + 3), change.reserve(size_ + 3);
     for (Index i = 0; i < size_; ++i) {
       if (v_.coef[i] == start[i]) continue;
       rows.push_back(row(i));
       change.push_back(v_.coef[i] - start[i]);
     }
-    const std::vector<double> total = sum_rows(rows, change);
+    const std::vector<double> total = sum_rows(std::move(rows), std::move(change));
     for (Index i = 0; i < size_; ++i) v_.score[i] -= total[i];
   }
 
@@ -259,9 +295,12 @@ class PairLoop {
 
   const Variables v_;
   const PairRules& rules_;
-  const Index size_, stride_, strip_rows_;
-  const double level_;
-  const Buffer<T> drift_, rise_, fall_, diagonal_;
+  const int threads_;
+  const Index sides_, split_, size_, stride_, strip_rows_;
+  const double levels_[2];
+  const Buffer<T> memory_;
+  T *const drift_, *const known_, *const diagonal_;  // `known_` is infinite once a row is computed
+  const T *rise_, *fall_;                            // of the side whose turn it is
   std::vector<Index> wanted_;
   double stopped_share_ = rules_.first_stopped_share;  // as the last Newton step left it
 };
@@ -270,30 +309,44 @@ class PairLoop {
 
 template <class T>
 void update_pairs(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
-                  const Variables& all, std::span<const double> goals, std::span<Index> steps,
-                  const PairRules& rules, bool eager, int threads) {
-  const Ragged<const Index> blocks{all.offsets, ids};
+                  const Variables& all, Index sides, std::span<const double> goals,
+                  std::span<Index> steps, const PairRules& rules, bool eager, int threads) {
+  const Index blocks = steps.size();
+  const auto size_of = [&](Index b) {
+    return all.offsets[(b + 1) * sides] - all.offsets[b * sides];
+  };
+  std::vector<Index> waiting;
   double values = 0;
-  for (Index b = 0; b < blocks.size(); ++b) values += std::pow(blocks[b].size(), 2);
+  for (Index b = 0; b < blocks; ++b) {
+    if (steps[b] > 0) waiting.push_back(b), values += double(size_of(b)) * size_of(b);
+  }
   threads = threads_for(rows, values, threads);
-
-  eager &= std::ranges::count_if(steps, [](Index most) { return most > 0; }) == 1;
-
-  parallel_for(blocks.size(), eager ? 1 : threads, [&](Index b) {
-    const Index first = all.offsets[b], size = blocks[b].size();
-    if (steps[b] <= 0) return;
+  // The largest go first, so that no thread is left with one at the end.
+  if (threads > 1) std::ranges::sort(waiting, std::greater{}, size_of);
+  const int helpers = waiting.size() == 1 ? threads : 1;
+  const bool by_symmetry = rows.workload().cost >= rules.symmetry_from_cost;
+  parallel_for(waiting.size(), threads, [&](Index turn) {
+    const Index b = waiting[turn], first = all.offsets[b * sides], size = size_of(b);
     const auto own = [&](auto items) { return items.subspan(first, size); };
-    PairLoop<T> loop(
-        rows, diagonal, blocks[b],
-        {{}, own(all.score), own(all.coef), own(all.lower), own(all.upper), all.epsilon}, rules);
-    if (eager && threads > 1) loop.matrix.compute_all(threads);
+    const Variables variables{all.offsets.subspan(b * sides, sides + 1),
+                              own(all.score),
+                              own(all.coef),
+                              own(all.lower),
+                              own(all.upper),
+                              all.epsilon};
+    PairLoop<T> loop(rows, diagonal, own(ids), variables, rules, helpers);
+    if (eager && (by_symmetry || helpers > 1 || size <= kFewVariables)) {
+      loop.matrix.compute_all(by_symmetry && size > kFewVariables, helpers);
+    }
     steps[b] = loop.solve(goals[b], steps[b]);
   });
 }
 
 template void update_pairs(const Rows<float>&, std::span<const float>, Indices, const Variables&,
-                           std::span<const double>, std::span<Index>, const PairRules&, bool, int);
+                           Index, std::span<const double>, std::span<Index>, const PairRules&, bool,
+                           int);
 template void update_pairs(const Rows<double>&, std::span<const double>, Indices, const Variables&,
-                           std::span<const double>, std::span<Index>, const PairRules&, bool, int);
+                           Index, std::span<const double>, std::span<Index>, const PairRules&, bool,
+                           int);
 
 }  // namespace kinlearn

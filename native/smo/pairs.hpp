@@ -5,7 +5,7 @@
 //
 // `score` is target - K c. A variable's *rise* is how fast the objective falls as it goes up, and
 // its *fall* is how fast the objective grows as it goes down. At the optimum no rise exceeds any
-// fall.
+// fall. A block may have two *sides*, one after the other, which then each keep their own sum.
 #pragma once
 
 #include <limits>
@@ -16,12 +16,12 @@
 namespace kinlearn {
 
 struct Variables {
-  Indices offsets;  // where each block starts
+  Indices offsets;  // where each side starts
   std::span<double> score, coef;
   std::span<const double> lower, upper;
   double epsilon;
 
-  Index blocks() const { return std::ssize(offsets) - 1; }
+  Index sides() const { return std::ssize(offsets) - 1; }
 
   // What is added to the score to give the rise, or the fall. Infinite where a bound is in the way.
   double rise_offset(Index i) const {
@@ -38,7 +38,7 @@ struct Variables {
   static constexpr double kBlocked = std::numeric_limits<double>::infinity();
 };
 
-// Each variable's rise and fall, and each block's highest rise and lowest fall.
+// Each variable's rise and fall, and each side's highest rise and lowest fall.
 void find_slopes(const Variables& variables, std::span<double> rise, std::span<double> fall,
                  std::span<double> top, std::span<double> bottom);
 
@@ -51,17 +51,17 @@ void mark_extremes(Ragged<const double> values, double sign, std::span<const dou
 struct PairRules {
   double overrelaxation;
   Index exact_steps;
-  double strips_from_cost, step_overhead, first_stopped_share;
+  double strips_from_cost, symmetry_from_cost, step_overhead, first_stopped_share;
   std::vector<double> newton_due, newton_due_per_stop;  // by the number of free variables
 };
 
 // Moves pairs of variables in each block until its highest rise is within `goals` of its lowest
 // fall, or no step is possible. `steps` holds the most to take, and then the number taken.
 // Variable `i` belongs to row `ids[i]`, and `diagonal` has K(r, r) for every row.
-// `eager` says that most variables will move, so that idle threads may as well compute every row.
+// `eager` says that most variables will move, so that every row may as well be computed at once.
 template <class T>
 void update_pairs(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
-                  const Variables& variables, std::span<const double> goals, std::span<Index> steps,
-                  const PairRules& rules, bool eager, int threads);
+                  const Variables& variables, Index sides_per_block, std::span<const double> goals,
+                  std::span<Index> steps, const PairRules& rules, bool eager, int threads);
 
 }  // namespace kinlearn

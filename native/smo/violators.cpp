@@ -10,7 +10,7 @@ void find_slopes(const Variables& v, std::span<double> rise, std::span<double> f
                  std::span<double> top, std::span<double> bottom) {
   constexpr Index lanes = kLanes<double>;
   const Vec<double> epsilon = broadcast(v.epsilon), blocked = broadcast(Variables::kBlocked);
-  for (Index b = 0; b < v.blocks(); ++b) {
+  for (Index b = 0; b < v.sides(); ++b) {
     Vec<double> highest = -blocked, lowest = blocked;
     Index i = v.offsets[b];
     for (; i + lanes <= v.offsets[b + 1]; i += lanes) {

@@ -116,7 +116,9 @@ Index search_some(const KdTree& tree, Matrix<const double> queries, Indices ids,
     std::optional<double> bound;
     for (Index i = 0; i < std::ssize(ids); ++i) {
       if (i + 1 < std::ssize(ids)) __builtin_prefetch(queries[ids[i + 1]]);
-      if (request.k >= kLongList && 6 * misses < i) list.guess(*bound * margin);
+      const bool guesses = request.radii.empty() && request.k >= kLongList && 6 * misses < i;
+      if (guesses) list.guess(*bound * margin);
+      list.end_at(request.radius(ids[i]));
       do {
         leaves += Walker(tree, measure, queries[ids[i]]).visit(0, list);
         bound = list.move_to(found);
@@ -145,7 +147,7 @@ std::vector<Neighborhoods> search(const KdTree& tree, Matrix<const double> queri
                                   const Request& request, int threads) {
   const Index step = std::clamp<Index>(std::ssize(ids) / 16, 1, kQueriesPerTask);
   std::vector<Neighborhoods> parts(divide_up(std::ssize(ids), step));
-  threads = threads_for(300.0 * std::ssize(ids) * tree.columns * request.k, threads);
+  threads = threads_for(300.0 * std::ssize(ids) * tree.columns * request.typical_size(), threads);
   parallel_for(std::ssize(parts), threads, [&](Index task) {
     Neighborhoods found;
     search_some(tree, queries, slice(ids, task * step, step), request, found);

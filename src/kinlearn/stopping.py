@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from kinlearn.data.checks import check_number
+from kinlearn.teams import end_if_dismissed
 
 
 class Stop(IntEnum):
@@ -31,6 +32,8 @@ class Deadline:
         return cls(time.monotonic() + check_number("time_limit", time_limit, above=0))
 
     def passed(self) -> bool:
+        """Every long loop asks this, so it is also where a task that is not wanted ends."""
+        end_if_dismissed()
         return time.monotonic() >= self.at
 
     def seconds_left(self) -> float:

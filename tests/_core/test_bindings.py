@@ -42,7 +42,7 @@ def offsets():
 
 
 def dense(height=3, width=2, measure=DOT):
-    return _core.dense_rows(np.ones((height, width)), measure)
+    return _core.dense_rows(_core.Source(np.ones((height, width))), measure)
 
 
 def like_dense():
@@ -55,11 +55,11 @@ def square():
 
 
 def request():
-    def asking(k=1, limit=2, n_rows=3, power=1):
-        return _core.Request(k, limit, np.ones(n_rows, np.int64), power, 1, 0)
+    def asking(k=1, limit=2, n_rows=3, power=1, n_radii=3):
+        return _core.Request(k, limit, np.ones(n_rows, np.int64), power, 1, 0, np.ones(n_radii))
 
     bad = [asking(k=0), asking(k=3), asking(limit=2**60), asking(n_rows=2), asking(power=0)]
-    return Checked(asking(), bad)
+    return Checked(asking(), [*bad, asking(n_radii=2)])
 
 
 def means(width=3):
@@ -73,15 +73,30 @@ def good_calls():
     variables = [offsets(), three, sized(3), sized(3), sized(3), 0.0]
     sketch = [Checked(dense(), [dense(height=2), dense(width=3)]), sized(3)]
     starts = Checked(np.zeros((3, 3), int), [np.zeros(shape, int) for shape in [(2, 3), (3, 2)]])
-    leveled = [Checked(np.ones((3, 2)), [np.ones((3, n)) for n in (0, 2**15)]), 0, 1, 1, out]
+    source = _core.Source(np.ones((3, 2)))
+    roundable = Checked(source, [_core.Source(np.ones((3, n))) for n in (0, 2**15)])
+    leveled = [roundable, sized(2), 1, Checked(MANHATTAN, [DOT]), 1, out, 1]
+    features = Checked(
+        np.arange(3, dtype=np.int32), [np.array(f, np.int32) for f in ([-1, 0, 1], [0, 1, 3])]
+    )
+    matrix = _core.SparseMatrix(np.arange(4), features.good, three, 3)
+    sums = Checked(
+        np.zeros((2, 2), int), [np.full((2, 2), 2), np.zeros((1, 2), int), np.zeros((2, 3), int)]
+    )
+    weights = Checked(np.ones((3, 2)), [np.ones((2, 2)), np.ones((3, 1))])
     return {
-        "to_float32": [np.ones((3, 2)), sized(2), 1.0, sized(3, 2, dtype=np.float32), out, out],
+        "Source": [np.ones((3, 2)), sized(3)],
+        "SparseMatrix": [offsets(), features, sized(3), 3],
+        "descend_coordinates": [matrix, ids(), *[sized(3)] * 5, 0.0, 1.0, out, sized(4)],
+        "symmetric_sums": [square(), offsets(), ids(), sized(3), out, 1],
+        "tally_duels": [sized(3, 2), *[sized(3, 2)] * 3, 1],
+        "to_float32": [source, sized(2), 1.0, sized(3, 2, dtype=np.float32), out, out, 1],
         "sparse_rows": [offsets(), np.arange(3), sized(3), DOT],
         "function_rows": [np.dot, three, Checked(3, [-1]), Checked(1.0, [-1.0])],
         "distance_rows": [dense(), sized(3)],
         "combined_rows": [dense(), Checked(dense(), [dense(height=2)]), _core.Combination.sum],
         "cached_rows": [square(), three, starts, ids(), ids()],
-        "int16_rows": [Checked(np.ones((3, 2), "f"), [np.ones((1, n), "f") for n in (0, 2**17)])],
+        "int16_rows": [roundable, sized(2), 1.0, out, 1],
         "quantized_rows32": leveled,
         "quantized_rows64": leveled,
         "subsequence_rows": [offsets(), codes, sized(2), Checked(2, [0, 2**60]), 0.5],
@@ -89,7 +104,7 @@ def good_calls():
         "store_block": [dense(), ids(), like_dense(), ids(), sized(3, 3), 1],
         "store_square": [square(), sized(3, 3), 1],
         "store_diagonal": [square(), out, 1],
-        "shared_sums": [dense(), offsets(), ids(), sized(3), like_dense(), sized(2, 3), 1],
+        "shared_sums": [dense(), offsets(), weights, sums, sized(2), like_dense(), sized(2, 3), 1],
         "separate_sums": [square(), offsets(), ids(), sized(3), offsets(), ids(), out, 1],
         "find_slopes": [*variables, out, out, sized(2), sized(2)],
         "mark_extremes": [offsets(), three, 1.0, sized(2), whole(2), sized(3, dtype=bool)],
@@ -98,6 +113,7 @@ def good_calls():
             sized(3),
             ids(),
             *variables,
+            Checked(1, [0, 3]),
             sized(2),
             whole(2),
             costs.pair_rules(),
@@ -116,7 +132,7 @@ def good_calls():
         "scan": [dense(), ids(), like_dense(), ids(), request(), 1],
         "screened_scan": [dense(), ids(), like_dense(), ids(), *sketch, *sketch, 1.0, request(), 1],
         "number_distinct": [offsets(), three, whole(2), 1],
-        "PairRules": [1.5, 256, 64.0, 256.0, 0.15, sized(3), sized(3)],
+        "PairRules": [1.5, 256, 64.0, 128.0, 256.0, 0.15, sized(3), sized(3)],
         "Means": [offsets(), ids(), sized(3), Checked(3, [0, 2])],
         "rank_in_lists": [offsets(), three, whole(3), places],
         "rank_in_table": [np.arange(3), sized(3), np.ones((3, 2)), Checked(0, [-1]), places, 1],
@@ -129,7 +145,14 @@ def good_calls():
 
 
 # These take any array, and what is wrong with a request shows when it is used.
-NOTHING_TO_CHECK = {"dense_rows", "skipping_rows", "matrix_rows", "profiled_rows", "Request"}
+NOTHING_TO_CHECK = {
+    "dense_rows",
+    "skipping_rows32",
+    "skipping_rows64",
+    "matrix_rows",
+    "profiled_rows",
+    "Request",
+}
 TYPES = {"Rows32", "Rows64", "Measure", "Profile", "Combination"}
 
 
@@ -166,7 +189,7 @@ def test_a_tree_says_what_is_wrong():
         (X, first, 1, ones[:2], "wrong length"),
     ]:
         with pytest.raises(ValueError, match=message):
-            tree.search(queries, ids, _core.Request(k, 2, counts, 1, 1, 0), 1)
+            tree.search(queries, ids, _core.Request(k, 2, counts, 1, 1, 0, np.empty(0)), 1)
 
 
 def test_string_rows_say_what_is_wrong():

@@ -67,7 +67,6 @@ def test_graphs_that_cannot_fit_are_refused_with_their_size():
 
 
 def test_a_radius_that_takes_in_every_row_is_refused_before_the_search(monkeypatch):
-    monkeypatch.setattr("kinlearn.neighbors.links.machine_memory", lambda: 10**9)
     monkeypatch.setattr("kinlearn.resources.machine_memory", lambda: 10**9)
     rows = np.random.default_rng(0).random((100_000, 2))
     with pytest.raises(MemoryError, match="10,000,000,000 links"):

@@ -10,8 +10,9 @@ from scipy.spatial.distance import cdist
 from kinlearn import NearestNeighbors, _core
 from kinlearn.backends import backend_for
 from kinlearn.backends.cpu import codecs, costs, loops
-from kinlearn.backends.cpu.search import Tree
+from kinlearn.backends.cpu.search import Scan, Tree
 from kinlearn.backends.cpu.sketches import DenseSketcher
+from kinlearn.kernels import Gaussian
 from kinlearn.search.index import NeighborIndex
 from kinlearn.search.metrics import Minkowski
 
@@ -19,6 +20,11 @@ from kinlearn.search.metrics import Minkowski
 @pytest.fixture(autouse=True)
 def _screen_even_small_scans(monkeypatch):
     monkeypatch.setattr(costs, "SCREEN_OVERHEAD", 0)
+
+
+@pytest.fixture
+def _projecting(monkeypatch):
+    monkeypatch.setattr(costs, "PROJECT_FROM", 1)
 
 
 def assert_nearest(X, queries, k, p=2, **options):
@@ -108,19 +114,23 @@ def test_a_tree_stays_shallow_on_exponential_rows():
 
 
 @pytest.mark.parametrize("offset", [0, 1e9])
+@pytest.mark.usefixtures("_projecting")
 def test_projected_bounds_lose_no_neighbour(offset):
     random = np.random.default_rng(0)
     rows = low_rank(random, 4200, 70) + 0.3 * random.normal(size=(4200, 70)) + offset
     rows[[5, 4150]] *= 1e25
-    assert DenseSketcher(rows[:4100], 1).basis is not None
+    sketcher = DenseSketcher(rows[:4100], "squared_euclidean", 1)
+    assert sketcher.screen(None, 7)
+    assert sketcher.basis is not None
     assert_nearest(rows[:4100], rows[4100:], 7)
 
 
 @pytest.mark.parametrize("width", [3, 200])
+@pytest.mark.usefixtures("_projecting")
 def test_sketches_never_overstate_a_distance(width):
     random = np.random.default_rng(0)
     X = low_rank(random, 4096, width) * 10.0 ** random.integers(-1, 2, (4096, 1))
-    sketcher = DenseSketcher(X, 1)
+    sketcher = DenseSketcher(X, "squared_euclidean", 1)
     rows = np.vstack([X[:200], X[:200] * (1 + 1e-7), X[:50] * 1e-30, X[:50] * 1e10])
     *_, sketch, offsets, scale = sketcher.screen(rows, 1)
     bounds = offsets[:, None].astype(float) - (loops.block(sketch, sketch, 1) - offsets)
@@ -136,7 +146,7 @@ def test_rounded_products_keep_to_their_bound(width, n, monkeypatch):
     random = np.random.default_rng(width)
     rows = np.vstack([np.ones(width), -np.eye(1, width), random.normal(size=(n, width))])
     rows = np.vstack([rows * 10.0 ** random.integers(-12, 13, (n + 2, 1)), np.zeros(width)])
-    held = codecs.Int16().products(rows, 1.0, None, 1.0)(rows)
+    held = codecs.Int16(1).products(rows, 1.0, None, 1.0)(rows)
     errors = np.abs(loops.block(held.rows, held.rows, 1) - rows @ rows.T)
     assert (errors <= np.outer(held.error, held.error) ** 0.5).all()
 
@@ -148,7 +158,7 @@ def test_sketches_are_rounded_unless_that_blurs_clusters(spacing, rounds):
     rows += spacing * rows[random.integers(0, 5, 4200)]
     rows[4100:4130] = rows[:30] = rows[0] + 1e-6 * rows[30:60]
     rows[[70, 4150]] *= 1e25
-    sketch = DenseSketcher(rows[:4100], 1).screen(None, 7)[0]
+    sketch = DenseSketcher(rows[:4100], "squared_euclidean", 1).screen(None, 7)[0]
     assert (sketch.cost < 41) == rounds
     assert_nearest(rows[:4100], rows[4100:], 7)
 
@@ -187,6 +197,81 @@ def test_auto_follows_the_dimension_that_the_rows_fill():
 def test_rows_on_levels_are_screened_as_bytes_and_lose_no_neighbour(stray):
     random = np.random.default_rng(0)
     rows = random.integers(0, 4, (1100, 40)) / 3
-    sketch = DenseSketcher(rows[:1000], 1).screen(None, 5)[0]
+    sketch = DenseSketcher(rows[:1000], "squared_euclidean", 1).screen(None, 5)[0]
     assert (sketch.cost < 40) == _core.INTEGERS_PAY
     assert_nearest(rows[:1000], rows[1000:] + stray * random.normal(size=(100, 40)), 5)
+
+
+@pytest.mark.parametrize(
+    ("measure", "name"), [("squared_euclidean", "sqeuclidean"), ("manhattan", "cityblock")]
+)
+def test_rounded_bytes_never_overstate_a_distance(measure, name):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(4200, 50)) + 100
+    rows = np.vstack([X[:200], X[:200] + 1e-3, X[:20] * 1.1, X[:20] * 1e10])
+    *_, sketch, offsets, scale = DenseSketcher(X, measure, 1).screen(rows, 1)
+    assert (sketch.cost < 50) == _core.INTEGERS_PAY
+    bounds = offsets[:, None].astype(float) - (loops.block(sketch, sketch, 1) - offsets)
+    exact = scale * cdist(rows, rows, name)
+    assert (bounds <= exact).all()
+    assert np.median(bounds[:200, :200] / (exact[:200, :200] + 1e-9)) > 0.9
+
+
+@pytest.mark.parametrize("p", [1, 2])
+@pytest.mark.parametrize("k", [5, 60])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_wide_rows_lose_no_neighbour_to_bytes_or_to_a_guessed_radius(p, k, dtype):
+    random = np.random.default_rng(k)
+    rows = random.normal(size=(4800, 45)).astype(dtype)
+    rows[::300] *= 30
+    distances, indices = assert_nearest(rows[:4200], rows[4200:], k, p)
+    alone = (
+        NearestNeighbors(n_neighbors=k, p=p)
+        .fit(rows[:4200].astype("f8"))
+        .kneighbors(rows[4201:4202])
+    )
+    assert_array_equal(alone, (distances[1:2], indices[1:2]))
+
+
+def test_a_guess_that_falls_short_is_made_good(monkeypatch):
+    def halved(self, *arguments):
+        radii = guess(self, *arguments)
+        radii[::2] /= 2
+        return radii
+
+    guess, rows = Scan._guessed_radii, np.random.default_rng(0).normal(size=(4300, 40))
+    monkeypatch.setattr(Scan, "_guessed_radii", halved)
+    assert_nearest(rows[:4200], rows[4200:], 60)
+
+
+@pytest.mark.parametrize("stray", [0, 1e-9, -1, 300])
+@pytest.mark.parametrize("p", [1, 2])
+def test_one_hot_rows_and_queries_that_are_not(stray, p):
+    rows = np.eye(8)[np.random.default_rng(0).integers(8, size=(900, 5))].reshape(900, -1)
+    rows[800:, 3] += stray
+    found = assert_nearest(rows[:800], rows[800:], 9, p)
+    assert_array_equal(found, assert_nearest(rows[:800], rows[800:], 9, p, algorithm="kd_tree"))
+
+
+@pytest.mark.parametrize("n_queries", [1, 3, 8])
+@pytest.mark.parametrize("p", [2, 3])
+def test_threads_share_out_the_rows_for_a_few_queries(n_queries, p):
+    rows = np.random.default_rng(0).integers(0, 3, (30_000, 40)) / 7
+    found = [assert_nearest(rows, rows[:n_queries], 12, p, n_jobs=n_jobs) for n_jobs in (1, 2)]
+    assert_array_equal(*found)
+
+
+@pytest.mark.parametrize("algorithm", ["kd_tree", "brute"])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", Gaussian(0.1)], ids=str)
+def test_a_radius_takes_in_exactly_the_rows_that_a_full_list_has_within_it(algorithm, metric):
+    random = np.random.default_rng(0)
+    X = random.integers(0, 4, (700, 5)) / 3
+    search = NearestNeighbors(metric=metric, algorithm=algorithm).fit(X)
+    distances, indices = search.kneighbors(X[:150], 700)
+    radii = distances[np.arange(150), random.integers(0, 60, 150)]
+    for radius in (radii, float(radii[0]), 0, np.inf):
+        inside = distances <= np.reshape(radius, (-1, 1))
+        found = search.radius_neighbors(X[:150], radius)
+        assert_array_equal(np.concatenate(found[0]), distances[inside])
+        assert_array_equal(np.concatenate(found[1]), indices[inside])
+        assert_array_equal(search.radius_neighbors_graph(X[:150], radius).indices, indices[inside])

@@ -1,3 +1,4 @@
+from kinlearn._core.coordinates import *  # noqa: F403
 from kinlearn._core.pairs import *  # noqa: F403
 from kinlearn._core.ranks import *  # noqa: F403
 from kinlearn._core.reducers import *  # noqa: F403

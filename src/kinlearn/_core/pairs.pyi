@@ -33,6 +33,7 @@ def update_pairs(
     lower: Floats,
     upper: Floats,
     epsilon: float,
+    sides: int,
     goals: Floats,
     steps: Indices,
     rules: PairRules,

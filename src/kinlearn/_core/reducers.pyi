@@ -23,11 +23,18 @@ def store_diagonal(rows: _Rows, out: NDArray[Any], threads: int) -> None: ...
 def shared_sums(
     reference: _Rows,
     offsets: Indices,
-    ids: Indices,
-    weights: Floats,
+    values: NDArray[Any],
+    sums: Indices,
+    starts: Floats,
     queries: _Rows,
     out: Floats,
     threads: int,
+) -> None: ...
+def symmetric_sums(
+    rows: _Rows, offsets: Indices, ids: Indices, weights: Floats, out: Floats, threads: int
+) -> None: ...
+def tally_duels(
+    values: Floats, wins: Floats, sums: Floats, least: Floats, threads: int
 ) -> None: ...
 def separate_sums(
     rows: _Rows,

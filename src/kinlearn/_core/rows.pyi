@@ -45,23 +45,43 @@ class Combination(Enum):
     sum = ...
     product = ...
 
-def dense_rows(values: NDArray[Any], measure: Measure, p: float = 2.0) -> _EitherRows: ...
+class Source:
+    def __init__(self, values: NDArray[Any], scales: Floats | None = None) -> None: ...
+
+# A source gives float64 rows, and a float32 array float32 ones.
+def dense_rows(values: Source | NDArray[Any], measure: Measure, p: float = 2.0) -> _EitherRows: ...
 def to_float32(
-    rows: Floats,
+    rows: Source,
     centre: Floats,
     scale: float,
     out: NDArray[Any],
     norms: Floats,
     rounding_bound: Floats,
+    threads: int,
 ) -> None: ...
-def int16_rows(values: NDArray[Any]) -> Rows32: ...
+def int16_rows(
+    rows: Source, centre: Floats, scale: float, norms: Floats, threads: int
+) -> Rows32: ...
 def quantized_rows32(
-    values: Floats, origin: float, step: float, scale: float, moved: Floats
+    rows: Source,
+    origin: Floats,
+    step: float,
+    measure: Measure,
+    scale: float,
+    moved: Floats,
+    threads: int,
 ) -> Rows32: ...
 def quantized_rows64(
-    values: Floats, origin: float, step: float, scale: float, moved: Floats
+    rows: Source,
+    origin: Floats,
+    step: float,
+    measure: Measure,
+    scale: float,
+    moved: Floats,
+    threads: int,
 ) -> Rows64: ...
-def skipping_rows(values: NDArray[Any]) -> _EitherRows: ...
+def skipping_rows32(rows: Source, /) -> Rows32: ...
+def skipping_rows64(rows: Source, /) -> Rows64: ...
 def matrix_rows(matrix: NDArray[Any], symmetric: bool) -> _EitherRows: ...
 def sparse_rows(
     offsets: Indices, features: Indices, values: Floats, measure: Measure, p: float = 2.0

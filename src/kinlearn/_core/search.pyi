@@ -12,7 +12,14 @@ STRICTLY: float
 
 class Request:
     def __init__(
-        self, k: int, limit: int, counts: Indices, power: float, factor: float, noise: float
+        self,
+        k: int,
+        limit: int,
+        counts: Indices,
+        power: float,
+        factor: float,
+        noise: float,
+        radii: Floats,
     ) -> None: ...
 
 class KdTree:
@@ -39,4 +46,4 @@ def screened_scan(
     columns: Indices,
     *screen_request_threads: Rows32 | Rows64 | NDArray[Any] | float | Request,
 ) -> _Found: ...
-def number_distinct(offsets: Indices, values: Floats, out: Indices, threads: int) -> None: ...
+def number_distinct(offsets: Indices, values: NDArray[Any], out: Indices, threads: int) -> None: ...

@@ -31,6 +31,7 @@ from kinlearn.tables.notes import Notes
 from kinlearn.tables.table import Table
 from kinlearn.tuning.cross_validation import CrossValidation
 from kinlearn.tuning.folds import Fold, make_folds, sampling_order, splits_in_time
+from kinlearn.tuning.jobs import workers_for
 from kinlearn.tuning.scoring import Scorer
 
 _SAMPLE_ROWS = 300
@@ -91,6 +92,10 @@ def choose(
 
     scorer = Scorer(request.scoring)
     data = CrossValidation(rows.X, examples.y, folds, scorer, examples.weights, score_weights)
+    numbers = stages.final * rows.sample.size // rows.sample.shape[0]
+    data = replace(
+        data, workers=workers_for(numbers, request.n_jobs, calls_user=request.calls_user)
+    )
     kind = ScaledClassifier if request.classifying else ScaledRegressor
     wrapper = kind(None, request.scaling, kinds=rows.kinds if isinstance(rows.X, Table) else None)
     may_log = not request.classifying and examples.y.min() > 0 and is_skewed_upward(examples.y)

@@ -47,5 +47,11 @@ class Request:
         """Whether `cv` is a number, which leaves the folds to kinlearn."""
         return self.cv is None or isinstance(self.cv, Integral)
 
+    @property
+    def calls_user(self) -> bool:
+        """Whether a fit runs an estimator or a kernel function of the user's own."""
+        is_named = all(isinstance(family, str) for family in self.named or ())
+        return not is_named or (self.kernel is not None and as_kernel(self.kernel).calls_python)
+
     def asks_for(self, families: tuple[str, ...]) -> bool:
         return self.named is None or any(family in families for family in self.named)

@@ -79,7 +79,7 @@ class Contest:
     progress: Callable[[str], object] | None
 
     def __post_init__(self) -> None:
-        self._jobs, self._seconds = Jobs(self.data), self.deadline.seconds_left()
+        self._jobs, self._seconds = Jobs(self.data, self.data.workers), self.deadline.seconds_left()
         self.cut_short = False
         self._has_final = self.stages.final > self.stages.tuning
 

@@ -101,6 +101,10 @@ def log_is_better(
     data = replace(data, folds=folds, views=views)
     start = params_at(entrant.axes, tuple(axis.start for axis in entrant.axes))
     candidates = [Candidate(entrant.estimator, start, view=view) for view in views]
-    found = dict(score_candidates(Jobs(data), candidates, deadline.share(0.1))) if folds else {}
+    found = (
+        dict(score_candidates(Jobs(data, data.workers), candidates, deadline.share(0.1)))
+        if folds
+        else {}
+    )
     plain, logged = (found[c].score if c in found else -math.inf for c in candidates)
     return logged > plain > -math.inf

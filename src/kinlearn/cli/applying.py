@@ -16,8 +16,8 @@ from kinlearn.tables.table import Table
 def load_model(path: Path) -> TableModel:
     """Return a model that `kinlearn train` saved, or one that `Auto*` fitted to a table."""
     model = load(path)
-    if getattr(winner := getattr(model, "best_estimator_", None), "schema_", None):
-        return TableModel.around(winner)
+    if getattr(getattr(model, "best_estimator_", None), "schema_", None):
+        return TableModel.around(model.best_estimator_)
     if not isinstance(model, TableModel):
         raise ValueError(
             f"{path} holds a plain {type(model).__name__}, which knows no columns. "
@@ -41,7 +41,9 @@ def aligned_chunks(
 def aligned_table(model: TableModel, data: Path, reading: ReadingOptions, notes: Notes) -> Table:
     """Return the model's columns and its target, from a file that is read as for training."""
     if not model.target.name:
-        raise ValueError("This model was fitted in Python, so it does not know the target's column.")
+        raise ValueError(
+            "This model was fitted in Python, so it does not know the target's column."
+        )
     with readable(data) as path:
         table = read_table(
             path, _reading(model, reading), model.expectation(with_target=True), notes

@@ -23,7 +23,10 @@ def class_lines(answers: Answers, target: Classes) -> list[str]:
         lines += [f"With {quoted(labels[1])} as the positive class:", *measure_lines(measures)]
         if np.mean(answers.y == 0) < 0.25:
             rare = answers.reversed().two_class_measures()
-            lines += [f"With the rarer {quoted(labels[0])} as the positive class:", *measure_lines(rare)]
+            lines += [
+                f"With the rarer {quoted(labels[0])} as the positive class:",
+                *measure_lines(rare),
+            ]
     if len(never := answers.never_predicted()):
         advice = "Train with --class-weight balanced"
         if len(labels) == 2:

@@ -49,7 +49,8 @@ def check_one_kind(name: str, values: Labels) -> None:
     """Check that the values can be sorted: all are numbers, or all are of one other type."""
     if values.dtype != object:
         return
-    kinds = {next((k for k in (str, Real) if isinstance(v, k)), type(v)) for v in values}
+    types = set(map(type, values))
+    kinds = {next((k for k in (str, Real) if issubclass(own, k)), own) for own in types}
     if len(kinds) > 1 or type(None) in kinds:
         raise ValueError(f"{name} mixes values of different types, or has missing ones.")
 

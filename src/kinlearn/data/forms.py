@@ -22,7 +22,7 @@ def dense_width(X: Data) -> int:
 
 def centre_of(X: Data) -> Floats:
     """Return the mean row. Sparse rows would fill up, so they lose only means that are huge."""
-    return far_origin(X) if sparse.issparse(X) else X.mean(axis=0)
+    return far_origin(X) if sparse.issparse(X) else X.mean(axis=0, dtype=np.float64)
 
 
 def read_only(values: Data) -> Data:

@@ -1,5 +1,6 @@
 """Checking users' rows, and putting them in the one form that each kind of kernel takes."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
@@ -15,13 +16,20 @@ from kinlearn.data.arrays import Data, Input
 Takes: TypeAlias = Literal["vectors", "histograms", "strings", "matrix", "anything"]
 
 
-def check_rows(X: Input, takes: Takes) -> Data:
-    """Return `X` as `Data`, copying it only where its form must change."""
+def check_rows(X: Input, takes: Takes, *, float32: bool = False) -> Data:
+    """Return `X` as `Data`, copying it only where its form must change.
+
+    Numbers become float64, except that with `float32` dense rows of that type stay as they are.
+    """
     if takes == "strings":
         return _strings(X)
     if takes == "anything":
         return _as_given(X)
-    rows = X if _is_plain(X) else _vectors(X)
+    types: list[type] = (
+        [np.float64, np.float32] if float32 and not sparse.issparse(X) else [np.float64]
+    )
+    rows = _as_plain(X, types)
+    rows = _vectors(X, types) if rows is None else rows
     if takes == "histograms" and rows.min() < 0:
         raise ValueError(
             f"Negative values in data passed to a histogram kernel (the least is {rows.min():g}). "
@@ -30,13 +38,15 @@ def check_rows(X: Input, takes: Takes) -> Data:
     return rows.toarray() if takes == "matrix" and sparse.issparse(rows) else rows
 
 
-def read_rows(estimator: BaseEstimator, X: Input, takes: Takes, *, reset: bool) -> Data:
+def read_rows(
+    estimator: BaseEstimator, X: Input, takes: Takes, *, reset: bool, float32: bool = False
+) -> Data:
     """Check rows for an estimator, and record (`reset`) or compare their width and names."""
     named = hasattr(X, "columns") or hasattr(estimator, "feature_names_in_")
     if named and takes != "strings":
         # Names come first: a frame with the wrong columns may be full of NaN for that reason.
         validate_data(estimator, X, reset=reset, skip_check_array=True, ensure_2d=False)
-    rows = check_rows(X, takes)
+    rows = check_rows(X, takes, float32=float32)
     if rows.ndim == 1:
         if reset:
             vars(estimator).pop("n_features_in_", None)
@@ -66,23 +76,26 @@ def has_gaps(X: Input) -> bool:
     return is_matrix and X.size > 0 and bool(np.isnan(X.min()))
 
 
-def _is_plain(X: Input) -> bool:
-    """Tell whether `X` needs nothing done, since `check_array` would dominate small jobs."""
-    return (
-        type(X) is np.ndarray
-        and X.ndim == 2
-        and X.size > 0
-        and X.dtype == np.float64
-        and X.flags.c_contiguous
-        and X.flags.aligned
-        and bool(np.isfinite(X).all())
-    )
+def _as_plain(X: Input, types: list[type]) -> Data | None:
+    """Return rows that need nothing done, since `check_array` would dominate small jobs."""
+    if type(X) is np.ndarray:
+        is_plain = X.flags.c_contiguous and X.flags.aligned
+    else:
+        is_plain = type(X) in (sparse.csr_array, sparse.csr_matrix) and X.has_canonical_format
+    if not (is_plain and X.ndim == 2 and min(X.shape) > 0 and X.dtype in types):
+        return None
+    values = X.ravel() if type(X) is np.ndarray else X.data
+    # A sum is the quickest pass. If it only overflowed, the full check lets the rows by.
+    with np.errstate(all="ignore"):
+        if not math.isfinite(values @ values if len(values) < 10_000 else np.einsum("i->", values)):
+            return None
+    return sparse.csr_array(X) if type(X) is sparse.csr_matrix else X
 
 
-def _vectors(X: Input) -> Data:
+def _vectors(X: Input, types: list[type]) -> Data:
     if holds_strings(X):
         raise ValueError("X holds strings. Use a string kernel, such as Spectrum().")
-    rows = check_array(X, accept_sparse="csr", dtype=np.float64, order="C", input_name="X")
+    rows = check_array(X, accept_sparse="csr", dtype=types, order="C", input_name="X")
     if not sparse.issparse(rows):
         return np.require(rows, requirements="A")
     rows = sparse.csr_array(rows)

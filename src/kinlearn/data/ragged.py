@@ -1,6 +1,8 @@
 """Lists of different sizes, stored end to end."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,10 +31,29 @@ class RowLists:
     offsets: Indices
     ids: Indices
 
+    @classmethod
+    def single(cls, ids: Indices) -> "RowLists":
+        return cls(np.array([0, len(ids)]), ids)
+
+    @classmethod
+    def joined(cls, parts: Sequence["RowLists"]) -> "RowLists":
+        sizes, ids = zip(*((part.sizes, part.ids) for part in parts), strict=True)
+        return cls(offsets_of(np.concatenate(sizes)), np.concatenate(ids))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    @property
+    def between(self, first: int, end: int) -> tuple["RowLists", slice]:
+        """Return the lists from `first` up to `end`, and where their entries lie."""
+        offsets = self.offsets[first : end + 1]
+        entries = slice(offsets[0], offsets[-1])
+        return RowLists(offsets - offsets[0], self.ids[entries]), entries
+
+    def merged(self, count: int) -> "RowLists":
+        """Make one list of every `count` in a row."""
+        return self if count == 1 else RowLists(self.offsets[::count].copy(), self.ids)
+
+    @cached_property
     def sizes(self) -> Indices:
         return self.offsets[1:] - self.offsets[:-1]
 
@@ -50,10 +71,14 @@ class RowLists:
 
     def count(self, flags: Flags) -> Indices:
         """Count each list's entries that are flagged."""
+        if len(self) == 1:
+            return np.array([np.count_nonzero(flags)])
         return np.diff(flags.nonzero()[0].searchsorted(self.offsets))
 
     def reduce(self, operation: np.ufunc, values: NDArray[Any], empty: float) -> NDArray[Any]:
         """Reduce one value for each entry to one for each list."""
+        if len(self) == 1:
+            return np.array([operation.reduce(values, initial=empty)])
         filled = self.sizes > 0
         out = np.full(len(self), empty)
         out[filled] = operation.reduceat(values, self.offsets[:-1][filled], dtype=out.dtype)

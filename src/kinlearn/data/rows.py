@@ -1,12 +1,16 @@
 """The one place where dense and sparse vectors differ."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
 from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.directions import Directions
 
 # The entries that are copied at a time.
 BLOCK = 1 << 21
+_WIDENED_AT_ONCE = 1 << 15
 
 # Sparse rows with so few columns, or so well filled, are compared sooner as dense ones.
 _FEW_COLUMNS = 128
@@ -33,8 +37,8 @@ def fill_of(X: Data) -> float:
 
 
 def sample_of(X: Data) -> Floats:
-    """Return a few rows from all over `X`, as a dense matrix."""
-    return as_dense(X[:: 1 + X.shape[0] // 128])
+    """Return a few rows from all over `X`, as a dense float64 matrix."""
+    return as_contiguous(X[:: 1 + X.shape[0] // 128])
 
 
 def as_dense(X: Data) -> Floats:
@@ -48,9 +52,24 @@ def as_contiguous(X: Data) -> Floats:
     return np.ascontiguousarray(as_dense(X), np.float64)
 
 
+def widened(X: Data) -> Data:
+    """Return the rows with float64 in place of float32."""
+    return X.astype(np.float64) if X.dtype == np.float32 else X
+
+
+def picked(X: Data, ids: Indices) -> Data:
+    """Return `widened(X[ids])`, with no whole copy in between."""
+    if X.dtype != np.float32:
+        return X[ids]
+    rows, step = np.empty((len(ids), X.shape[1])), 1 + _WIDENED_AT_ONCE // X.shape[1]
+    for top in range(0, len(ids), step):
+        rows[top : top + step] = X[ids[top : top + step]]
+    return rows
+
+
 def in_form(X: Data, *, dense: bool) -> Data:
-    """Return `X` as dense rows, or as a CSR array."""
-    return as_contiguous(X) if dense else sparse.csr_array(X)
+    """Return `X` as dense rows, or as a CSR array of float64."""
+    return np.ascontiguousarray(as_dense(X)) if dense else sparse.csr_array(X, dtype=np.float64)
 
 
 def working_width(queries: Data, reference: Data) -> int:
@@ -63,18 +82,23 @@ def entries_of(X: Data) -> tuple[Indices, Floats]:
     """Return offsets, and for each row a list of numbers that only an equal row shares."""
     if sparse.issparse(X):
         return 2 * X.indptr.astype(np.int64), np.column_stack([X.indices, X.data]).ravel()
-    return np.arange(0, X.size + 1, X.shape[1]), X.ravel()
+    values: Data = X.values if isinstance(X, Directions) else X
+    return np.arange(0, values.size + 1, values.shape[1]), values.ravel()
 
 
 def directions(X: Data) -> Data:
     """Scale each row to length 1. A last column gives rows of zeros a direction of their own."""
-    largest = as_dense(abs(X).max(axis=1)).ravel()
-    # Dividing by the largest entry first keeps the squares in range.
-    X, blank = _divide(X, largest), (largest == 0)[:, None]
-    X = _divide(X, np.sqrt(squared_norms(X)))
+    norms = squared_norms(X)
+    if (extreme := ~((norms > 1e-200) & (norms < 1e200))).any():
+        # Dividing by the largest entry first keeps the squares in range.
+        largest = np.ones(len(norms))
+        largest[extreme] = as_dense(abs(X[extreme]).max(axis=1)).ravel()
+        if largest[extreme].any():
+            norms = squared_norms(X := _divide(X, largest))
     if sparse.issparse(X):
-        return sparse.hstack([X, sparse.csr_array(blank)], format="csr")
-    return np.hstack([X, blank])
+        blank = sparse.csr_array((norms == 0)[:, None])
+        return sparse.hstack([_divide(X, np.sqrt(norms)), blank], format="csr")
+    return Directions(X, 1 / np.sqrt(np.where(norms > 0, norms, np.inf)))
 
 
 def _divide(rows: Data, divisors: Floats) -> Data:
@@ -100,31 +124,43 @@ def typical_gap(X: Data) -> float:
 
 def _gaps(rows: Floats) -> Floats:
     """Return half the largest difference between each row and the next, which cannot overflow."""
-    gaps: Floats = np.abs(np.diff(rows / 2, axis=0)).max(axis=1)
+    gaps: Floats = np.abs(np.diff(widened(rows) / 2, axis=0)).max(axis=1)
     return gaps
 
 
 def squared_norms(X: Data) -> Floats:
     """Return Σ x² for each row."""
     with np.errstate(over="ignore"):
-        norms: Floats = (
-            X.power(2).sum(axis=1) if sparse.issparse(X) else np.einsum("ij,ij->i", X, X)
-        )
-    return norms
+        return _by_row(X, lambda rows: np.vecdot(rows, rows), lambda: X.power(2).sum(axis=1))
+
+
+def _by_row(
+    X: Data, of_dense: Callable[[Floats], Floats], of_sparse: Callable[[], Floats]
+) -> Floats:
+    """Return a sum for each row, in float64. Float32 rows are widened a few at a time."""
+    if sparse.issparse(X):
+        return of_sparse()
+    if X.dtype != np.float32:
+        return of_dense(X)
+    step = 1 + _WIDENED_AT_ONCE // (1 + X.shape[1])
+    return np.concatenate(
+        [of_dense(widened(X[top : top + step])) for top in range(0, len(X) + 1, step)]
+    )
 
 
 def variance(X: Data, weights: Floats) -> float:
     """Return the variance of all the entries of `X`, each row counted by its weight."""
     shares = weights / (weights.sum() * X.shape[1])
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = (shares * X.sum(axis=1)).sum()
+        ones = np.ones(X.shape[1])
+        mean = (shares * _by_row(X, lambda rows: np.vecdot(rows, ones), lambda: X @ ones)).sum()
         spread = (shares * squared_norms(X)).sum() - mean**2
         if spread > 1e-3 * mean**2:
             return float(spread)
         # The shortcut has cancelled, so `X` is well filled, or all zeros.
         if mean == 0:
             return 0.0
-        centred = as_dense(X) - as_dense(X[[int(weights.argmax())]])[0, 0]
+        centred = as_contiguous(X) - as_dense(X[[int(weights.argmax())]])[0, 0]
         centred -= (shares * centred.sum(axis=1)).sum()
         return float((shares * squared_norms(centred)).sum())
 

@@ -64,12 +64,7 @@ def encode_classes(
     "balanced" evens out the classes' total weights or, with `balance_counts`, their row counts.
     """
     labels = target_column(y, len(weights))
-    if labels.dtype.kind not in "biuU":
-        assert_all_finite(labels, input_name="y")
-        check_one_kind("y", labels)
-        check_classification_targets(labels)
-    classes = np.unique(labels)
-    codes = classes.searchsorted(labels)
+    classes, codes = numbered_labels(labels)
     by_class = _class_weights(
         class_weight, classes, labels, codes, None if balance_counts else weights
     )
@@ -81,6 +76,22 @@ def encode_classes(
             f"y has {weighty} class{why}, and a classifier needs at least two classes."
         )
     return EncodedLabels(classes, codes, weights, by_class)
+
+
+def numbered_labels(labels: Labels) -> tuple[Labels, Indices]:
+    """Check class labels, and return the distinct ones in order, and each row's number."""
+    if labels.dtype == object and set(map(type, labels)) == {str}:
+        # Sorting every row's text would take as long as a small fit.
+        places = {label: place for place, label in enumerate(sorted(set(labels)))}
+        return np.array(list(places), object), np.fromiter(
+            map(places.__getitem__, labels), np.int64
+        )
+    if labels.dtype.kind not in "biuU":
+        assert_all_finite(labels, input_name="y")
+        check_one_kind("y", labels)
+        check_classification_targets(labels)
+    classes = np.unique(labels)
+    return classes, classes.searchsorted(labels)
 
 
 def _class_weights(

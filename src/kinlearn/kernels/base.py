@@ -31,6 +31,16 @@ class Kernel(BaseEstimator, ABC):
         """Whether sqrt(K(a, a) + K(b, b) - 2 K(a, b)) is a distance."""
         return True
 
+    @property
+    def takes_float32(self) -> bool:
+        """Whether it only puts rows in a formula, so that they need not be widened for it."""
+        return False
+
+    @property
+    def calls_python(self) -> bool:
+        """Whether its values come from a function, which only one thread may call."""
+        return False
+
     @abstractmethod
     def encoder(self, reference: Data) -> Encoder:
         """Return what turns `reference`, and any rows to be compared with it, into a formula.
@@ -100,6 +110,14 @@ class Scaled(Kernel):
     def gives_metric(self) -> bool:
         return self.kernel.gives_metric
 
+    @property
+    def takes_float32(self) -> bool:
+        return self.kernel.takes_float32
+
+    @property
+    def calls_python(self) -> bool:
+        return self.kernel.calls_python
+
     def resolved(self, X: Data, weights: Floats) -> Self:
         factor = check_number("A kernel's factor", self.factor, above=0)
         return type(self)(self.kernel.resolved(X, weights), factor)
@@ -133,6 +151,14 @@ class _Pair(Kernel):
     @property
     def gives_metric(self) -> bool:
         return self.left.gives_metric and self.right.gives_metric
+
+    @property
+    def takes_float32(self) -> bool:
+        return self.left.takes_float32 and self.right.takes_float32
+
+    @property
+    def calls_python(self) -> bool:
+        return self.left.calls_python or self.right.calls_python
 
     def resolved(self, X: Data, weights: Floats) -> Self:
         return type(self)(self.left.resolved(X, weights), self.right.resolved(X, weights))

@@ -12,6 +12,8 @@ from kinlearn.kernels.gamma import mean_distance, resolve_gamma, variance_gamma
 class Decaying(Kernel):
     """K(a, b) = exp(-gamma D(a, b)), where D is the class's `measure`."""
 
+    takes_float32 = True
+
     measure: ClassVar[Measure]
 
     def __init__(self, gamma: float | str = "scale") -> None:
@@ -73,6 +75,8 @@ class Exponential(Kernel):
     >>> Exponential(gamma=0.2)([[0, 0]], [[3, 4]]).round(4)
     array([[0.3679]])
     """
+
+    takes_float32 = True
 
     def __init__(self, gamma: float | str = "scale", power: float = 1.0) -> None:
         self.gamma = gamma

@@ -18,6 +18,8 @@ class Linear(Kernel):
     array([[11.]])
     """
 
+    takes_float32 = True
+
     def encoder(self, reference: Data) -> Encoder:
         return lambda X: Vectors(X, "dot")
 
@@ -37,6 +39,8 @@ class Polynomial(Kernel):
     >>> Polynomial(degree=2, gamma=1, coef0=1)([[1, 2]], [[3, 4]])
     array([[144.]])
     """
+
+    takes_float32 = True
 
     def __init__(self, degree: int = 3, gamma: float | str = "scale", coef0: float = 0.0) -> None:
         self.degree = degree
@@ -71,6 +75,8 @@ class Sigmoid(Kernel):
     >>> Sigmoid(gamma=1)([[0.5]], [[1.0]]).round(4)
     array([[0.4621]])
     """
+
+    takes_float32 = True
 
     def __init__(self, gamma: float | str = "scale", coef0: float = 0.0) -> None:
         self.gamma = gamma

@@ -27,6 +27,8 @@ class Function(Kernel):
     array([[10.]])
     """
 
+    calls_python = True
+
     def __init__(self, function: Callable[[Data, Data], Input]) -> None:
         self.function = function
 

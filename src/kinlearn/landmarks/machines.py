@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import RegressorMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.backends import backend_for
+from kinlearn.backends.protocol import Terms
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_weights
 from kinlearn.data.inputs import read_rows
@@ -61,16 +61,16 @@ class _LandmarkMachine(PrimalModel):
 
     def _scores(self, X: Input) -> Floats:
         check_is_fitted(self, "dual_coef_")
-        rows = read_rows(self, X, self.kernel_.takes, reset=False)
+        rows = read_rows(
+            self, X, self.kernel_.takes, reset=False, float32=self.kernel_.takes_float32
+        )
         scores: Floats = self._expansion.map(rows, np.transpose)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     @derived
     def _expansion(self) -> Expansion:
-        coef = sparse.csr_array(self.dual_coef_)
-        return Expansion(
-            self.kernel_, self.landmarks_, coef, self.intercept_, backend_for(self.n_jobs)
-        )
+        terms = Terms.dense(self.dual_coef_.T, self.intercept_)
+        return Expansion(self.kernel_, self.landmarks_, terms, backend_for(self.n_jobs))
 
     def __sklearn_tags__(self) -> Tags:
         return describe_input(super().__sklearn_tags__(), self.kernel)
@@ -149,7 +149,7 @@ class LandmarkSVC(DecidingClassifier, _LandmarkMachine):
         return self._train(
             rows,
             weights,
-            lambda design: fit_classes(design, *problem, self.loss, stopping),
+            lambda design: fit_classes(design, *problem, self.loss, stopping, self.n_jobs),
             labels.codes,
         )
 

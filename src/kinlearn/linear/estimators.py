@@ -4,15 +4,19 @@ from abc import abstractmethod
 from typing import Literal
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.data.arrays import Floats, Input, Labels
+from kinlearn.backends import backend_for
+from kinlearn.backends.protocol import Terms
+from kinlearn.data.arrays import Data, Floats, Input, Labels
 from kinlearn.data.checks import check_choice, check_weights
 from kinlearn.data.inputs import read_rows
+from kinlearn.data.rows import as_dense
 from kinlearn.data.targets import encode_classes, numeric_target
+from kinlearn.kernels.formulas import Vectors
 from kinlearn.linear.training import HINGES, PrimalModel, fit_classes, fit_targets, row_costs
 from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
@@ -34,13 +38,24 @@ class _LinearModel(PrimalModel):
         return Design(read_rows(self, X, "vectors", reset=True), bool(self.fit_intercept))
 
     def _scores(self, X: Input) -> Floats:
-        check_is_fitted(self, "coef_")
+        if "coef_" not in vars(self):
+            check_is_fitted(self, "coef_")
+        rows = read_rows(self, X, "vectors", reset=False, float32=True)
         with np.errstate(over="ignore", invalid="ignore"):
-            products: Floats = read_rows(self, X, "vectors", reset=False) @ self.coef_.T
+            products = self._products(rows)
         if not np.isfinite(products).all():
             raise ValueError("X holds values so large that the model's scores overflow float64.")
         products += self.intercept_
         return products
+
+    def _products(self, rows: Data) -> Floats:
+        if rows.dtype == np.float32:
+            # The back end computes in float64 without a wide copy of the rows.
+            coef = np.ascontiguousarray(np.atleast_2d(as_dense(self.coef_)))
+            held = backend_for(self.n_jobs).hold(Vectors(coef, "dot"))
+            by_output = held.sums(Terms.identity(np.zeros(len(coef)))).exact(Vectors(rows, "dot"))
+            return by_output.T if self.coef_.ndim == 2 else by_output[0]
+        return as_dense(rows @ self.coef_.T)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -67,7 +82,9 @@ class _LinearClassifier(DecidingClassifier, _LinearModel):
         labels = encode_classes(y, check_weights(weights, design.rows.shape[0]), self.class_weight)
         costs = row_costs(self.C, labels.weights)
         with blas_threads_for(design.rows.size, self.n_jobs):
-            fit = fit_classes(design, labels.codes, len(labels.classes), costs, loss, stopping)
+            fit = fit_classes(
+                design, labels.codes, len(labels.classes), costs, loss, stopping, self.n_jobs
+            )
         self.classes_, self.coef_, self.intercept_ = labels.classes, fit.coef, fit.intercept
         return fit
 
@@ -158,7 +175,12 @@ class LogisticRegression(_LinearClassifier):
 
     def predict_proba(self, X: Input) -> Floats:
         """Return the probability of each class, in the order of `classes_`."""
-        return np.exp(self.predict_log_proba(X))
+        scores = self._scores(X)
+        if scores.shape[1] == 1:
+            return np.column_stack([expit(-scores), expit(scores)])
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        odds /= odds.sum(axis=1, keepdims=True)
+        return np.ascontiguousarray(odds)
 
 
 class LinearSVC(_LinearClassifier):

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from kinlearn.data.arrays import Floats, Indices, Input
 from kinlearn.data.checks import check_integer, check_number
 from kinlearn.fitted import forget_fit
+from kinlearn.resources import thread_count
 from kinlearn.solvers import primal
 from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
 from kinlearn.stopping import Deadline, Stop
@@ -45,6 +46,7 @@ def fit_classes(
     costs: Floats,
     loss: Literal["logistic", "squared_hinge", "hinge"],
     stopping: PrimalStopping,
+    n_jobs: int | None,
 ) -> LinearFit:
     """Return one output for two classes, and otherwise one for each: -inf if it has no weight."""
     live = np.flatnonzero(np.bincount(codes, costs, n_classes))
@@ -54,7 +56,7 @@ def fit_classes(
     else:
         positives = live if n_classes > 2 else live[1:]
         losses = (_two_sided(loss, costs, np.where(codes == c, 1.0, -1.0)) for c in positives)
-        fit = primal.solve_linear(design, losses, len(positives), stopping)
+        fit = primal.solve_linear(design, losses, len(positives), stopping, thread_count(n_jobs))
     if len(live) == n_classes:
         return fit
     coef, intercept = np.zeros((n_classes, fit.coef.shape[1])), np.full(n_classes, -np.inf)

@@ -110,7 +110,9 @@ class NeighborsBase(BaseEstimator):
             raise ValueError(f"{type(self).__name__} needs rows here, but X is None.")
         if self._precomputed and sparse.issparse(X):
             raise ValueError("Precomputed distances must be dense: sparse input has gaps.")
-        rows = read_rows(self, X, rows_taken(self.effective_metric_), reset=reset)
+        metric = self.effective_metric_
+        float32 = isinstance(metric, str) and not self._precomputed
+        rows = read_rows(self, X, rows_taken(metric), reset=reset, float32=float32)
         if self._precomputed and rows.min() < 0:
             raise ValueError("Negative values in data passed as precomputed distances.")
         return rows

@@ -6,16 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from kinlearn.data.arrays import Data, Floats, Indices
-from kinlearn.resources import machine_memory, require_memory
+from kinlearn.resources import require_memory
 from kinlearn.search.groups import Groups
 from kinlearn.search.neighborhoods import Neighborhoods
 
 # A value and an index, and as much again while the matrix is put together.
 _BYTES_PER_LINK = 32
-
-
-def has_room(n_queries: int, per_query: float) -> bool:
-    return _BYTES_PER_LINK * n_queries * per_query <= machine_memory()
 
 
 def check_room(n_queries: int, per_query: float) -> None:

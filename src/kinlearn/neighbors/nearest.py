@@ -1,22 +1,22 @@
 """Neighbour search with nothing to predict."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kinlearn.data.arrays import Data, Input
+from kinlearn.data.arrays import Data, Floats, Input
 from kinlearn.data.checks import check_choice, check_integer, check_number
 from kinlearn.data.ragged import offsets_of
 from kinlearn.kernels import Kernel
 from kinlearn.neighbors.base import PlainBase
-from kinlearn.neighbors.links import check_room, has_room, link_rows
+from kinlearn.neighbors.links import check_room
+from kinlearn.search.neighborhoods import Neighborhoods
 
 Ragged: TypeAlias = NDArray[np.object_]
-
-# This many queries show whether the lists of all could fit in memory.
-_PROBES = 32
 
 
 class NearestNeighbors(PlainBase):
@@ -89,11 +89,12 @@ class NearestNeighbors(PlainBase):
         `X` is as for `kneighbors`, and so is the result, except that each query has an array of its
         own length. It is in order of (distance, index), whatever `sort_results` says.
         """
-        graph = self.radius_neighbors_graph(X, radius, "distance")
-        distances, indices = (
-            np.fromiter(np.split(values, graph.indptr[1:-1]), dtype=object)
-            for values in (graph.data, graph.indices.astype(np.int64))
-        )
+        batches = list(self._lists_within(X, radius))
+        distances, indices = np.empty((2, sum(len(lists.queries) for lists in batches)), object)
+        for lists in batches:
+            spans = list(map(slice, lists.offsets[:-1].tolist(), lists.offsets[1:].tolist()))
+            for out, values in ((distances, lists.distances), (indices, lists.groups)):
+                out[lists.queries] = np.fromiter(map(values.__getitem__, spans), object, len(spans))
         return (distances, indices) if return_distance else indices
 
     def radius_neighbors_graph(
@@ -105,28 +106,46 @@ class NearestNeighbors(PlainBase):
     ) -> Data:
         """Return `radius_neighbors` as a CSR matrix, in the manner of `kneighbors_graph`."""
         check_choice("mode", mode, ("connectivity", "distance"))
-        links = self._links_within(X, self.radius if radius is None else radius)
-        order = np.lexsort((links.data, links.row))
-        values = links.data[order] if mode == "distance" else np.ones(len(order))
-        offsets = offsets_of(np.bincount(links.row, minlength=links.shape[0]))
-        return sparse.csr_matrix((values, links.col[order], offsets), links.shape)
-
-    def _links_within(self, X: Input, radius: float) -> Data:
-        self._require_fitted()
-        radius = radius if radius == np.inf else check_number("radius", radius, at_least=0)
-        queries, index = self._rows if X is None else self._read_queries(X), self._index
-        if queries.shape[0] > _PROBES and not has_room(queries.shape[0], index.n_rows):
-            probes = index.within(queries[:: queries.shape[0] // _PROBES][:_PROBES], radius)
-            n_links = sum(index.groups.counts[lists.groups].sum() for lists in probes)
-            check_room(queries.shape[0], n_links / _PROBES)
-        # Sparse products drop zeros, so a distance of 0 travels as -1.
-        found = (
-            (lists, index.metric.report(lists.distances)) for lists in index.within(queries, radius)
+        queries, sizes, rows, distances = map(
+            np.concatenate,
+            zip(
+                *(
+                    (b.queries, b.sizes, b.groups, b.distances)
+                    for b in self._lists_within(X, radius)
+                ),
+                strict=True,
+            ),
         )
-        batches = ((lists, np.where(distances > 0, distances, -1)) for lists, distances in found)
-        links = link_rows(batches, queries.shape[0], index.groups).tocoo()
-        if X is None:
-            links.data[links.row == links.col] = 0
-            links.eliminate_zeros()
-        links.data = np.maximum(links.data, 0)
-        return links
+        values = distances if mode == "distance" else np.ones(len(rows))
+        shape = len(queries), self.n_samples_fit_
+        return sparse.csr_matrix((values, rows, offsets_of(sizes)), shape)[queries.argsort()]
+
+    def _lists_within(self, X: Input, radius: Input) -> Iterator[Neighborhoods]:
+        """Yield lists of rows, with the distances that are reported."""
+        self._require_fitted()
+        queries, index = None if X is None else self._read_queries(X), self._index.unmerged
+        n_queries = index.n_rows if queries is None else queries.shape[0]
+        radii = check_radius(self.radius if radius is None else radius, n_queries)
+        links, seen = 0, 0
+        for lists in index.within(queries, radii):
+            links, seen = links + len(lists.groups), seen + len(lists.queries)
+            check_room(n_queries, links / seen)
+            if queries is None:
+                lists = lists.keep_entries(lists.groups != lists.spread(lists.queries))
+            yield replace(
+                lists,
+                groups=self._as_given(lists.groups),
+                distances=index.metric.report(lists.distances),
+            )
+
+
+def check_radius(radius: Input, n_queries: int) -> Floats | float:
+    """Return one radius, which may be infinite, or one for each query."""
+    if np.ndim(radius) == 0:
+        return np.inf if radius == np.inf else check_number("radius", radius, at_least=0)
+    radii = np.asarray(radius, np.float64)
+    if radii.shape != (n_queries,) or not (radii >= 0).all():
+        raise ValueError(
+            f"radius must be a number, 0 or more, or one for each of {n_queries:,} queries."
+        )
+    return radii

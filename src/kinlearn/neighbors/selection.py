@@ -1,6 +1,7 @@
 """Choosing k, by leaving each row out, by splitting the rows in two, or on a search's folds."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -9,12 +10,14 @@ from sklearn.base import BaseEstimator
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.checks import check_choice
 from kinlearn.neighbors.ranks import forward_ranks
+from kinlearn.neighbors.rules import Rule
 from kinlearn.neighbors.scoring import Trial
 from kinlearn.resources import require_memory
 from kinlearn.search.index import NeighborIndex
 from kinlearn.search.neighborhoods import Neighborhoods, strictly_closer
 
 _FIRST_MOST, _LAST_MOST = 32, 1024
+_PILOT_FROM_ROWS = 4096
 
 # The neighbours that fit in 512 MB. Each has an index, a distance, a rank and a radius.
 ROOM = 512 * 2**20 // 32
@@ -105,13 +108,30 @@ def errors_by_k(trial: Trial, most: int | None, random: np.random.RandomState) -
         sample = shuffled()[:fitting] if n_queries > fitting else None
         return trial.mean_errors(k, ROOM, fitting, sample)
 
-    return _widen(errors_up_to, trial.largest_k)
+    first = _first_most(trial, shuffled()) if n_queries >= _PILOT_FROM_ROWS else _FIRST_MOST
+    return _widen(errors_up_to, first, trial.largest_k)
 
 
-def _widen(errors_up_to: Callable[[int], Floats], cap: int) -> Floats:
+def _first_most(trial: Trial, shuffled: Indices) -> int:
+    """Judge by a sample how far k will go, since each doubling repeats the whole search.
+
+    The mutual rule would need every row searched, so the plain one stands in. Its k is smaller.
+    """
+    plain, sample = (
+        replace(trial, rule=Rule(trial.rule.weights)),
+        shuffled[: min(len(shuffled) // 16, 2000)],
+    )
+    errors = _widen(
+        lambda k: plain.mean_errors(k, ROOM, 1, sample), 2 * _FIRST_MOST, trial.largest_k
+    )
+    enough = 1 + np.argmax(errors <= (1 + 5 * _LEAST_GAIN) * errors.min())
+    return max(_FIRST_MOST, 1 << int((6 if trial.rule.mutual else 3) * enough).bit_length())
+
+
+def _widen(errors_up_to: Callable[[int], Floats], first: int, cap: int) -> Floats:
     """Double the range of k while the best is in its upper half, and the last doubling helped."""
     cap = min(cap, _LAST_MOST)
-    errors, helped = errors_up_to(min(_FIRST_MOST, cap)), True
+    errors, helped = errors_up_to(min(first, cap)), True
     while helped and len(errors) < cap and 2 * best_k(errors) > len(errors):
         tried = len(errors)
         errors = errors_up_to(min(2 * tried, cap))

@@ -5,13 +5,13 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.backends import backend_for
+from kinlearn.backends.protocol import Terms
 from kinlearn.data.arrays import Data, Floats, Input
 from kinlearn.data.checks import check_choice, check_integer, check_number
 from kinlearn.data.inputs import read_rows
@@ -41,7 +41,7 @@ class RidgeMachine(Interruptible, BaseEstimator):
         forget_fit(self)
         check_choice("fit_intercept", self.fit_intercept, (True, False))
         kernel = self._kernel()
-        rows = read_rows(self, X, kernel.takes, reset=True)
+        rows = read_rows(self, X, kernel.takes, reset=True, float32=kernel.takes_float32)
         if isinstance(kernel, Precomputed):
             kernel.check_training(rows)
         return rows
@@ -82,15 +82,17 @@ class RidgeMachine(Interruptible, BaseEstimator):
     def _values(self, X: Input) -> Floats:
         """Return a column for each target."""
         check_is_fitted(self, "dual_coef_")
-        rows = read_rows(self, X, self.kernel_.takes, reset=False)
+        rows = read_rows(
+            self, X, self.kernel_.takes, reset=False, float32=self.kernel_.takes_float32
+        )
         values: Floats = self._expansion.map(rows, np.transpose)
         return values
 
     @derived
     def _expansion(self) -> Expansion:
-        coef = sparse.csr_array(self.dual_coef_.reshape(len(self.dual_coef_), -1).T)
-        intercepts = np.atleast_1d(self.intercept_)
-        return Expansion(self.kernel_, self.X_fit_, coef, intercepts, backend_for(self.n_jobs))
+        coef = self.dual_coef_.reshape(len(self.dual_coef_), -1)
+        terms = Terms.dense(coef, np.atleast_1d(self.intercept_))
+        return Expansion(self.kernel_, self.X_fit_, terms, backend_for(self.n_jobs))
 
     def _alphas(self, n_targets: int) -> Floats:
         given = [

@@ -53,6 +53,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, RidgeMachine):
 
     Examples
     --------
+    >>> import numpy as np
     >>> X = np.linspace(0, 6, 100)[:, None]
     >>> model = KernelRidge(1e-3, kernel="rbf").fit(X, np.sin(X[:, 0]))
     >>> model.predict([[np.pi / 2]]).round(2)

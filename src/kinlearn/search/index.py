@@ -1,12 +1,13 @@
 """Training rows, ready to be searched."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
 from kinlearn.backends import Backend
-from kinlearn.backends.protocol import Searcher, TopK
+from kinlearn.backends.protocol import NO_RADII, Searcher, TopK
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.ragged import offsets_of, places_in_lists
 from kinlearn.resources import require_memory
@@ -16,6 +17,7 @@ from kinlearn.search.neighborhoods import Neighborhoods
 
 # No batch of lists holds more entries than this, unless it is a single list.
 BATCH_ENTRIES = 2**21
+_PROBES = 64
 
 
 class NeighborIndex:
@@ -32,6 +34,18 @@ class NeighborIndex:
         merges = metric.merges(rows)
         self.groups = Groups.identical(rows, backend) if merges else Groups.singles(self.n_rows)
         self._rows = self.groups.pick(rows)
+
+    @property
+    def unmerged(self) -> "NeighborIndex":
+        """The same rows, each in a group of its own."""
+        return self if self.groups.all_single else self._unmerged
+
+    @cached_property
+    def _unmerged(self) -> "NeighborIndex":
+        twin = copy(self)
+        vars(twin).pop("_searcher", None)
+        twin.groups, twin._rows = Groups.singles(self.n_rows), self._rows[self.groups.of_row]
+        return twin
 
     @cached_property
     def _searcher(self) -> Searcher:
@@ -81,18 +95,27 @@ class NeighborIndex:
             distances, indices = distances[others].reshape(-1, k), indices[others].reshape(-1, k)
         return self.metric.report(distances), indices
 
-    def within(self, queries: Data, radius: float) -> Iterator[Neighborhoods]:
-        """Yield, in batches, the groups at a reported distance of at most `radius`."""
-        k, waiting = 16, None
-        while waiting is None or len(waiting):
-            unfinished = []
-            for lists in self.neighborhoods(queries, k, ties=False, only=waiting):
-                done = (self.metric.report(lists.reaches) > radius) | (k >= self.n_rows)
-                unfinished.append(lists.queries[~done])
-                if done.any():
-                    lists = lists.keep_lists(done)
-                    yield lists.keep_entries(self.metric.report(lists.distances) <= radius)
-            k, waiting = 4 * k, np.concatenate(unfinished)
+    def within(self, queries: Data | None, radius: Floats | float) -> Iterator[Neighborhoods]:
+        """Yield, in batches, the groups at a reported distance of at most `radius`.
+
+        Each query may have its own. The first batch is a small sample from all over the queries.
+        """
+        rows = self._rows if queries is None else self.metric.prepare(queries)
+        k = self.n_rows + 1
+        search = self._searcher(None if queries is None else self.metric.keys(rows), k)
+        radii = np.full(
+            len(search.order), self.metric.farthest_within(np.asarray(radius, np.float64))
+        )
+        probes = np.s_[:: 1 + len(radii) // _PROBES]
+        batch, waiting = search.order[probes], np.delete(search.order, probes)
+        while len(batch):
+            sizes, reaches, groups, distances = search.run(batch, k, radii)
+            lists = Neighborhoods(batch, reaches, offsets_of(sizes), groups, distances)
+            self.metric.check_found(lists, rows, self._rows)
+            yield lists
+            # A run of empty lists says little of the next, so batches grow by steps.
+            step = min(16 * len(batch), max(_PROBES, int(BATCH_ENTRIES / (1 + sizes.mean()))))
+            batch, waiting = waiting[:step], waiting[step:]
 
     def radii(self, k: int) -> Floats:
         """Return each group's distance to its k-th nearest other row, or infinity."""
@@ -112,7 +135,7 @@ class NeighborIndex:
         return np.repeat(lists.distances, np.clip(room, 0, counts)).reshape(-1, k)
 
     def _run(self, search: TopK, ids: Indices, k: int, limit: int) -> Neighborhoods:
-        sizes, reaches, groups, distances = search.run(ids, limit)
+        sizes, reaches, groups, distances = search.run(ids, limit, NO_RADII)
         if k <= self.n_rows and not np.isfinite(reaches).all():
             raise ValueError("Distances between these rows overflow float64. Scale the features.")
         return Neighborhoods(ids, reaches, offsets_of(sizes), groups, distances)

@@ -8,11 +8,15 @@ import numpy as np
 
 from kinlearn.backends.protocol import Gauge
 from kinlearn.data.arrays import Data, Floats
-from kinlearn.data.rows import directions, in_form, runs_dense, typical_gap
+from kinlearn.data.rows import directions, in_form, runs_dense, typical_gap, widened
 from kinlearn.kernels.formulas import Formula, Measure, Stored, Vectors
 from kinlearn.search.neighborhoods import Neighborhoods
 
 _MEASURES: dict[float, Measure] = {1: "manhattan", 2: "squared_euclidean", math.inf: "chebyshev"}
+
+
+def _unchanged(distances: Floats) -> Floats:
+    return distances
 
 
 class Metric(ABC):
@@ -26,11 +30,23 @@ class Metric(ABC):
 
     def __init__(self) -> None:
         self.coordinates: Callable[[Data], Data] = lambda rows: rows
-        self.report: Callable[[Floats], Floats] = lambda distances: distances
+        self.report: Callable[[Floats], Floats] = _unchanged
 
     def prepare(self, rows: Data) -> Data:
         """Put checked rows in the form that is searched."""
         return self.coordinates(rows)
+
+    def farthest_within(self, radii: Floats) -> Floats:
+        """Undo `report`, by bisecting the bits of positive floats, which are in their order."""
+        if self.report is _unchanged:
+            return radii
+        low, high = np.zeros(radii.shape, np.int64), np.full(radii.shape, np.inf).view(np.int64) + 1
+        for _ in range(63):
+            middle = np.asarray(low + (high - low) // 2)
+            with np.errstate(all="ignore"):
+                inside = self.report(middle.view(np.float64)) <= radii
+            low, high = np.where(inside, middle, low), np.where(inside, high, middle)
+        return low.view(np.float64)
 
     def merges(self, rows: Data) -> bool:
         """Tell whether equal prepared rows can be found, and are alike to every query."""
@@ -62,7 +78,7 @@ class Minkowski(Metric):
         if self.gauge.factor == 1:
             return rows
         with np.errstate(over="ignore"):
-            return rows / self.gauge.factor
+            return widened(rows) / self.gauge.factor
 
     def keys(self, rows: Data) -> Formula:
         return Vectors(rows, _MEASURES.get(self._p, "minkowski"), self._p)

@@ -18,7 +18,7 @@ _WORTH_THREADS = 8_000_000
 
 # The setting belongs to the process, and only the thread that made it can undo it. So one fit at a
 # time makes it, and any that overlap that fit leave it alone.
-_owner = threading.Lock()
+_owner = threading.RLock()
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """The support vector classifier."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterable
+from itertools import chain
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -10,13 +10,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.metaestimators import available_if
 
+from kinlearn.backends.protocol import Terms
 from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.data.checks import check_choice
 from kinlearn.data.rows import as_dense
 from kinlearn.data.targets import ClassWeight, encode_classes
 from kinlearn.kernels.names import KernelLike
-from kinlearn.resources import require_memory
-from kinlearn.solvers.dual import DualProblem, DualStopping, Solution
+from kinlearn.resources import require_memory, thread_count
+from kinlearn.solvers.dual import DualProblems, DualStopping, Solutions
 from kinlearn.stopping import Stop
 from kinlearn.svm.multiclass import OneVsAll, OneVsOne, Scheme, TwoClasses
 from kinlearn.svm.paths import PenalisedMachine
@@ -181,7 +182,7 @@ class SVC(ClassifierMixin, PenalisedMachine):
             return TwoClasses(2)
         if self.multi_class_ == "ovr":
             return OneVsAll(len(self.classes_))
-        return OneVsOne(len(self.classes_), self.break_ties)
+        return OneVsOne(len(self.classes_), self.break_ties, thread_count(self.n_jobs))
 
     def _margins(self, values: Floats) -> Floats:
         margins = self._scheme().margins(values)
@@ -203,7 +204,7 @@ class SVC(ClassifierMixin, PenalisedMachine):
         )
         return Task.of(labels.codes, labels.weights)
 
-    def _problems(self, task: Task) -> Iterable[DualProblem]:
+    def _problems(self, task: Task) -> Iterable[DualProblems]:
         return self._scheme().problems(task, self.C)
 
     def _machine_count(self) -> int:
@@ -216,7 +217,7 @@ class SVC(ClassifierMixin, PenalisedMachine):
         return _by_row(task, n_rows) if isinstance(self._scheme(), OneVsOne) else None
 
     def _learn_more(
-        self, training: Training, task: Task, solutions: Sequence[Solution], stopping: DualStopping
+        self, training: Training, task: Task, solutions: Solutions, stopping: DualStopping
     ) -> Stop:
         if self.probability in _OFF:
             return Stop.CONVERGED
@@ -226,12 +227,14 @@ class SVC(ClassifierMixin, PenalisedMachine):
         if splits and stop is Stop.CONVERGED:
             problems = chain(*(self._problems(seen) for seen, _ in splits))
             fold_solutions = training.solve(problems, stopping)
-            stop = max(solution.stop for solution in fold_solutions)
+            stop = fold_solutions.stop
         else:
             splits = [(task, task)]
-        margins, queue = [], iter(fold_solutions)
-        for seen, held in splits:
-            own = self._values_of(training, seen, list(islice(queue, self._machine_count())))
+        margins, count = [], self._machine_count()
+        for fold, (seen, held) in enumerate(splits):
+            own = self._values_of(
+                training, seen, fold_solutions.between(fold * count, (fold + 1) * count)
+            )
             anchors = seen.rows[:: 1 + len(seen.rows) // calibration.ANCHOR_ROWS]
             own_anchors, final_anchors = own(anchors), final(anchors)
             for run in gen_batches(len(held.rows), 1 + _CALIBRATION_VALUES // len(solutions)):
@@ -249,7 +252,7 @@ class SVC(ClassifierMixin, PenalisedMachine):
         return stop
 
     def _values_of(
-        self, training: Training, task: Task, solutions: Sequence[Solution]
+        self, training: Training, task: Task, solutions: Solutions
     ) -> Callable[[Indices], Floats]:
         """Return what gives the decision values of these machines, with a row for each query."""
         model = copy.copy(self)
@@ -261,27 +264,28 @@ class SVC(ClassifierMixin, PenalisedMachine):
         late = stop is Stop.DEADLINE and self.probability not in _OFF
         return super()._shortfall(stop) + late * " Its probabilities may be too confident."
 
-    def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
+    def _adopt(self, X: Data, task: Task, solutions: Solutions) -> None:
         super()._adopt(X, task, self._scheme().finished(task, solutions))
 
-    def _arrange(self, task: Task, solutions: Sequence[Solution]) -> tuple[Indices, Floats]:
+    def _arrange(self, task: Task, solutions: Solutions) -> tuple[Indices, Floats]:
         scheme, class_of = self._scheme(), _by_row(task, task.rows.max() + 1)
-        rows = np.concatenate([solution.support for solution in solutions])
-        machines = np.arange(len(solutions)).repeat([len(found.support) for found in solutions])
+        rows, machines = (
+            solutions.support.ids,
+            np.arange(len(solutions)).repeat(solutions.support.sizes),
+        )
         support = np.flatnonzero(np.bincount(rows))
         support = support[class_of[support].argsort(kind="stable")]
         column_of = np.empty_like(class_of)
         column_of[support] = np.arange(len(support))
 
         dual_coef = np.zeros((scheme.n_dual_rows, len(support)))
-        coef = np.concatenate([solution.coef for solution in solutions])
-        dual_coef[scheme.dual_rows(machines, class_of[rows]), column_of[rows]] = coef
+        dual_coef[scheme.dual_rows(machines, class_of[rows]), column_of[rows]] = solutions.coef
         self.n_support_ = np.bincount(class_of[support], minlength=scheme.n_classes)
-        self.n_iter_ = np.array([solution.steps for solution in solutions])
+        self.n_iter_ = solutions.steps
         return support, dual_coef
 
-    def _coefficients(self) -> Data:
-        return self._scheme().coefficients(as_dense(self.dual_coef_), self.n_support_)
+    def _terms(self) -> Terms:
+        return self._scheme().terms(as_dense(self.dual_coef_), self.n_support_, self.intercept_)
 
 
 def _calibration_splits(task: Task, rng: np.random.RandomState) -> list[tuple[Task, Task]]:

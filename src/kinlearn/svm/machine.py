@@ -1,26 +1,26 @@
 """What the kernel machines share: the course of a fit, and the fitted expansion."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.backends import backend_for
+from kinlearn.backends.protocol import Terms
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_integer, check_number, check_weights
 from kinlearn.data.forms import as_rows, combine_rows, in_form_of, read_only
 from kinlearn.data.inputs import read_rows
-from kinlearn.data.rows import as_dense
+from kinlearn.data.rows import as_dense, picked
 from kinlearn.fitted import derived, forget_derived, forget_fit
 from kinlearn.kernels import Kernel, Linear, Precomputed
 from kinlearn.kernels.names import KernelLike, as_kernel, describe_input
-from kinlearn.solvers.dual import DualProblem, DualStopping, Solution
+from kinlearn.solvers.dual import DualProblems, DualStopping, Solutions
 from kinlearn.solvers.expansion import Expansion
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.svm.progress import watched
@@ -59,7 +59,10 @@ class KernelMachine(Interruptible, BaseEstimator):
         n_problems = self._machine_count() * self._pass_count()
         with watched(stopping, n_problems, self.verbose) as stopping:
             solutions = training.solve(self._problems(task), stopping)
-            return self._finish(training, task, solutions, stopping)
+            stop, rows = self._finish(training, task, solutions, stopping), training.X
+        del training  # Its copy of the rows is freed before the support vectors are copied.
+        self._adopt(rows, task, solutions)
+        return stop
 
     @property
     def coef_(self) -> Data:
@@ -67,7 +70,7 @@ class KernelMachine(Interruptible, BaseEstimator):
         check_is_fitted(self)
         if not isinstance(self.kernel_, Linear):
             raise AttributeError("coef_ is only available when using a linear kernel")
-        coef = combine_rows(self._coefficients(), self.support_vectors_, balanced=self._balanced)
+        coef = combine_rows(self._terms().matrix(), self.support_vectors_, balanced=self._balanced)
         return read_only(coef)  # It is derived, so a change to it would be lost.
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -81,7 +84,7 @@ class KernelMachine(Interruptible, BaseEstimator):
         """Check the subclass's parameters and the targets."""
 
     @abstractmethod
-    def _problems(self, task: Task) -> Iterable[DualProblem]: ...
+    def _problems(self, task: Task) -> Iterable[DualProblems]: ...
 
     def _tolerance_unit(self, task: Task) -> float:
         """Return what `tol` is multiplied by."""
@@ -99,7 +102,7 @@ class KernelMachine(Interruptible, BaseEstimator):
         return None
 
     def _learn_more(
-        self, training: Training, task: Task, solutions: Sequence[Solution], stopping: DualStopping
+        self, training: Training, task: Task, solutions: Solutions, stopping: DualStopping
     ) -> Stop:
         """Do any further work on the same kernel matrix, and return why that ended."""
         return Stop.CONVERGED
@@ -117,11 +120,13 @@ class KernelMachine(Interruptible, BaseEstimator):
         limits = f"tol={self.tol:g}, max_iter={self.max_iter}"
         return f"{super()._shortfall(stop)} Its violation is {self.kkt_violation_:.3g} ({limits})."
 
-    def _begin(self, X: Input, y: Input, sample_weight: Input) -> tuple[Training, Task]:
+    def _begin(
+        self, X: Input, y: Input, sample_weight: Input, repeats: int = 1
+    ) -> tuple[Training, Task]:
         """Check the data, resolve the kernel, and set up its matrix."""
         forget_fit(self)
         kernel = as_kernel(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
-        rows = read_rows(self, X, kernel.takes, reset=True)
+        rows = read_rows(self, X, kernel.takes, reset=True, float32=kernel.takes_float32)
         weights = check_weights(sample_weight, rows.shape[0])
         task = self._task(y, weights)
         self.kernel_ = kernel.resolved(rows, weights)
@@ -129,64 +134,67 @@ class KernelMachine(Interruptible, BaseEstimator):
             self.kernel_.check_training(rows)
         groups, backend = self._groups(task, rows.shape[0]), backend_for(self.n_jobs)
         kernel = self._working_kernel()
-        return Training(kernel, rows, groups, self.cache_size, backend, self._balanced), task
+        passes = repeats * self._pass_count()
+        return Training(
+            kernel, rows, groups, self.cache_size, backend, self._balanced, passes
+        ), task
 
     def _finish(
-        self, training: Training, task: Task, solutions: Sequence[Solution], stopping: DualStopping
+        self, training: Training, task: Task, solutions: Solutions, stopping: DualStopping
     ) -> Stop:
-        """End a fit with these solutions, and return why the worst of them stopped."""
+        """Do all but adopt these solutions, and return why the worst of them stopped."""
         further = self._learn_more(training, task, solutions, stopping)
-        stop = max(further, *(solution.stop for solution in solutions))
+        stop = max(further, solutions.stop)
         if stop is Stop.STALLED and vars(self).get("C") == np.inf:
             raise ValueError(
                 "With C=inf a machine must fit every row, and none was found. Use a finite C."
             )
-        self._adopt(training.X, task, solutions)
         return stop
 
-    def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
+    def _adopt(self, X: Data, task: Task, solutions: Solutions) -> None:
         """Become the model that these solutions describe."""
         forget_derived(self)
         support, dual_coef = self._arrange(task, solutions)
-        vectors = np.empty((0, 0)) if isinstance(self.kernel_, Precomputed) else X[support]
         self.support_ = support
-        self.support_vectors_ = (
-            vectors if self.kernel_.takes == "anything" else in_form_of(X, vectors)
-        )
-        self.intercept_ = np.array([solution.intercept for solution in solutions])
-        self.kkt_violation_ = max(solution.violation for solution in solutions)
+        if self.kernel_.takes == "anything":
+            self.support_vectors_ = X[support]
+        else:
+            is_matrix = isinstance(self.kernel_, Precomputed)
+            self.support_vectors_ = in_form_of(
+                X, np.empty((0, 0)) if is_matrix else picked(X, support)
+            )
+        self.intercept_ = solutions.intercepts
+        self.kkt_violation_ = float(solutions.violations.max())
         self.fit_status_ = int(self.kkt_violation_ > self.tol)
         self.shape_fit_ = X.shape
         self.dual_coef_ = in_form_of(X, dual_coef)
 
-    def _arrange(self, task: Task, solutions: Sequence[Solution]) -> tuple[Indices, Floats]:
+    def _arrange(self, task: Task, solutions: Solutions) -> tuple[Indices, Floats]:
         """Record the counts of a fit, and return its `support_` and `dual_coef_`."""
-        (solution,) = solutions
-        self.n_support_ = np.array([len(solution.support)])
-        self.n_iter_: int | Indices = solution.steps
-        return solution.support, solution.coef[None]
+        self.n_support_ = np.array([len(solutions.coef)])
+        self.n_iter_: int | Indices = int(solutions.steps[0])
+        return solutions.support.ids, solutions.coef[None]
 
-    def _coefficients(self) -> Data:
-        """Return a CSR array of machines by support vectors."""
-        return sparse.csr_array(as_dense(self.dual_coef_))
+    def _terms(self) -> Terms:
+        """Return a sum over the support vectors for each machine."""
+        return Terms.dense(as_dense(self.dual_coef_).T, self.intercept_)
 
     @derived
     def _expansion(self) -> Expansion:
         if isinstance(self.kernel_, Linear):
-            vectors, coef = self.coef_, sparse.eye_array(len(self.intercept_), format="csr")
+            vectors, terms = self.coef_, Terms.identity(self.intercept_)
         elif isinstance(self.kernel_, Precomputed):
-            vectors, coef = np.empty((len(self.support_), 0)), self._coefficients()
+            vectors, terms = np.empty((len(self.support_), 0)), self._terms()
         else:
-            vectors, coef = self.support_vectors_, self._coefficients()
+            vectors, terms = self.support_vectors_, self._terms()
         vectors = vectors if self.kernel_.takes == "anything" else as_rows(vectors)
-        return Expansion(
-            self._working_kernel(), vectors, coef, self.intercept_, backend_for(self.n_jobs)
-        )
+        return Expansion(self._working_kernel(), vectors, terms, backend_for(self.n_jobs))
 
     def _queries(self, X: Input) -> Data:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        rows = read_rows(self, X, self.kernel_.takes, reset=False)
+        kernel = self.kernel_
+        rows = read_rows(self, X, kernel.takes, reset=False, float32=kernel.takes_float32)
         return rows[:, self.support_] if isinstance(self.kernel_, Precomputed) else rows
 
     def _first_machine(self, X: Input) -> Floats:

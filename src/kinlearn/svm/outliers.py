@@ -1,14 +1,15 @@
 """The one-class support vector machine."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from sklearn.base import OutlierMixin
 
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_number
+from kinlearn.data.ragged import RowLists
 from kinlearn.kernels.names import KernelLike
-from kinlearn.solvers.dual import DualProblem, Solution
+from kinlearn.solvers.dual import DualProblems, Solutions
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task
 
@@ -98,15 +99,16 @@ class OneClassSVM(OutlierMixin, KernelMachine):
         # stays within the hundredth of it that the boundary may move by.
         return min(1.0, 10 * self.nu * float(task.weights.mean()))
 
-    def _problems(self, task: Task) -> Iterable[DualProblem]:
+    def _problems(self, task: Task) -> Iterable[DualProblems]:
         filled = task.weights.cumsum()
         total = self.nu * filled[-1]
         start = np.where(
             filled <= total, task.weights, np.maximum(total - (filled - task.weights), 0)
         )
-        return [DualProblem(task.rows, task.targets, np.zeros(len(start)), task.weights, start)]
+        rows = RowLists.single(task.rows)
+        return [DualProblems(rows, task.targets, np.zeros(len(start)), task.weights, start)]
 
-    def _adopt(self, X: Data, task: Task, solutions: Sequence[Solution]) -> None:
+    def _adopt(self, X: Data, task: Task, solutions: Solutions) -> None:
         super()._adopt(X, task, solutions)
         # Rounding puts rows on the boundary to either side of it, so it moves out by the violation
         # to count them all as inliers. A move of over 1% could make inliers of every row.

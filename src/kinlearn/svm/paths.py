@@ -3,16 +3,20 @@
 import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice, repeat
+from itertools import chain
 
 import numpy as np
 
 from kinlearn.data.arrays import Floats, Indices, Labels
-from kinlearn.solvers.dual import DualProblem, Fitted, Solution
+from kinlearn.data.ragged import offsets_of
+from kinlearn.solvers.dual import DualProblems, Fitted, Solutions
 from kinlearn.stopping import Deadline
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task
 from kinlearn.tuning.sweeps import FoldFit, Params, Sample, Sweeping
+
+# The scores of about this many variables are kept from one C to the next.
+_MOST_FITTED = 2**22
 
 
 class PenalisedMachine(Sweeping, KernelMachine):
@@ -29,23 +33,28 @@ class PenalisedMachine(Sweeping, KernelMachine):
         Folds that share rows share a kernel, so a `gamma="scale"` follows all of those rows.
         """
         stopping = self._stopping(deadline)
-        training, _ = self._begin(sample.X, sample.y, sample.weights)
+        training, _ = self._begin(
+            sample.X, sample.y, sample.weights, len(settings) * len(sample.folds)
+        )
         models = [copy.copy(self) for _ in sample.folds]
         folds = zip(models, sample.folds, strict=True)
         tasks = [model._fold_task(sample.y, sample.weights, fold.train) for model, fold in folds]
         Cs = [setting["C"] for setting in settings]
-        solved: list[Solution] = []
+        solved: Solutions | None = None
+        counts = offsets_of(np.array([model._machine_count() for model in models]))
+        is_small = len(sample.y) * len(models) * self._machine_count() ** 0.5 < _MOST_FITTED
         for step, C in enumerate(Cs):
             for model in models:
                 model.C = C
-            problems: Iterable[DualProblem] = chain(*map(type(self)._problems, models, tasks))
-            if step:
-                problems = map(_warmed, problems, solved, repeat(C / Cs[step - 1]))
-            solved = training.solve(problems, stopping)
-            queue = iter(solved)
+            problems: Iterable[DualProblems] = chain(*map(type(self)._problems, models, tasks))
+            if solved is not None:
+                problems = _warmed(problems, solved, C / Cs[step - 1])
+            solved = training.solve(problems, stopping, fitted=is_small)
             for fold, (model, task) in enumerate(zip(map(copy.copy, models), tasks, strict=True)):
-                solutions = list(islice(queue, model._machine_count()))
-                yield FoldFit(step, fold, model, model._finish(training, task, solutions, stopping))
+                solutions = solved.between(counts[fold], counts[fold + 1])
+                stop = model._finish(training, task, solutions, stopping)
+                model._adopt(training.X, task, solutions)
+                yield FoldFit(step, fold, model, stop)
 
     def _fold_task(self, y: Labels, weights: Floats | None, train: Indices) -> Task:
         """Return a fold's task on the sample's rows. A row that it repeats counts by its weight."""
@@ -56,14 +65,19 @@ class PenalisedMachine(Sweeping, KernelMachine):
         )
 
 
-def _warmed(problem: DualProblem, earlier: Solution, growth: float) -> DualProblem:
-    """Start from the solution for a smaller C, scaled so that values at a bound stay there."""
-    by_row = np.zeros(problem.rows.max(initial=0) + 1)
-    by_row[earlier.support] = growth * earlier.coef
-    start = by_row[problem.rows]
-    for bound in (problem.lower, problem.upper):
-        start = np.where(np.abs(start - bound) <= 1e-14 * np.abs(bound), bound, start)
-    fitted = earlier.fitted and Fitted(
-        growth * earlier.fitted.values, growth * earlier.fitted.error
-    )
-    return replace(problem, start=start, fitted=fitted)
+def _warmed(
+    problems: Iterable[DualProblems], solved: Solutions, growth: float
+) -> Iterator[DualProblems]:
+    """Start from the solutions for a smaller C, scaled so that values at a bound stay there."""
+    first = 0
+    for some in problems:
+        earlier = solved.between(first, first := first + len(some))
+        start = np.zeros(len(some.start))
+        start[earlier.support.spread(some.rows.offsets[:-1]) + earlier.places] = (
+            growth * earlier.coef
+        )
+        for bound in (some.lower, some.upper):
+            start = np.where(np.abs(start - bound) <= 1e-14 * np.abs(bound), bound, start)
+        known = earlier.fitted
+        fitted = known and Fitted(growth * known.values, growth * known.error)
+        yield replace(some, start=start, fitted=fitted)

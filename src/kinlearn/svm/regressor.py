@@ -7,9 +7,10 @@ from sklearn.base import RegressorMixin
 
 from kinlearn.data.arrays import Floats, Input
 from kinlearn.data.checks import check_number
+from kinlearn.data.ragged import RowLists
 from kinlearn.data.targets import numeric_target
 from kinlearn.kernels.names import KernelLike
-from kinlearn.solvers.dual import DualProblem
+from kinlearn.solvers.dual import DualProblems
 from kinlearn.svm.paths import PenalisedMachine
 from kinlearn.svm.training import Task, check_penalty
 
@@ -82,7 +83,7 @@ class SVR(RegressorMixin, PenalisedMachine):
         check_number("epsilon", self.epsilon, at_least=0)
         return Task.of(numeric_target(y, len(weights)), weights)
 
-    def _problems(self, task: Task) -> Iterable[DualProblem]:
+    def _problems(self, task: Task) -> Iterable[DualProblems]:
         bounds = self.C * task.weights
-        start = np.zeros(len(bounds))
-        return [DualProblem(task.rows, task.targets, -bounds, bounds, start, float(self.epsilon))]
+        rows, start = RowLists.single(task.rows), np.zeros(len(bounds))
+        return [DualProblems(rows, task.targets, -bounds, bounds, start, float(self.epsilon))]

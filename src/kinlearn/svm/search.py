@@ -27,7 +27,7 @@ from kinlearn.svm.machine import KernelMachine
 from kinlearn.tuning.axes import ParameterAxis, gamma_axis, penalty_axis
 from kinlearn.tuning.cross_validation import Candidate, CrossValidation, score_candidates
 from kinlearn.tuning.folds import Fold, make_folds
-from kinlearn.tuning.jobs import Jobs
+from kinlearn.tuning.jobs import Jobs, workers_for
 from kinlearn.tuning.proposals import Grid, params_at
 from kinlearn.tuning.scoring import Scorer
 
@@ -53,7 +53,8 @@ class GridSearch(BaseEstimator, ABC):
             raise ValueError(f"scoring={self.scoring!r} needs probabilities: set probability=True.")
         given = None if sample_weight is None and weights.all() else weights
         folds = self._folds(rows, targets, weights, groups)
-        data = CrossValidation(rows, targets, folds, scorer, given, given)
+        workers = workers_for(rows.size, self.n_jobs, calls_user=kernel.calls_python)
+        data = CrossValidation(rows, targets, folds, scorer, given, given, workers=workers)
         grid = Grid(self._axes(kernel, rows, weights, unit))
         self._search(grid, data, model, kernel)
 
@@ -135,7 +136,7 @@ class GridSearch(BaseEstimator, ABC):
     ) -> None:
         if is_classifier(self) and not (data.scorer.needs_probabilities or data.scorer.needs_model):
             model = copy.copy(model).set_params(probability=False)
-        jobs, kernel_for = Jobs(data), cache(partial(_with_gamma, kernel))
+        jobs, kernel_for = Jobs(data, data.workers), cache(partial(_with_gamma, kernel))
         while points := grid.proposals():
             asked = {}
             for point in points:

@@ -14,7 +14,7 @@ from kinlearn.data.checks import check_number
 from kinlearn.data.forms import centre_of
 from kinlearn.data.rows import shifted
 from kinlearn.kernels import Kernel, Linear
-from kinlearn.solvers.dual import DualProblem, DualStopping, Solution, solve
+from kinlearn.solvers.dual import DualProblems, DualStopping, Solutions, solve
 
 
 @dataclass(frozen=True)
@@ -54,20 +54,25 @@ class Training:
         cache_size: float,
         backend: Backend,
         balanced: bool,
+        passes: int,
     ) -> None:
-        self.X = X
+        self.X, self._workers = X, 1 if kernel.calls_python else backend.threads
         # For a balanced linear machine, centring the rows changes only the intercept, and keeps
         # their dot products from losing digits to a large offset.
         self._origin = centre_of(X) if balanced and isinstance(kernel, Linear) else None
         self._moved = X if self._origin is None else shifted(X, self._origin)
         cache_bytes = check_number("cache_size", cache_size, above=0) * 2**20
-        self._gram = backend.gram(kernel.encoder(self._moved)(self._moved), cache_bytes, group_of)
+        self._gram = backend.gram(
+            kernel.encoder(self._moved)(self._moved), cache_bytes, group_of, passes
+        )
 
-    def solve(self, problems: Iterable[DualProblem], stopping: DualStopping) -> list[Solution]:
-        return [self._moved_back(solution) for solution in solve(self._gram, problems, stopping)]
-
-    def _moved_back(self, solution: Solution) -> Solution:
+    def solve(
+        self, problems: Iterable[DualProblems], stopping: DualStopping, *, fitted: bool = False
+    ) -> Solutions:
+        found = solve(self._gram, problems, stopping, workers=self._workers, fitted=fitted)
         if self._origin is None:
-            return solution
-        shift = (self._moved[solution.support].T * solution.coef).sum(axis=1) @ self._origin
-        return replace(solution, intercept=solution.intercept - float(shift))
+            return found
+        shifts = found.coef * (self._moved @ self._origin)[found.support.ids]
+        return replace(
+            found, levels=found.levels - found.support.reduce(np.add, shifts, 0.0)[:, None]
+        )

@@ -85,8 +85,11 @@ class Cells:
         return written or ("" if self.values is None else _spelt(self.values[row], self.unit))
 
     def take(self, rows: Indices) -> "Cells":
-        parts = {"texts": self.texts, "values": self.values, "as_written": self.as_written}
-        return replace(self, **{k: part.take(rows) for k, part in parts.items() if part is not None})
+        texts, values, written = (
+            None if part is None else part.take(rows)
+            for part in (self.texts, self.values, self.as_written)
+        )
+        return replace(self, texts=texts, values=values, as_written=written)
 
     def respelt(self, spellings: dict[str, str]) -> "Cells":
         """Return the cells as texts, with some of them replaced."""
@@ -145,7 +148,9 @@ def from_texts(texts: Texts, missing: Collection[str]) -> Cells:
     is_gap = pc.is_in(texts, pa.array(["", *missing], TEXT))
     if not pc.any(is_gap).as_py():
         return Cells(texts)
-    return Cells(pc.if_else(is_gap, None, texts), as_written=pc.if_else(pc.equal(texts, ""), None, texts))
+    return Cells(
+        pc.if_else(is_gap, None, texts), as_written=pc.if_else(pc.equal(texts, ""), None, texts)
+    )
 
 
 def from_objects(name: str, objects: Sequence[object], missing: Collection[str]) -> Cells:

@@ -85,7 +85,7 @@ def read_dates(column: Column, notes: Notes, first_year: int | None = None) -> F
     if cells.values is None:
         return days
     if not cells.unit:
-        return np.where(np.isnan(days), packed_dates(cells.values), days)
+        return np.where(np.isnan(days), packed_dates(cells.values.astype(np.float64)), days)
     factor = 1 if cells.unit == DATE else units.factor(cells.unit, "d") or math.nan
     return np.where(np.isnan(days), factor * cells.values, days)
 
@@ -97,7 +97,9 @@ def packed_dates(numbers: Floats) -> Floats:
     year, month, day = packed // 10_000, packed // 100 % 100, packed % 100
     months = (12 * (year - 1970) + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)
-    exists = (packed == numbers) & (month >= 1) & (month <= 12) & (days.astype(months.dtype) == months)
+    exists = (
+        (packed == numbers) & (month >= 1) & (month <= 12) & (days.astype(months.dtype) == months)
+    )
     return np.where(exists, days.astype(np.float64), np.nan)
 
 

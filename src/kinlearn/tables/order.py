@@ -52,9 +52,11 @@ def neighbours_are_alike(table: Table, y: Labels) -> bool:
     if len(y) < _FEWEST_ROWS or by_target or (changes >= 0).all() or (changes <= 0).all():
         return False
     kinds: Mapping[str, str] = table.kinds or {}
-    counts = (table.columns[name].values for name in kinds if kinds[name] == "number")
+    counts = (
+        np.asarray(table.columns[name].values, float) for name in kinds if kinds[name] == "number"
+    )
     is_smooth = np.abs(changes).mean() < 0.25 * np.abs(y - y.mean()).mean()
-    if is_smooth and any(is_in_order(own) and not (own % 1 > 0).any() for own in counts):  # type: ignore[arg-type,operator]
+    if is_smooth and any(is_in_order(own) and not (own % 1 > 0).any() for own in counts):
         return True
     rows = np.sort(np.random.default_rng(0).permutation(len(y) - 1)[:5_000])
     matched = rows[np.lexsort((np.random.default_rng(1).random(len(rows)), y[rows]))]

@@ -71,7 +71,11 @@ class Schema:
     def as_table(self, X: Input) -> Table:
         if isinstance(self.features, SparseColumns) and not isinstance(X, Table):
             return from_sparse(X, first_index=min(1, self.features.indices[0]))
-        if getattr(X, "ndim", 0) == 1 and hasattr(X, "to_dict") and set(self.features.kinds) <= set(X.index):
+        if (
+            getattr(X, "ndim", 0) == 1
+            and hasattr(X, "to_dict")
+            and set(self.features.kinds) <= set(X.index)
+        ):
             X = X.to_dict()  # One row of a frame.
         return as_table(X, self.missing, wanted=self.features.kinds if self.header else None)
 

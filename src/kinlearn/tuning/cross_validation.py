@@ -33,7 +33,7 @@ class CrossValidation:
 
     `views` names lists of preprocessing steps, which learn from one fold's training rows, once for
     all the candidates of that view. Without any, the folds share their rows, and a sweep may share
-    work between folds too.
+    work between folds too. `workers` is how many fits may run at once.
     """
 
     X: Data
@@ -43,6 +43,7 @@ class CrossValidation:
     weights: Floats | None = None
     score_weights: Floats | None = None
     views: Mapping[str, Sequence[Callable[[Sample], Sample]]] = field(default_factory=dict)
+    workers: int = 1
     _kept: dict[tuple[range, str], Sample] = field(default_factory=dict, init=False)
 
     def sample(self, numbers: range, view: str, n_rows: int | None) -> Sample:

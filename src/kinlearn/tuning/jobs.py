@@ -1,35 +1,60 @@
 """Independent jobs on shared data, run wherever `joblib.parallel_config` says."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Generic, TypeVar
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
+from kinlearn.resources import thread_count
+from kinlearn.solvers.blas import blas_threads_for
+from kinlearn.teams import side_by_side
+
+_MOST_NUMBERS, _MOST_WORKERS = 2**21, 8
+
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Output = TypeVar("Output")
 
 
+def workers_for(numbers: int, n_jobs: int | None, *, calls_user: bool) -> int:
+    """Return how many fits to run at once. A large one keeps the cores busy, and the memory full.
+
+    The user's own code may not be safe to call from several threads.
+    """
+    is_small = numbers <= _MOST_NUMBERS and not calls_user
+    return min(thread_count(n_jobs), _MOST_WORKERS) if is_small else 1
+
+
 class Jobs(Generic[Shared]):
     """Runs rounds of jobs that all read the same data.
 
-    By default they run in turn, each on every core. joblib would send the data to a Dask cluster
-    anew for each round, so it is sent here, once, and the jobs carry a reference to it.
+    By default up to `workers` run at once, on threads that share the cores. joblib would send the
+    data to a Dask cluster anew for each round, so it is sent here, once, and the jobs carry a
+    reference to it.
     """
 
-    def __init__(self, shared: Shared) -> None:
-        self.shared = shared
-        backend, _ = get_active_backend()
+    def __init__(self, shared: Shared, workers: int = 1) -> None:
+        self.shared, self._workers = shared, workers
+        backend, n_jobs = get_active_backend()
         self._client = getattr(backend, "client", None)
         if self._client is not None:
             # Dask keeps short jobs where their data is, so every worker must have it.
             self._sent = self._client.scatter([shared], hash=False, broadcast=True)[0]
+        self._is_local = (
+            self._client is None and n_jobs in (None, 1) and backend.effective_n_jobs(n_jobs) == 1
+        )
         self._return_as = "generator" if backend.supports_return_generator else "list"
 
     def map(self, job: Callable[[Shared, Task], Output], tasks: Sequence[Task]) -> Iterator[Output]:
         """Yield `job(shared, task)` for each task, in order."""
+        if self._is_local:
+            workers = min(self._workers, len(tasks))
+            with blas_threads_for(0) if workers > 1 else nullcontext():
+                yield from side_by_side(partial(job, self.shared), tasks, workers)
+            return
         if self._client is None:
             parallel = Parallel(return_as=self._return_as)
             yield from parallel(delayed(job)(self.shared, task) for task in tasks)

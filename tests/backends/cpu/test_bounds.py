@@ -32,8 +32,13 @@ def assert_sums_are_bounded(held, K):
     """There is one sum for each row on its own, and one of them all."""
     weights = np.concatenate([np.full(60, 0.3), np.random.default_rng(0).random(60)])
     matrix, sums = np.vstack([np.diag(weights[:60]), weights[60:]]), np.empty((61, 60))
-    offsets, ids = np.r_[:61, 120], np.tile(np.arange(60), 2)
-    _core.shared_sums(held.rows, offsets, ids, weights, held.rows, sums, 1)
+    terms = (
+        np.array([0, 60]),
+        matrix.T.astype(held.rows.dtype, "C"),
+        np.arange(61)[None],
+        np.zeros(61),
+    )
+    _core.shared_sums(held.rows, *terms, held.rows, sums, 1)
     error = held.error_in_sums
     assert (np.abs(sums - matrix @ K) <= np.outer(matrix @ error, error)).all()
 
@@ -52,9 +57,9 @@ def draw(width, scale=1, offset=0):
 def test_sums_stay_within_their_bound(kernel, width, scale, offset, tolerance):
     X = draw(width, scale, offset)
     kernel = kernel.resolved(X, np.ones(60))
-    held, _ = bounds.approximations(kernel.encoder(X)(X), tolerance).first()
-    if np.isfinite(held.error_in_sums).all():
-        assert_sums_are_bounded(held, kernel(X))
+    both = bounds.approximations(kernel.encoder(X)(X), tolerance, 1).first()
+    if both and np.isfinite(both[0].error_in_sums).all():
+        assert_sums_are_bounded(both[0], kernel(X))
     else:
         assert scale > 1 or offset > 0
 
@@ -63,26 +68,26 @@ def test_sums_stay_within_their_bound(kernel, width, scale, offset, tolerance):
 def test_mostly_zero_rows_stay_within_their_bound(kernel):
     X = draw(200) * (np.random.default_rng(0).random((60, 200)) < 0.1)
     kernel = kernel.resolved(X, np.ones(60))
-    held, _ = bounds.approximations(kernel.encoder(X)(X), 1e-4).first()
+    held, _ = bounds.approximations(kernel.encoder(X)(X), 1e-4, 1).first()
     assert_sums_are_bounded(held, kernel(X))
 
 
 def test_a_multiple_of_a_gaussian_costs_no_more_than_the_gaussian():
     X = draw(10)
     plain, doubled = (
-        bounds.approximations(kernel.encoder(X)(X), 1e-4).first()[0].rows
+        bounds.approximations(kernel.encoder(X)(X), 1e-4, 1).first()[0].rows
         for kernel in (Gaussian(gamma=1), 2 * Gaussian(gamma=1))
     )
     assert (doubled.dtype, doubled.cost) == ("float32", plain.cost)
     assert np.allclose(loops.diagonal(doubled, 1), 2)
 
 
-@pytest.mark.parametrize("codec", codecs.CODECS, ids=lambda codec: type(codec).__name__)
+@pytest.mark.parametrize("codec", codecs.CODECS, ids=lambda codec: codec.__name__)
 def test_a_row_too_long_for_a_codec_gets_no_promise(codec, monkeypatch):
     monkeypatch.setattr(codecs, "CODECS", [codec])
     X = np.random.default_rng(0).integers(0, 9, (600, 70)).astype(float)
     encode, queries = Gaussian(gamma=0.01).encoder(X), X[:3] * [[1], [1e200], [1]]
-    if both := bounds.approximations(encode(X), 1e-2).first(encode(queries)):
+    if both := bounds.approximations(encode(X), 1e-2, 1).first(encode(queries)):
         assert np.isfinite(both[1].error_in_sums).tolist() == [True, False, True]
     else:
-        assert isinstance(codec, codecs.Quantized) or not _core.INTEGERS_PAY
+        assert issubclass(codec, codecs.Quantized) or not _core.INTEGERS_PAY

@@ -16,7 +16,7 @@ class Float16(codecs.Codec):
 
     def products(self, reference, scale, centre, tolerance):
         def encode(X):
-            self.rows_held += len(X)
+            Float16.rows_held += len(X)
             exact = (X - (0 if centre is None else centre)) * scale**0.5
             norms = np.square(exact).sum(axis=1)
             values = exact.astype(np.float16).astype(np.float32)
@@ -36,7 +36,8 @@ class Hellinger(Kernel):
 
 @pytest.fixture
 def codec(monkeypatch):
-    monkeypatch.setattr(codecs, "CODECS", [Float16(), *codecs.CODECS])
+    monkeypatch.setattr(codecs, "CODECS", [Float16, *codecs.CODECS])
+    monkeypatch.setattr(Float16, "rows_held", 0)
     return codecs.CODECS[0]
 
 

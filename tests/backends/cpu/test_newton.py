@@ -21,7 +21,7 @@ def test_a_flat_valley_is_crossed_in_few_steps(size, dtype, condition, goal, sha
     score, coef, steps = target.copy(), np.zeros(size), np.array([10**5])
     _core.update_pairs(
         _core.matrix_rows(K, True), K.diagonal().copy(), np.arange(size), np.array([0, size]),
-        score, coef, -upper, upper, 0.0, np.array([goal]), steps, pair_rules(), False, 1,
+        score, coef, -upper, upper, 0.0, 1, np.array([goal]), steps, pair_rules(), False, 1,
     )  # fmt: skip
     assert steps[0] < 2000 + 100 * size
     assert abs(coef.sum()) < 1e-12

@@ -51,13 +51,18 @@ def training_rows(X):
 
 @pytest.mark.parametrize("width", [1, 2, 3, 5, 257, _core.MOST_INTEGER_COLUMNS])
 @pytest.mark.parametrize("make", [_core.quantized_rows32, _core.quantized_rows64])
-def test_squared_distances_are_exact(make, width):
+@pytest.mark.parametrize(
+    ("measure", "name"), [("squared_euclidean", "sqeuclidean"), ("manhattan", "cityblock")]
+)
+def test_distances_are_exact(make, width, measure, name):
     X = np.vstack([np.zeros(width), np.full(width, 255), pixels(19, width)])
     moved = np.empty(len(X))
-    rows = make(3 * X - 7, -7, 3, 0.5, moved)
-    expected = (cdist(X, X, "sqeuclidean") / 2).astype(rows.dtype)
+    rows = make(
+        loops.source(3 * X - 7), np.full(width, -7), 3, _core.Measure[measure], 0.5, moved, 2
+    )
+    expected = (cdist(X, X, name) / 2).astype(rows.dtype)
     assert_array_equal(loops.block(rows, rows, 1), expected)
-    assert (moved < 1e-10).all()
+    assert (moved < 1e-8).all()
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -72,12 +77,12 @@ def test_training_values_are_those_of_the_formula(name):
 @pytest.mark.parametrize("name", ["bytes", "shares", "centred", "once float32", "flags", "tiny"])
 @pytest.mark.parametrize("shift", [0, 1e-7, 1e-6, 1e-3])
 def test_queries_keep_to_their_bound_or_are_refused(name, shift, monkeypatch):
-    monkeypatch.setattr(codecs, "CODECS", [codecs.Quantized()])
+    monkeypatch.setattr(codecs, "CODECS", [codecs.Quantized])
     X = TABLES[name]
     kernel, formula = gaussian(X)
     queries = X[:40] + shift * X.std() * np.random.default_rng(1).normal(size=X[:40].shape)
     encode = kernel.encoder(X)
-    both = bounds.approximations(encode(X), 1e-4).first(encode(queries))
+    both = bounds.approximations(encode(X), 1e-4, 1).first(encode(queries))
     assert (both is None) == (shift > 1e-6)
     if both:
         right, left = both

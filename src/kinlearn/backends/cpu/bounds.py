@@ -49,9 +49,9 @@ class Bounded:
         )
 
 
-def approximations(reference: Formula, tolerance: float) -> Codings[Bounded]:
+def approximations(reference: Formula, tolerance: float, threads: int) -> Codings[Bounded]:
     """Return the formula's rows in each codec that can compute all of it."""
-    return Codings(reference, lambda codec: _coder(reference, codec, tolerance))
+    return Codings(reference, lambda codec: _coder(reference, codec, tolerance), threads)
 
 
 def _coder(formula: Formula, codec: Codec, tolerance: float) -> Coder[Bounded] | None:

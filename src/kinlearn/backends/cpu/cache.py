@@ -10,6 +10,7 @@ from kinlearn.backends.cpu import costs
 from kinlearn.backends.cpu.loops import Rows
 from kinlearn.data.arrays import Flags, Indices
 from kinlearn.data.ragged import RowLists
+from kinlearn.teams import share_of
 
 _ABSENT = -1
 
@@ -30,6 +31,10 @@ class Ring:
         self.has_wrapped = False
         self._head = 0
         self._entries: deque[_Entry] = deque()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._entries
 
     def claim(self, n_bytes: int, starts: Indices, ids: Indices) -> int:
         """Return where to write. Once that is overwritten, `starts[ids]` is marked absent."""
@@ -95,5 +100,5 @@ class RowCache:
         size, itemsize = len(missing) * len(members), self._values.itemsize
         start = self._ring.claim(size * itemsize, starts, missing) // itemsize
         out = self._values[start : start + size].reshape(len(missing), len(members))
-        _core.store_block(self._rows, missing, self._rows, members, out, self._threads)
+        _core.store_block(self._rows, missing, self._rows, members, out, share_of(self._threads))
         starts[missing] = np.arange(start, start + size, len(members))

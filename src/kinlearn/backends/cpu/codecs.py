@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from kinlearn import _core
 from kinlearn.backends.cpu import costs
 from kinlearn.backends.cpu.float64 import is_near_origin, skips_zeros
-from kinlearn.backends.cpu.loops import Rows
+from kinlearn.backends.cpu.loops import Rows, source
 from kinlearn.data.arrays import Data, Floats
-from kinlearn.data.rows import as_contiguous, fill_of, sample_of
+from kinlearn.data.rows import fill_of, sample_of
 from kinlearn.kernels.formulas import Measure
+from kinlearn.teams import share_of
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -71,6 +72,9 @@ def rounding_of(rows: Rows) -> float:
 class Codec:
     """One way to hold rows. It declines where it would not pay, or its error passes `tolerance`."""
 
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+
     def products(
         self, reference: Data, scale: float, centre: Floats | None, tolerance: float
     ) -> Coder[Products] | None:
@@ -93,25 +97,51 @@ class Codec:
 class Quantized(Codec):
     """Bytes, for rows on at most 256 evenly spaced levels, as pixels, counts and flags are.
 
-    Their squared distances are whole numbers of steps, which the core sums exactly.
+    Their distances are whole numbers of steps, which the core sums exactly.
     """
 
     def distances(
         self, reference: Data, scale: float, measure: Measure, tolerance: float
     ) -> Coder[Distances] | None:
-        if measure != "squared_euclidean" or not (levels := _guess_levels(reference)):
+        if not (_bytes_pay(reference, measure) and (levels := _guess_levels(reference))):
             return None
-        fine, unit = tolerance < ROUNDING, scale**0.5 * levels[1]
+        encode = self._on_levels(levels, scale, measure, fine=tolerance < ROUNDING)
+        most = min(tolerance / 2, 32 * ROUNDING)
+        return lambda X: held if np.max((held := encode(X)).moved, initial=0) < most else None
+
+    def _on_levels(
+        self, levels: tuple[Floats, float], scale: float, measure: Measure, *, fine: bool = False
+    ) -> Callable[[Data], Distances]:
+        power = 1 if measure == "manhattan" else 2
+        unit = scale ** (1 / power) * levels[1]
         make = _core.quantized_rows64 if fine else _core.quantized_rows32
 
-        def encode(X: Data) -> Distances | None:
-            moved = np.empty(X.shape[0])
-            rows = make(as_contiguous(X), *levels, unit * unit, moved)
-            moved *= unit
-            on_levels = (moved < min(tolerance / 2, 32 * ROUNDING)).all()
-            return Distances(rows, moved, 0.0, 3 * rounding_of(rows)) if on_levels else None
+        def encode(X: Data) -> Distances:
+            moved, threads = np.empty(X.shape[0]), share_of(self.threads)
+            rows = make(source(X), *levels, _core.Measure[measure], unit**power, moved, threads)
+            return Distances(rows, unit * moved, 0.0, 3 * rounding_of(rows))
 
         return encode
+
+
+class Rounded(Quantized):
+    """Bytes for any rows: each value moves to the nearest of 256 levels around its column's own."""
+
+    def distances(
+        self, reference: Data, scale: float, measure: Measure, tolerance: float
+    ) -> Coder[Distances] | None:
+        beats_int16 = measure == "manhattan" or _core.LEVELS_PER_WORD > 2
+        if tolerance < 1 / 256 or not (beats_int16 and _bytes_pay(reference, measure)):
+            return None
+        sample = sample_of(reference)
+        low, high = sample.min(axis=0), sample.max(axis=0)
+        if not 1e-100 < (step := float((high - low).max()) / 224) < 1e100:
+            return None
+        # Rounding moves a value by about a quarter of a step.
+        typical = math.sqrt(np.median(np.square(sample - sample.mean(axis=0)).mean(axis=1)))
+        if step / 2 > tolerance * typical:
+            return None
+        return self._on_levels(((low + high - 255 * step) / 2, step), scale, measure)
 
 
 class Int16(Codec):
@@ -125,9 +155,10 @@ class Int16(Codec):
             return None
 
         def encode(X: Data) -> Products:
-            values, norms, _ = _to_float32(X, scale**0.5, centre)
-            error = (relative + 8 * ROUNDING) * norms + UNDERFLOW
-            return Products(_core.int16_rows(values), norms, error)
+            norms, origin = np.empty(X.shape[0]), np.zeros(X.shape[1]) if centre is None else centre
+            rows = _core.int16_rows(source(X), origin, scale**0.5, norms, share_of(self.threads))
+            norms[~(norms < 1e30)] = np.inf
+            return Products(rows, norms, (relative + 8 * ROUNDING) * norms + UNDERFLOW)
 
         return encode
 
@@ -141,11 +172,11 @@ class Float32(Codec):
         skip = centre is None and skips_zeros(reference)
 
         def encode(X: Data) -> Products:
-            values, norms, rounding_bound = _to_float32(X, scale**0.5, centre)
+            values, norms, rounding_bound = self._rounded(X, scale**0.5, centre)
             if skip:
                 rounding_bound = (np.count_nonzero(values, axis=1) + 1) * norms
             dot = _core.Measure.dot
-            rows = _core.skipping_rows(values) if skip else _core.dense_rows(values, dot)
+            rows = _core.skipping_rows32(source(values)) if skip else _core.dense_rows(values, dot)
             return Products(rows, norms, ROUNDING * (rounding_bound + 2 * norms) + UNDERFLOW)
 
         return encode if tolerance > 100 * ROUNDING else None
@@ -163,7 +194,7 @@ class Float32(Codec):
         roundings = min(width, _core.FEATURE_RUN) + math.ceil(width / _core.FEATURE_RUN) + 8
 
         def encode(X: Data) -> Distances:
-            values, norms, _ = _to_float32(X, scale**0.5 if squared else scale, centre)
+            values, norms, _ = self._rounded(X, scale**0.5 if squared else scale, centre)
             length = np.sqrt(norms) if squared else np.abs(values).sum(axis=1, dtype=np.float64)
             moved = np.where(norms < np.inf, _FLOAT32_MEASURES[measure] * ROUNDING * length, np.inf)
             rows = _core.dense_rows(values, _core.Measure[measure])
@@ -171,19 +202,32 @@ class Float32(Codec):
 
         return encode
 
+    def _rounded(
+        self, X: Data, factor: float, centre: Floats | None
+    ) -> tuple[NDArray[np.float32], Floats, Floats]:
+        """Round (X - centre) * factor. A row too long for float32 is zeros, of infinite norm."""
+        values, (norms, rounding_bound) = np.empty(X.shape, np.float32), np.empty((2, X.shape[0]))
+        origin, threads = np.zeros(X.shape[1]) if centre is None else centre, share_of(self.threads)
+        _core.to_float32(source(X), origin, factor, values, norms, rounding_bound, threads)
+        if (wild := ~(norms < 1e30)).any():
+            values[wild], norms[wild], rounding_bound[wild] = 0, np.inf, np.inf
+        return values, norms, rounding_bound
+
 
 # For each measure, the most that it can change for each unit by which a row moves.
 _FLOAT32_MEASURES = {"squared_euclidean": 1, "manhattan": 1, "chi_square": 3}
 
 # The fastest comes first.
-CODECS: list[Codec] = [Quantized(), Int16(), Float32()]
+CODECS: list[type[Codec]] = [Quantized, Rounded, Int16, Float32]
 
 
 class Codings(Generic[T]):
     """Reference rows in each codec that takes them. Each is made when it is first needed."""
 
-    def __init__(self, reference: Any, coder_of: Callable[[Codec], Coder[T] | None]) -> None:
-        self._reference, self._coder_of = reference, coder_of
+    def __init__(
+        self, reference: Any, coder_of: Callable[[Codec], Coder[T] | None], threads: int
+    ) -> None:
+        self._reference, self._coder_of, self._threads = reference, coder_of, threads
         self._held: dict[int, tuple[Coder[T], T] | None] = {}
 
     def first(self, queries: Any = None) -> tuple[T, T] | None:
@@ -191,7 +235,7 @@ class Codings(Generic[T]):
         for place, codec in enumerate(CODECS):
             with np.errstate(over="ignore", invalid="ignore"):
                 if place not in self._held:
-                    coder = self._coder_of(codec)
+                    coder = self._coder_of(codec(self._threads))
                     own = coder(self._reference) if coder else None
                     self._held[place] = (coder, own) if coder and own else None
                 held = self._held[place]
@@ -206,26 +250,19 @@ def _expanded(dots: Products) -> Distances:
     return Distances(rows, 0.0, dots.error + 6 * ROUNDING * dots.norms, 2 * ROUNDING)
 
 
-def _to_float32(
-    X: Data, factor: float, centre: Floats | None
-) -> tuple[NDArray[np.float32], Floats, Floats]:
-    """Round (X - centre) * factor. A row too long for float32 becomes zeros, of infinite norm."""
-    values, (norms, rounding_bound) = np.empty(X.shape, np.float32), np.empty((2, X.shape[0]))
-    origin = np.zeros(X.shape[1]) if centre is None else centre
-    _core.to_float32(as_contiguous(X), origin, factor, values, norms, rounding_bound)
-    if (wild := ~(norms < 1e30)).any():
-        values[wild], norms[wild], rounding_bound[wild] = 0, np.inf, np.inf
-    return values, norms, rounding_bound
-
-
 def _integers_pay(X: Data) -> bool:
     in_range = costs.INTEGERS_FROM_WIDTH <= X.shape[1] <= _core.MOST_INTEGER_COLUMNS
     return bool(_core.INTEGERS_PAY and in_range)
 
 
-def _guess_levels(X: Data) -> tuple[float, float] | None:
-    """Return the lowest level and the step, which is the least gap in a sample, if levels pay."""
-    if not (_integers_pay(X) and X.shape[0] ** 2 * X.shape[1] >= costs.APPROXIMATE_GRAM_FROM):
+def _bytes_pay(X: Data, measure: Measure) -> bool:
+    is_large = X.shape[0] ** 2 * X.shape[1] >= costs.APPROXIMATE_GRAM_FROM
+    return measure in ("squared_euclidean", "manhattan") and is_large and _integers_pay(X)
+
+
+def _guess_levels(X: Data) -> tuple[Floats, float] | None:
+    """Return the lowest levels and the step, which is the least gap in a sample, if levels pay."""
+    if len(np.unique(sample_of(X[:4]))) > 256:
         return None
     # Skipping zeros takes two multiply-adds for each value that is left.
     values = np.unique(sample_of(X)) if 2 * fill_of(X) * _core.LEVELS_PER_WORD > 1 else np.empty(0)
@@ -236,4 +273,4 @@ def _guess_levels(X: Data) -> tuple[float, float] | None:
         return None
     step = span / round(steps)
     # Rows outside the sample may go further, either way.
-    return float(values[0]) - step * ((255 - round(steps)) // 2), step
+    return np.full(X.shape[1], values[0] - step * ((255 - round(steps)) // 2)), step

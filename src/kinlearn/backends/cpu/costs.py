@@ -11,6 +11,8 @@ from kinlearn import _core
 
 # Which way to hold rows.
 TOLERANCE = 1e-4  # the relative error of a codec that still steers and screens well
+COARSE_TOLERANCE = 0.05  # the same for one that only suggests a start
+COARSE_FROM_COST = 96  # cheaper values gain too little from it
 APPROXIMATE_GRAM_FROM = 1e7  # the work of a matrix that repays a second copy of its rows
 APPROXIMATE_SUMS_FROM = 2e7  # the same for a prediction
 APPROXIMATE_FROM_QUERIES = 32
@@ -22,16 +24,18 @@ FUNCTION_COST = 1000.0  # nothing is known of a Python function, so its values a
 
 # The cache and the working sets.
 WORTH_CACHING = 256  # a cheaper value is computed again sooner than it is looked up
+STORE_FROM_PASSES, STORE_FROM_COST = 5, 48  # from both, a whole matrix that fits is computed once
 LEAST_STORED_COST = 16_000  # storing passes over a whole group, so rows wait for this much work
 BLOCK_SHARE = 0.125  # of `cache_size`, for the pair loop's own matrices
 WORKING_SIZE = 1024
 LEAST_CACHED_WORKING_SIZE, CACHED_WORKING_SIZE = 256, 768
 SMALLEST_BLOCK, LARGEST_BLOCK = 512, 2048  # the most variables that the pair loop takes whole
-LARGEST_CACHED_BLOCK = 4096  # larger, since cached values are only copied
+LARGEST_COSTLY_BLOCK = 4096  # larger, since the matrix of a block then serves as a cache
 
 # The pair loop. Overshooting damps the zigzag of a long run, and a short one may end exactly.
 OVERRELAXATION, EXACT_STEPS = 1.5, 256
 STRIPS_FROM_COST = 64  # from here, a strip of rows takes little longer than one row
+SYMMETRY_FROM_COST = 128  # from here, a value is copied across the diagonal sooner than computed
 STEP_OVERHEAD = 256  # a pair update costs as much as this many more variables would
 NEWTON_WAIT = 0.5  # the share of a Newton step's cost that pair updates must spend first
 FIRST_STOPPED_SHARE = 0.15  # of the free variables, which a Newton step is expected to stop
@@ -42,6 +46,9 @@ TREE_UP_TO_WIDTH = 32
 SCANNED_PER_LEAF, SCAN_START = 80, 4_000  # rows scanned in the time of a leaf, and of a start
 SCREENED_PER_LEAF, SCREEN_START = 200, 15_000  # the same for a screened scan
 SCREEN_OVERHEAD = 16_000  # values scanned in the time that screening adds for each neighbour
+GUESS_FROM_K = 48  # from here, a trial search for a radius repays itself
+PROJECT_FROM = 4e10  # the work of a screen that repays finding its main directions
+COUNTS_UP_TO_WIDTH = 512
 CHECK_COST = 24  # features screened in the time that one is checked in float64
 CHECK_WAIT = 200  # features checked in the time that a check waits for its row
 
@@ -53,10 +60,10 @@ def pair_rules() -> _core.PairRules:
     Effort is counted in one variable's share of a pair update. Waiting for some of the step's cost
     bounds what it can lose where it does not help.
     """
-    free = np.arange(LARGEST_CACHED_BLOCK + 1.0)
+    free = np.arange(LARGEST_COSTLY_BLOCK + 1.0)
     to_factorise = free * free * (free + 900) / 150 + 4e4
     to_stop_all = free * free * (free + 2700) / 15
     return _core.PairRules(
-        OVERRELAXATION, EXACT_STEPS, STRIPS_FROM_COST, STEP_OVERHEAD, FIRST_STOPPED_SHARE,
-        NEWTON_WAIT * to_factorise, NEWTON_WAIT * to_stop_all,
+        OVERRELAXATION, EXACT_STEPS, STRIPS_FROM_COST, SYMMETRY_FROM_COST, STEP_OVERHEAD,
+        FIRST_STOPPED_SHARE, NEWTON_WAIT * to_factorise, NEWTON_WAIT * to_stop_all,
     )  # fmt: skip

@@ -27,7 +27,7 @@ def float64_encoder(reference: Formula, threads: int) -> RowMaker:
     """Choose every method from the reference rows alone, so that no query affects another."""
     match reference:
         case Vectors(values, "dot") if skips_zeros(values):
-            return lambda f: _core.skipping_rows(as_contiguous(f.values))
+            return lambda f: _core.skipping_rows64(loops.source(f.values))
         case Vectors(values, measure, p):
             make = dense_rows if runs_dense(values) else sparse_rows
             return lambda f: make(f.values, measure, p)
@@ -60,7 +60,7 @@ def float64_encoder(reference: Formula, threads: int) -> RowMaker:
 
 
 def dense_rows(X: Data, measure: Measure, p: float = 2.0) -> _core.Rows64:
-    rows: _core.Rows64 = _core.dense_rows(as_contiguous(X), _core.Measure[measure], p)
+    rows: _core.Rows64 = _core.dense_rows(loops.source(X), _core.Measure[measure], p)
     return rows
 
 

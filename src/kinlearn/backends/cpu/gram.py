@@ -1,12 +1,13 @@
 """The kernel matrix as the dual solver sees it: in float64, and perhaps in a faster codec."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
 from kinlearn import _core
 from kinlearn.backends.cpu import costs, loops
-from kinlearn.backends.cpu.bounds import approximations
+from kinlearn.backends.cpu.bounds import Bounded, approximations
 from kinlearn.backends.cpu.cache import Ring, RowCache
 from kinlearn.backends.cpu.float64 import float64_encoder
 from kinlearn.backends.cpu.loops import Rows
@@ -15,6 +16,7 @@ from kinlearn.data.arrays import Floats, Indices
 from kinlearn.data.ragged import RowLists
 from kinlearn.kernels.formulas import Formula
 from kinlearn.resources import machine_memory
+from kinlearn.teams import share_of
 
 # A generous figure for the relative rounding of a float64 kernel value.
 _EXACT_ERROR = 2.0**-46
@@ -28,18 +30,29 @@ _VERY_COSTLY, _ROUND_COST, _LEAST_WORKING_SIZE = 10_000, 1e10, 16
 
 class CpuGram:
     def __init__(
-        self, formula: Formula, cache_bytes: float, group_of: Indices | None, threads: int
+        self,
+        formula: Formula,
+        cache_bytes: float,
+        group_of: Indices | None,
+        passes: int,
+        threads: int,
     ) -> None:
         self._formula, self.threads = formula, threads
-        coded = approximations(formula, _EXACT_TOLERANCE).first()
+        coded = approximations(formula, _EXACT_TOLERANCE, threads).first()
         if coded and (coded[0].error <= _EXACT_TOLERANCE * coded[0].size).all():
             self._rows = coded[0].rows
         else:
             self._rows = float64_encoder(formula, threads)(formula)
         self._size = len(self._rows)
-        self._group_of = np.zeros(self._size, np.int64) if group_of is None else group_of
-        self._ring = self._make_ring(cache_bytes * (1 - costs.BLOCK_SHARE))
-        self.cache_bytes = 0 if self._ring is None else len(self._ring.memory)
+        self.group_of = np.zeros(self._size, np.int64) if group_of is None else group_of
+        room = cache_bytes * (1 - costs.BLOCK_SHARE)
+        # With many groups, a problem would read a few values from all over each stored row.
+        is_reused = passes >= costs.STORE_FROM_PASSES and self.group_of.max() < 3
+        self.stores_all = is_reused and 4 * self._size**2 <= min(room, machine_memory() / 8)
+        if self.stores_all:
+            self.stores_all = bool(self._coded and self._coded.rows.cost >= costs.STORE_FROM_COST)
+        self.ring = None if self.stores_all else self._make_ring(room)
+        self.cache_bytes = 0 if self.ring is None else len(self.ring.memory)
         self.block_bytes = cache_bytes - self.cache_bytes
 
     @cached_property
@@ -48,78 +61,141 @@ class CpuGram:
 
     @cached_property
     def approximate(self) -> "CpuOperator | None":
+        if self._coded is None:
+            return None
+        rows = self._coded.rows
+        if self.stores_all:
+            matrix = np.empty((self._size, self._size), rows.dtype)
+            _core.store_square(rows, matrix, share_of(self.threads))
+            rows = _core.matrix_rows(matrix, True)
+        return CpuOperator(self, rows, self._coded.error_in_sums)
+
+    def coarse(self, deviation: float) -> "CpuOperator | None":
+        fine = self.approximate
+        if fine is None or fine.plain.cost < costs.COARSE_FROM_COST:
+            return None
+        sample = np.arange(0, self._size, 1 + self._size // 64)
+        for tolerance in (costs.COARSE_TOLERANCE, costs.COARSE_TOLERANCE / 16):
+            coded = approximations(self._formula, tolerance, self.threads).first()
+            if coded is None or coded[0].rows.cost > 0.75 * fine.plain.cost:
+                return None
+            errors = _block(coded[0].rows, sample) - _block(fine.plain, sample)
+            if errors.std() <= deviation:
+                return CpuOperator(self, coded[0].rows, np.zeros(self._size), caches=False)
+        return None
+
+    @cached_property
+    def _coded(self) -> Bounded | None:
         if self._size**2 * self._rows.cost < costs.APPROXIMATE_GRAM_FROM:
             return None
-        coded = approximations(self._formula, costs.TOLERANCE).first()
-        if coded is None or not np.isfinite(coded[0].error_in_sums).all():
-            return None
-        return CpuOperator(self, coded[0].rows, coded[0].error_in_sums)
-
-    def cache(self, rows: Rows) -> RowCache | None:
-        if self._ring is None or rows.cost < costs.WORTH_CACHING:
-            return None
-        return RowCache(rows, self._group_of, self._ring, self.threads)
+        coded = approximations(self._formula, costs.TOLERANCE, self.threads).first()
+        return coded[0] if coded and np.isfinite(coded[0].error_in_sums).all() else None
 
     def _make_ring(self, cache_bytes: float) -> Ring | None:
         if self._rows.cost < costs.WORTH_CACHING:
             return None
         # Each of the two precisions has a table of where its rows lie.
-        tables = 2 * 8 * self._size * (int(self._group_of.max()) + 1)
+        tables = 2 * 8 * self._size * (int(self.group_of.max()) + 1)
         room = min(cache_bytes - tables, machine_memory() / 2, 16 * self._size**2)
         return Ring(int(room)) if room >= 64 * self._size else None
 
 
 class CpuOperator:
-    def __init__(self, gram: CpuGram, rows: Rows, error: Floats | None) -> None:
-        self._plain, self._cache, self._threads = rows, gram.cache(rows), gram.threads
-        self._rows = rows if self._cache is None else self._cache.rows
-        self.is_exact, self.is_cached = error is None, self._cache is not None
-        self.diagonal: Floats = require_finite(loops.diagonal(rows, gram.threads))
-        self.error = np.sqrt(_EXACT_ERROR * np.abs(self.diagonal)) if error is None else error
-        self.typical_error = float(self.error.sum()) / len(rows)
-        self._block_room = gram.block_bytes / self.diagonal.itemsize
-        largest = costs.LARGEST_CACHED_BLOCK if self.is_cached else costs.LARGEST_BLOCK
-        self.largest_block = int(min(max(self._block_room**0.5, costs.SMALLEST_BLOCK), largest))
+    def __init__(
+        self, gram: CpuGram, rows: Rows, error: Floats | None, *, caches: bool = True
+    ) -> None:
+        self.plain, self._error, self._threads = rows, error, gram.threads
+        self.is_exact, self._group_of = error is None, gram.group_of
+        self.is_cached = caches and gram.ring is not None and rows.cost >= costs.WORTH_CACHING
+        self._block_bytes, self._ring = gram.block_bytes, gram.ring
+        self._is_stored = gram.stores_all and error is not None
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        return require_finite(loops.diagonal(self.plain, self._threads))
+
+    @cached_property
+    def error(self) -> Floats:
+        return np.sqrt(_EXACT_ERROR * np.abs(self.diagonal)) if self._error is None else self._error
+
+    @cached_property
+    def typical_error(self) -> float:
+        return float(self.error.mean())
+
+    def uncached(self) -> "CpuOperator":
+        twin = copy(self)
+        twin.is_cached = False
+        return twin
+
+    @property
+    def largest_block(self) -> int:
+        is_costly = self.plain.cost >= costs.WORTH_CACHING or self._is_stored
+        largest = costs.LARGEST_COSTLY_BLOCK if is_costly else costs.LARGEST_BLOCK
+        return int(min(max(self._room**0.5, costs.SMALLEST_BLOCK), largest))
 
     def working_sizes(self, sizes: Indices) -> Indices:
         if not self.is_cached:
             return np.full(len(sizes), min(costs.WORKING_SIZE, self.largest_block))
         # A working set's own values are computed twice, so it stays a small part of a row.
         wanted = np.clip(sizes // 16, costs.LEAST_CACHED_WORKING_SIZE, costs.CACHED_WORKING_SIZE)
-        if self._rows.cost < _VERY_COSTLY:
+        if self.plain.cost < _VERY_COSTLY:
             return wanted
-        affordable = _ROUND_COST / (self._rows.cost * (sizes + 1))
+        affordable = _ROUND_COST / (self.plain.cost * (sizes + 1))
         return np.clip(affordable.astype(np.int64), _LEAST_WORKING_SIZE, wanted)
 
-    def sums(
-        self, sources: RowLists, weights: Floats, targets: RowLists, *, once: bool = False
-    ) -> Floats:
-        if self._cache is None or once:
-            return self._sums(self._plain, sources, weights, targets)
+    def sums(self, sources: RowLists, weights: Floats, targets: RowLists) -> Floats:
+        if not self.is_cached:
+            return self._sums(self.plain, sources, weights, targets)
         is_held = self._cache.fetch(sources, targets)
         held, rest = np.flatnonzero(is_held), np.flatnonzero(~is_held)
-        total = self._sums(self._rows, sources.take(held), weights[held], targets)
+        total = self._sums(self._cache.rows, sources.take(held), weights[held], targets)
         if len(rest):
-            total += self._sums(self._plain, sources.take(rest), weights[rest], targets)
+            total += self._sums(self.plain, sources.take(rest), weights[rest], targets)
         return total
 
+    def symmetric_sums(self, rows: RowLists, weights: Floats) -> Floats:
+        if self.is_cached:
+            return self.sums(rows, weights, rows)
+        out, threads = np.empty(len(weights)), share_of(self._threads)
+        _core.symmetric_sums(self.plain, rows.offsets, rows.ids, weights, out, threads)
+        return out
+
     def update_pairs(self, block: Variables, goals: Floats, most: Indices, eager: bool) -> Indices:
-        steps, threads = most.copy(), self._threads
-        if len(most) > 1:
-            # Each thread holds the matrix of one block.
+        steps, threads = most.copy(), share_of(self._threads)
+        if threads > 1 and np.count_nonzero(most) > 1:
+            # Each thread holds the matrix of one block, and a small one is allowed to every thread.
             largest = int((block.rows.sizes * (most > 0)).max()) or 1
-            threads = int(min(threads, max(1, self._block_room // largest**2)))
+            if largest > costs.WORKING_SIZE:
+                threads = int(min(threads, max(1, self._room // largest**2)))
         _core.update_pairs(
-            self._rows, self.diagonal, block.rows.ids, block.rows.offsets, block.score, block.coef,
-            block.lower, block.upper, block.epsilon, goals, steps, costs.pair_rules(), eager,
-            threads,
+            self._cache.rows if self.is_cached else self.plain, self.diagonal, block.sides.ids,
+            block.sides.offsets, block.score, block.coef, block.lower, block.upper, block.epsilon,
+            block.n_sides, goals, steps, costs.pair_rules(), eager, threads,
         )  # fmt: skip
         return steps
+
+    @cached_property
+    def _cache(self) -> RowCache:
+        assert self._ring is not None
+        return RowCache(self.plain, self._group_of, self._ring, self._threads)
+
+    @property
+    def _room(self) -> float:
+        """The values that the pair loop may hold. It may have the room of a cache that is empty."""
+        is_spare = self._ring is not None and not self.is_cached and self._ring.is_empty
+        n_bytes = self._block_bytes + (len(self._ring.memory) if is_spare else 0)  # type: ignore[union-attr]
+        return float(n_bytes / np.dtype(self.plain.dtype).itemsize)
 
     def _sums(self, rows: Rows, sources: RowLists, weights: Floats, targets: RowLists) -> Floats:
         out = np.empty(len(targets.ids))
         _core.separate_sums(
             rows, sources.offsets, sources.ids, weights, targets.offsets, targets.ids, out,
-            self._threads,
+            share_of(self._threads),
         )  # fmt: skip
         return out
+
+
+def _block(rows: Rows, ids: Indices) -> Floats:
+    out = np.empty((len(ids), len(ids)), rows.dtype)
+    _core.store_block(rows, ids, rows, ids, out, 1)
+    return out

@@ -1,5 +1,6 @@
 """The ways to search, and the choice between them. All give the same lists, to the last bit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,12 +8,15 @@ import numpy as np
 from scipy.sparse import issparse
 
 from kinlearn import _core
-from kinlearn.backends.cpu import costs
+from kinlearn.backends.cpu import costs, loops
 from kinlearn.backends.cpu.float64 import float64_encoder
 from kinlearn.backends.cpu.sketches import DenseSketcher, Sketcher, SparseSketcher
-from kinlearn.backends.protocol import Found, Gauge, Searcher, TopK
-from kinlearn.data.arrays import Indices
+from kinlearn.backends.protocol import NO_RADII, Found, Gauge, Searcher, TopK
+from kinlearn.data.arrays import Data, Flags, Floats, Indices
+from kinlearn.data.ragged import offsets_of, places_in_lists
+from kinlearn.data.rows import as_contiguous, sample_of
 from kinlearn.kernels.formulas import Formula, Vectors
+from kinlearn.teams import share_of
 
 _MINKOWSKI = ("manhattan", "squared_euclidean", "chebyshev", "minkowski")
 
@@ -25,25 +29,26 @@ class SearchTerms:
     counts: Indices
     threads: int
 
-    def request(self, k: int, limit: int) -> _core.Request:
+    def request(self, k: int, limit: int, radii: Floats = NO_RADII) -> _core.Request:
         gauge = self.gauge
-        return _core.Request(k, limit, self.counts, gauge.power, gauge.factor, gauge.noise)
+        return _core.Request(k, limit, self.counts, gauge.power, gauge.factor, gauge.noise, radii)
 
 
 class Tree:
     """A k-d tree. Queries go in tree order, so that each finds its leaves in the cache."""
 
     def __init__(self, keys: Vectors, terms: SearchTerms) -> None:
-        self._keys, self._terms = keys, terms
-        self._tree = _core.KdTree(keys.values, _core.Measure[keys.measure], keys.p, terms.threads)
+        self._keys, self._terms, self._points = keys, terms, as_contiguous(keys.values)
+        self._tree = _core.KdTree(self._points, _core.Measure[keys.measure], keys.p, terms.threads)
 
     def __call__(self, queries: Any, k: int) -> TopK:
-        points, terms = (queries or self._keys).values, self._terms
+        points, terms = as_contiguous(queries.values) if queries else self._points, self._terms
         places = np.empty(len(points), dtype=np.int64)
         self._tree.locate(points, places, terms.threads)
 
-        def run(ids: Indices, limit: int) -> Found:
-            return self._tree.search(points, ids, terms.request(k, limit), terms.threads)
+        def run(ids: Indices, limit: int, radii: Floats) -> Found:
+            request = terms.request(k, limit, radii)
+            return self._tree.search(points, ids, request, share_of(terms.threads))
 
         return TopK(np.argsort(places), run)
 
@@ -52,7 +57,7 @@ class Tree:
 
         That depends on the dimension that the rows really fill, which their width does not show.
         """
-        rows, screened = self._keys.values, self._keys.measure == "squared_euclidean"
+        rows, screened = self._points, self._keys.measure == "squared_euclidean"
         trials = np.linspace(0, len(rows) - 1, 24, dtype=np.int64)
         leaves = self._tree.count_leaves(rows, trials, self._terms.request(11, 11)) / len(trials)
         if screened and costs.SCREENED_PER_LEAF * leaves > len(rows) + costs.SCREEN_START:
@@ -67,21 +72,102 @@ class Scan:
         self._terms, self.sketcher = terms, sketcher
         self._encode = float64_encoder(keys, terms.threads)
         self._rows = self._encode(keys)
-        # Rows sorted towards a query would each displace the one before, so runs are scattered.
-        runs = np.arange(len(self._rows)) // 96
-        self._order = np.argsort(runs * 0.6180339887 % 1, kind="stable")
+        self._n_rows = terms.counts.sum()
+        self._order = _scattered(len(self._rows))
 
     def __call__(self, queries: Any, k: int) -> TopK:
         encoded, terms = self._encode(queries) if queries else self._rows, self._terms
-        screen = self.sketcher and self.sketcher.screen(queries and queries.values, k)
+        is_whole = k > self._n_rows  # Such a list ends at a radius.
+        screen = self.sketcher and self.sketcher.screen(
+            queries and queries.values, 1 if is_whole else k
+        )
 
-        def run(ids: Indices, limit: int) -> Found:
-            sides, request = (self._rows, self._order, encoded, ids), terms.request(k, limit)
+        def scan(rows: Indices, ids: Indices, request: _core.Request) -> Found:
+            sides, threads = (self._rows, rows, encoded, ids), share_of(terms.threads)
             if screen:
-                return _core.screened_scan(*sides, *screen, request, terms.threads)
-            return _core.scan(*sides, request, terms.threads)
+                return _core.screened_scan(*sides, *screen, request, threads)
+            return _core.scan(*sides, request, threads)
+
+        def run(ids: Indices, limit: int, radii: Floats) -> Found:
+            if len(radii) or not (screen and costs.GUESS_FROM_K <= k < len(self._rows) / 32):
+                return scan(self._order, ids, terms.request(k, limit, radii))
+            radii = self._guessed_radii(scan, ids, k, len(encoded))
+            found = scan(self._order, ids, terms.request(k, limit, radii))
+            if not (missed := ~(found[1] < radii[ids] * (1 - 1e-9))).any():
+                return found
+            return _mended(found, missed, scan(self._order, ids[missed], terms.request(k, limit)))
 
         return TopK(np.arange(len(encoded)), run)
+
+    def _guessed_radii(self, scan: Callable[..., Found], ids: Indices, k: int, size: int) -> Floats:
+        """Return radii that nearly always hold k rows, from a search of one row in sixteen.
+
+        They spare a long list the many rows that would enter it only to be pushed out.
+        """
+        sample = np.random.default_rng(0).permutation(len(self._rows))[: len(self._rows) // 16]
+        count, radii = round(k / 16 + 3 * (k / 16) ** 0.5), np.full(size, np.inf)
+        radii[ids] = scan(np.sort(sample), ids, self._terms.request(count, count))[1]
+        return radii
+
+
+def _mended(found: Found, missed: Flags, again: Found) -> Found:
+    """Put the lists that were sought again in the places of those that were missed."""
+    sizes, reaches, starts = found[0].copy(), found[1].copy(), offsets_of(found[0])[:-1]
+    sizes[missed], reaches[missed] = again[:2]
+    starts[missed] = len(found[2]) + offsets_of(again[0])[:-1]
+    entries = starts.repeat(sizes) + places_in_lists(sizes)
+    return (
+        sizes,
+        reaches,
+        np.append(found[2], again[2])[entries],
+        np.append(found[3], again[3])[entries],
+    )
+
+
+class CountScan:
+    """For small whole numbers, as in one-hot rows, whose many ties would all pass a screen.
+
+    Their distances in bytes are exact, so none needs checking. Other queries go to the usual scan.
+    """
+
+    def __init__(self, keys: Vectors, terms: SearchTerms, usual: Searcher) -> None:
+        self._measure, self._terms, self._usual = _core.Measure[keys.measure], terms, usual
+        self._rows = self._encode(keys.values)
+
+    @staticmethod
+    def pays(rows: Data) -> bool:
+        in_range = costs.INTEGERS_FROM_WIDTH <= rows.shape[1] <= costs.COUNTS_UP_TO_WIDTH
+        return bool(_core.INTEGERS_PAY and in_range and np.isin(sample_of(rows), range(8)).all())
+
+    def __call__(self, queries: Any, k: int) -> TopK:
+        rows, terms = self._rows, self._terms
+        encoded = self._encode(queries.values) if queries and rows else rows
+        if rows is None or encoded is None:
+            return self._usual(queries, k)
+
+        def run(ids: Indices, limit: int, radii: Floats) -> Found:
+            sides = rows, _scattered(len(rows)), encoded, ids
+            return _core.scan(*sides, terms.request(k, limit, radii), share_of(terms.threads))
+
+        return TopK(np.arange(len(encoded)), run)
+
+    def _encode(self, X: Data) -> _core.Rows64 | None:
+        def rounded(X: Data) -> tuple[_core.Rows64, Floats]:
+            moved, levels = np.empty(X.shape[0]), (np.zeros(X.shape[1]), 1.0)
+            threads = self._terms.threads
+            return _core.quantized_rows64(
+                loops.source(X), *levels, self._measure, 1.0, moved, threads
+            ), moved
+
+        rows, moved = rounded(X)
+        return rows if (moved == rounded(np.zeros((1, X.shape[1])))[1]).all() else None
+
+
+def _scattered(n_rows: int) -> Indices:
+    """Rows sorted towards a query would each displace the one before, so runs are scattered."""
+    starts = 96 * np.argsort(np.arange(-(-n_rows // 96)) * 0.6180339887 % 1)
+    order = (starts[:, None] + np.arange(96)).ravel()
+    return order[order < n_rows]
 
 
 def choose_searcher(keys: Formula, terms: SearchTerms, algorithm: str) -> Searcher:
@@ -97,5 +183,8 @@ def choose_searcher(keys: Formula, terms: SearchTerms, algorithm: str) -> Search
         tree = Tree(keys, terms)
         if n_rows <= costs.FEW_ROWS or width <= 4 or tree.prunes_well():
             return tree
-    screened = keys.p == 2 and n_rows > costs.FEW_ROWS
-    return Scan(keys, terms, DenseSketcher(rows, terms.threads) if screened else None)
+    screens = keys.p == 2 or (keys.p == 1 and width >= costs.INTEGERS_FROM_WIDTH)
+    if not (screens and n_rows > costs.FEW_ROWS):
+        return Scan(keys, terms)
+    scan = Scan(keys, terms, DenseSketcher(rows, keys.measure, terms.threads))
+    return CountScan(keys, terms, scan) if CountScan.pays(rows) else scan

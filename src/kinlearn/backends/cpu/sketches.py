@@ -6,6 +6,8 @@ with another is at least the cross term. The slack in the offsets covers every r
 a screen never loses a neighbour: a poor one only costs time.
 """
 
+from functools import partial
+from threading import Lock
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -25,8 +27,10 @@ from kinlearn.backends.cpu.codecs import (
 )
 from kinlearn.backends.cpu.float64 import dense_rows, sparse_rows
 from kinlearn.data.arrays import Data, Floats
-from kinlearn.data.rows import squared_norms
+from kinlearn.data.rows import as_contiguous, sample_of, squared_norms
+from kinlearn.kernels.formulas import Measure
 
+_SLACK = 2.0**-16  # It covers the roundings of the screen itself.
 _CHUNK_VALUES = 2**19
 _WIDTHS = np.array([15, 31, 47, 63, 95, 127, 191])
 
@@ -52,40 +56,64 @@ class DenseSketcher:
     one more coordinate.
     """
 
-    def __init__(self, reference: Floats, threads: int) -> None:
-        self._shape, self._threads = reference.shape, threads
-        sample = reference[:: max(1, len(reference) // 128)]
-        self._centre = np.median(sample, axis=0)
+    def __init__(self, reference: Data, measure: Measure, threads: int) -> None:
+        self._reference, self._measure, self._threads = reference, measure, threads
+        sample = sample_of(reference)
+        self._centre = np.sort(sample, axis=0)[len(sample) // 2]
         spread = np.median(np.abs(sample - self._centre).max(axis=1))
-        zoom = 2.0 ** -np.clip(np.frexp(spread)[1], -400, 400)
-        self._scale, self.basis, tolerance = float(zoom**2), None, costs.TOLERANCE
-        if len(reference) >= 4096:
-            drawn = np.random.default_rng(0).choice(len(reference), 3072, replace=False)
-            with np.errstate(all="ignore"):
-                sample = np.clip((reference[drawn] - self._centre) * zoom, -1e6, 1e6)
-            self.basis = _choose_basis(sample, len(reference))
-            width = sample.shape[1] if self.basis is None else len(self.basis) + 1
-            tolerance = max(tolerance, _harmless_error(sample, width))
-        rows, scale = self._projected(reference), self._scale
-        centre = self._centre if self.basis is None else np.zeros(rows.shape[1])
-        self._codings = Codings(rows, lambda codec: _coder(codec, rows, scale, centre, tolerance))
+        self._zoom = float(2.0 ** -np.clip(np.frexp(spread)[1], -400, 400))
+        self._work, self._lock = 0.0, Lock()
+        self.basis: Floats | None = None
+        self._codings: Codings[Sketch] | None = None
 
     def screen(self, queries: Data | None, k: int) -> Screen | None:
-        n_rows, width = self._shape
+        n_rows, width = self._reference.shape
         if 8 * k >= n_rows or k * costs.SCREEN_OVERHEAD >= n_rows * width:
             return None
-        both = self._codings.first(None if queries is None else self._projected(queries))
-        return both and (*both[0], *both[1], self._scale / 2)
+        with self._lock:
+            codings, basis = self._plan(n_rows if queries is None else queries.shape[0])
+        both = codings.first(None if queries is None else self._projected(queries, basis))
+        scale = self._zoom if self._measure == "manhattan" else self._zoom**2 / 2
+        return both and (*both[0], *both[1], scale)
 
-    def _projected(self, rows: Floats) -> Floats:
-        if self.basis is None:
+    def _plan(self, n_queries: int) -> tuple[Codings[Sketch], Floats | None]:
+        """Look for main directions once the searches so far have cost more than that would."""
+        (n_rows, width), before = self._reference.shape, self._work
+        self._work += max(n_queries, 32) * n_rows * width / _core.LEVELS_PER_WORD
+        is_due = before < costs.PROJECT_FROM <= self._work and self._measure != "manhattan"
+        if is_due and n_rows >= 4096:
+            self.basis = _choose_basis(self._sample(3072), n_rows)
+            self._codings = self._codings if self.basis is None else None
+        self._codings = self._codings or self._coded()
+        return self._codings, self.basis
+
+    def _coded(self) -> Codings[Sketch]:
+        rows = self._projected(self._reference, self.basis)
+        tolerance, reach = costs.TOLERANCE, 1.0
+        if rows.shape[0] >= 4096:
+            harmless, reach = _harmless_error(self._sample(768), rows.shape[1])
+            tolerance = max(tolerance, harmless)
+        centre = self._centre if self.basis is None else np.zeros(rows.shape[1])
+        coder = partial(_coder, rows, self._measure, self._zoom, centre, tolerance, reach)
+        return Codings(rows, coder, self._threads)
+
+    def _sample(self, count: int) -> Floats:
+        drawn = np.random.default_rng(0).choice(self._reference.shape[0], count, replace=False)
+        sample = as_contiguous(self._reference[drawn])
+        with np.errstate(all="ignore"):
+            sample -= self._centre
+            sample *= self._zoom
+        return sample.clip(-1e6, 1e6, out=sample)
+
+    def _projected(self, rows: Data, basis: Floats | None) -> Data:
+        if basis is None:
             return rows
-        out, basis = np.empty((len(rows), len(self.basis) + 1)), dense_rows(self.basis, "dot")
+        out, axes = np.empty((len(rows), len(basis) + 1)), dense_rows(basis, "dot")
         step = max(64, _CHUNK_VALUES // rows.shape[1])
         with np.errstate(all="ignore"):
             for first in range(0, len(rows), step):
-                centred = rows[first : first + step] - self._centre
-                along = loops.block(dense_rows(centred, "dot"), basis, self._threads)
+                centred = as_contiguous(rows[first : first + step]) - self._centre
+                along = loops.block(dense_rows(centred, "dot"), axes, self._threads)
                 out[first : first + step] = _with_rest(along, squared_norms(centred))
         return out
 
@@ -113,11 +141,23 @@ class SparseSketcher:
 
 
 def _coder(
-    codec: Codec, rows: Floats, scale: float, centre: Floats, tolerance: float
+    rows: Data,
+    measure: Measure,
+    zoom: float,
+    centre: Floats,
+    tolerance: float,
+    reach: float,
+    codec: Codec,
 ) -> Coder[Sketch] | None:
-    if products := codec.products(rows, scale, centre, tolerance):
+    if measure == "manhattan":
+        return then(codec.distances(rows, zoom, measure, tolerance), _from_manhattan)
+    if products := codec.products(rows, zoom**2, centre, tolerance):
         return then(products, _from_products)
-    return then(codec.distances(rows, scale, "squared_euclidean", tolerance), _from_distances)
+    coder = codec.distances(rows, zoom**2, measure, tolerance)
+    if not (coder and (sample := coder(sample_of(rows)))):
+        return None
+    slack = float(np.clip(np.median(sample.moved) / reach, _SLACK, 0.25))
+    return then(coder, partial(_from_squares, slack))
 
 
 def _from_products(held: Products) -> Sketch:
@@ -126,20 +166,38 @@ def _from_products(held: Products) -> Sketch:
     return held.rows, np.where(held.norms < np.inf, offsets, -np.inf).astype(np.float32)
 
 
-def _from_distances(held: Distances) -> Sketch:
-    """For any slack s, (r - m)² >= (1 - s) r² - m² / s, and m² <= 2 (moved[a]² + moved[b]²)."""
-    slack = 2.0**-16
-    rows = _core.profiled_rows(held.rows, _core.Profile.power, slack + (held.relative - 1) / 2)
-    return rows, np.full(len(rows), -2 * held.moved**2 / slack - held.error - UNDERFLOW, np.float32)
+def _from_squares(slack: float, held: Distances) -> Sketch:
+    """For any s, (r - m)² >= (1 - s) r² - m² / s, and m² <= 2 (moved[a]² + moved[b]²).
+
+    Here s is twice the slack. It loses least where that is `moved` over a neighbour's distance.
+    """
+    rows = _core.profiled_rows(
+        held.rows, _core.Profile.power, slack + _SLACK + (held.relative - 1) / 2
+    )
+    return rows, _lowered(held.moved**2 / (2 * slack) + held.error, len(rows))
 
 
-def _harmless_error(sample: Floats, width: int) -> float:
-    """Return the relative error of a·b that would blur too few pairs to outweigh a faster codec."""
+def _from_manhattan(held: Distances) -> Sketch:
+    rows = _core.profiled_rows(held.rows, _core.Profile.power, _SLACK + held.relative - 1)
+    return rows, _lowered(held.moved + held.error, len(rows))
+
+
+def _lowered(losses: Floats | float, count: int) -> NDArray[np.float32]:
+    return np.full(count, -(1 + _SLACK) * losses - UNDERFLOW, np.float32)
+
+
+def _harmless_error(sample: Floats, width: int) -> tuple[float, float]:
+    """Return the relative error of a·b that would blur too few pairs to outweigh a faster codec.
+
+    Also return about how far a neighbour is.
+    """
     trials, halves = 64, squared_norms(sample) / 2
     lengths = halves[:trials, None] + halves[trials:] + UNDERFLOW
-    gaps = (1 - sample[:trials] @ sample[trials:].T / lengths).ravel()
-    few = int(len(gaps) * width / 4 / (costs.CHECK_COST * (sample.shape[1] + costs.CHECK_WAIT)))
-    return float(np.partition(gaps, few)[few]) / 8
+    queries, rows = (dense_rows(part, "dot") for part in np.split(sample, [trials]))
+    gaps = 1 - loops.block(queries, rows, 1) / lengths
+    few = int(gaps.size * width / 4 / (costs.CHECK_COST * (sample.shape[1] + costs.CHECK_WAIT)))
+    reach = 0.8 * np.sqrt(2 * np.median((gaps * lengths).min(axis=1)).clip(UNDERFLOW))
+    return float(np.partition(gaps.ravel(), few)[few]) / 8, float(reach)
 
 
 def _choose_basis(sample: Floats, n_rows: int) -> Floats | None:

@@ -1,22 +1,25 @@
 """The variables of several problems, and any part of them that is worked on alone."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kinlearn.backends.cpu import loops
 from kinlearn.backends.protocol import KernelOperator, Variables
 from kinlearn.data.arrays import Flags, Floats, Indices
 from kinlearn.data.ragged import RowLists
-from kinlearn.solvers.dual.problem import DualProblem
+from kinlearn.solvers.dual.problem import DualProblems
+
+_FEW_KNOWN = 32
 
 
 @dataclass(frozen=True)
 class Slopes:
     """How fast the objective falls as each variable rises, and grows as it falls.
 
-    These are infinite where a bound is in the way. `top` is each problem's highest rise and
+    These are infinite where a bound is in the way. `top` is each side's highest rise and
     `bottom` its lowest fall. At the optimum, `top <= bottom`.
     """
 
@@ -24,10 +27,7 @@ class Slopes:
     fall: Floats
     top: Floats
     bottom: Floats
-
-    @property
-    def violation(self) -> Floats:
-        return self.top - self.bottom
+    violation: Floats  # for each problem, the larger top - bottom of its sides
 
 
 @dataclass(frozen=True)
@@ -43,33 +43,51 @@ class Batch(Variables):
     """Variables whose scores are right to within `error`."""
 
     error: Floats
+    _known_errors: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def starting(cls, problems: Sequence[DualProblem], values: KernelOperator) -> "Batch":
+    def starting(cls, problems: DualProblems, values: KernelOperator) -> "Batch":
         """Return the variables of `problems` at their start."""
-        offsets = np.cumsum([0, *(len(problem.rows) for problem in problems)])
-        ids, lower, upper, start, target = (
-            np.concatenate([getattr(problem, name) for problem in problems])
-            for name in ("rows", "lower", "upper", "start", "target")
-        )
-        error, epsilon = np.zeros(len(ids)), problems[0].epsilon
-        batch = cls(RowLists(offsets, ids), lower, upper, start, target, epsilon, error)
-        unknown = start.copy()
-        for p, problem in enumerate(problems):
-            if problem.fitted:
-                own = batch.rows.span(p)
-                batch.score[own] -= problem.fitted.values
-                batch.error[own], unknown[own] = problem.fitted.error, 0
-        batch._follow(batch.rows, unknown, slice(None), batch.rows, values)
+        p, known = problems, problems.fitted
+        score = p.target - known.values if known else p.target.copy()
+        error = known.error.copy() if known else np.zeros(len(score))
+        batch = cls(p.sides, p.n_sides, p.lower, p.upper, p.start.copy(), score, p.epsilon, error)
+        if not known and p.start.any():
+            batch.rescore(np.ones(len(score), bool), p.target, values)
         return batch
 
     def slopes(self) -> Slopes:
-        slopes = Slopes(*np.empty((2, len(self.coef))), *np.empty((2, len(self.rows))))
+        (rise, fall), (top, bottom) = np.empty((2, len(self.coef))), np.empty((2, len(self.sides)))
         loops.find_slopes(
-            self.rows.offsets, self.score, self.coef, self.lower, self.upper, self.epsilon,
-            slopes.rise, slopes.fall, slopes.top, slopes.bottom,
+            self.sides.offsets, self.score, self.coef, self.lower, self.upper, self.epsilon,
+            rise, fall, top, bottom,
         )  # fmt: skip
-        return slopes
+        gaps = top - bottom
+        violation = gaps if self.n_sides == 1 else np.maximum(gaps[::2], gaps[1::2])
+        return Slopes(rise, fall, top, bottom, violation)
+
+    def by_side(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Turn a value for each problem into one for each side."""
+        return values.repeat(self.n_sides)
+
+    def rescore(self, wanted: Flags, target: Floats, values: KernelOperator) -> None:
+        """Compute some scores afresh. Values between wanted support vectors are computed once."""
+        rows, coef, in_support = self.rows, self.coef, self.coef != 0
+        both, unwanted, others = (
+            flags.nonzero()[0]
+            for flags in (wanted & in_support, in_support & ~wanted, wanted & ~in_support)
+        )
+        support, own = in_support.nonzero()[0], rows.take(both)
+        sums = values.symmetric_sums(own, coef[both])
+        sums += values.sums(rows.take(unwanted), coef[unwanted], own)
+        self.score[both] = target[both] - sums
+        used = rows.take(support)
+        self.score[others] = target[others] - values.sums(used, coef[support], rows.take(others))
+        if values.is_exact:
+            self.error[wanted] = 0
+        else:
+            error = self._errors(values) * rows.spread(_travel(used, coef[support], values))
+            np.copyto(self.error, error, where=wanted)
 
     def free(self) -> Flags:
         """Tell which variables are at no bound, nor at the corner of |c|."""
@@ -80,15 +98,16 @@ class Batch(Variables):
         """Return a copy of some variables, to work on while the others are held."""
         arrays = self.lower, self.upper, self.coef, self.score, self.error
         lower, upper, coef, score, error = (array[places] for array in arrays)
-        return Batch(self.rows.take(places), lower, upper, coef, score, self.epsilon, error)
+        return Batch(
+            self.sides.take(places), self.n_sides, lower, upper, coef, score, self.epsilon, error
+        )
 
     def absorb(self, part: "Batch", places: Indices, values: KernelOperator) -> None:
         """Take back a part, and bring the scores of the other variables up to date."""
-        is_other = np.ones(len(self.coef), bool)
-        is_other[places] = False
-        others = np.flatnonzero(is_other)
         change = part.coef - self.coef[places]
-        self._follow(part.rows, change, others, self.rows.take(others), values)
+        if len(moved := (change != 0).nonzero()[0]):
+            sources, weights = part.rows.take(moved), change[moved]
+            self._follow(sources, weights, places, values)
         self.coef[places] = part.coef
         self.score[places] = part.score
         self.error[places] = part.error
@@ -99,26 +118,31 @@ class Batch(Variables):
         """Run the pair loop on every problem, for at most `most` steps."""
         before = self.coef.copy()
         steps = values.update_pairs(self, goals, most, eager)
-        travel = _travel(self.rows, self.coef - before, values)
-        self.error[:] += values.error[self.rows.ids] * self.rows.spread(travel)
+        errors = self._errors(values)
+        travel = self.rows.reduce(np.add, np.abs(self.coef - before) * errors, 0.0)
+        self.error[:] += errors * self.rows.spread(travel)
         return Moves(steps, travel)
 
     def _follow(
-        self,
-        rows: RowLists,
-        change: Floats,
-        places: Indices | slice,
-        own: RowLists,
-        values: KernelOperator,
+        self, sources: RowLists, change: Floats, known: Indices, values: KernelOperator
     ) -> None:
-        """Account, in the scores at `places`, for a change in the coefficients of `rows`."""
-        moved = (change != 0).nonzero()[0]
-        if len(moved) and len(own.ids):
-            sources, weights = rows.take(moved), change[moved]
-            self.score[places] -= values.sums(sources, weights, own)
-            self.error[places] += values.error[own.ids] * own.spread(
-                _travel(sources, weights, values)
-            )
+        """Account for a change in some coefficients, in all the scores but those at `known`."""
+        others: Indices | slice = slice(None)
+        own = self.rows
+        # Picking out the others takes longer than a few needless sums.
+        if _FEW_KNOWN * len(known) > len(self.coef):
+            is_other = np.ones(len(self.coef), bool)
+            is_other[known] = False
+            own = own.take(others := is_other.nonzero()[0])
+        self.score[others] -= values.sums(sources, change, own)
+        self.error[:] += self._errors(values) * self.rows.spread(_travel(sources, change, values))
+
+    def _errors(self, values: KernelOperator) -> Floats:
+        """Return the error factor of each variable's row."""
+        if self._known_errors.get("values") is not values:
+            self._known_errors.update(values=values, errors=values.error[self.rows.ids])
+        errors: Floats = self._known_errors["errors"]
+        return errors
 
 
 def _travel(rows: RowLists, change: Floats, values: KernelOperator) -> Floats:

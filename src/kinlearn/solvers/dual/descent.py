@@ -19,9 +19,12 @@ _SHRUNK_GAIN = 100
 _WORKING_GAIN = 4
 _QUIET_WORKING_GAIN = 16  # where few variables are free, so that pair updates are few too
 
+# In a problem this small, most variables will move.
+_FEW = 128
+
 # A round may take this many pair updates for each variable, and small ones take enough for about
 # this many score updates, so that Python's share of the time stays small.
-_STEPS_PER_VARIABLE = 4
+_STEPS_PER_VARIABLE = 8
 _LEAST_ROUND = 10**7
 
 # Roundings mostly cancel, so the error of a score is about this share of its bound.
@@ -69,8 +72,9 @@ class Descent:
         """Return the variables that are in some violating pair, if it is time to shrink to them."""
         if not (self.ledger.stopping.shrinking and self.ledger.steps.any()):
             return None
-        top = batch.rows.spread(np.where(unsolved, slopes.top, -np.inf))
-        bottom = batch.rows.spread(np.where(unsolved, slopes.bottom, np.inf))
+        unsolved = batch.by_side(unsolved)
+        top = batch.sides.spread(np.where(unsolved, slopes.top, -np.inf))
+        bottom = batch.sides.spread(np.where(unsolved, slopes.bottom, np.inf))
         active = (slopes.rise > bottom) | (slopes.fall < top)
         return active.nonzero()[0] if np.count_nonzero(active) < _SHRINK_TO * len(active) else None
 
@@ -83,7 +87,10 @@ class Descent:
         """
         whole = self._fits_whole(batch)
         if whole.all():
-            self._update_pairs(batch, unsolved, goals, eager=False)
+            is_free = 2 * np.count_nonzero(batch.free()) > len(batch.coef)
+            self._update_pairs(
+                batch, unsolved, goals, eager=bool(is_free or batch.rows.sizes.max() <= _FEW)
+            )
             return
         places = self._choose(batch, slopes, unsolved, whole, standing).nonzero()[0]
         part = batch.part(places)
@@ -109,11 +116,11 @@ class Descent:
         self, batch: Batch, slopes: Slopes, unsolved: Flags, whole: Flags, standing: Floats
     ) -> Flags:
         """Keep up to half of the last working set, and add the worst violators from each side."""
-        offsets = batch.rows.offsets
-        quotas = self._working_sizes * (unsolved & ~whole)
+        offsets = batch.sides.offsets
+        quotas = batch.by_side(self._working_sizes // batch.n_sides * (unsolved & ~whole))
         chosen = (unsolved & whole).repeat(batch.rows.sizes)
         loops.mark_extremes(offsets, standing, 1, np.zeros(len(quotas)), quotas // 2, chosen)
-        room = quotas - batch.rows.count(chosen)
+        room = quotas - batch.sides.count(chosen)
         loops.mark_extremes(offsets, slopes.rise, 1, slopes.bottom, room // 2, chosen)
         loops.mark_extremes(offsets, slopes.fall, -1, slopes.top, room // 2, chosen)
         return chosen

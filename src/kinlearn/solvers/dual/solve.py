@@ -1,20 +1,24 @@
 """Solving problems in batches: approximate values steer, and float64 finishes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
 from kinlearn.backends.protocol import Gram, KernelOperator, require_finite
-from kinlearn.data.arrays import Floats
 from kinlearn.solvers.dual import finish
 from kinlearn.solvers.dual.batch import Batch
+from kinlearn.solvers.dual.coarse_start import coarse_start
 from kinlearn.solvers.dual.descent import Descent
-from kinlearn.solvers.dual.problem import DualProblem, Solution
+from kinlearn.solvers.dual.problem import DualProblems, Solutions
 from kinlearn.solvers.dual.stopping import DualStopping, Ledger
 from kinlearn.solvers.dual.subsample_start import subsample_start
+from kinlearn.teams import side_by_side
 
-_BATCH_VARIABLES = 2**17
+_BATCH_VARIABLES = 2**16
+# In a problem this small, the float64 finish would cost more than approximate values save.
+_FEW_VARIABLES = 128
 
 # Approximate values do not steer a problem whose scores they are likely to get wrong by more than
 # this share of the targets' range.
@@ -24,40 +28,58 @@ _MOST_NOISE = 0.05
 _ATTEMPTS = 8
 
 
-def solve(gram: Gram, problems: Iterable[DualProblem], stopping: DualStopping) -> list[Solution]:
-    """Solve each problem to `stopping.tol`, or as far as `stopping` and float64 allow."""
-    solutions: list[Solution] = []
+def solve(
+    gram: Gram,
+    problems: Iterable[DualProblems],
+    stopping: DualStopping,
+    *,
+    workers: int = 1,
+    fitted: bool = False,
+) -> Solutions:
+    """Solve each problem to `stopping.tol`, or as far as `stopping` and float64 allow.
+
+    Batches that share no cache go to several `workers`. `fitted` asks for what a warm start needs.
+    """
+    together = partial(_solve_together, gram, stopping, fitted)
     # Overflow shows in the scores, which are checked.
     with np.errstate(over="ignore", invalid="ignore"):
-        for batch in _batches(gram, problems):
-            found = _solve_together(gram, batch, stopping)
-            solutions += [replace(each, fitted=None) for each in found] if solutions else found
-    return solutions
+        batches = _batches(gram, problems)
+        first = list(islice(batches, 4))
+        # A few batches would end unevenly, and the native loops can share out each one.
+        workers = 1 if gram.cache_bytes or len(first) < 4 else workers
+        return Solutions.joined(list(side_by_side(together, chain(first, batches), workers)))
 
 
-def _batches(gram: Gram, problems: Iterable[DualProblem]) -> Iterator[list[DualProblem]]:
+def _batches(gram: Gram, problems: Iterable[DualProblems]) -> Iterator[list[DualProblems]]:
     """Group problems, few enough at a time that the rows which they need can stay in the cache."""
-    batch: list[DualProblem] = []
+    batch: list[DualProblems] = []
     load = 0.0
-    for problem in problems:
-        batch.append(problem)
-        size = len(problem.rows)
-        load += size**2 / gram.cache_bytes if gram.cache_bytes else 0
-        load += size / _BATCH_VARIABLES
-        if load >= 1:
-            yield batch
-            batch, load = [], 0.0
+    for some in problems:
+        sizes, first = some.rows.sizes, 0
+        loads = load + np.cumsum(sizes / _BATCH_VARIABLES + sizes**2 / (gram.cache_bytes or np.inf))
+        for last in np.flatnonzero(np.diff(np.floor(loads), prepend=0)).tolist():
+            yield [*batch, some.between(first, last + 1)]
+            batch, first = [], last + 1
+        if first < len(some):
+            batch.append(some.between(first, len(some)) if first else some)
+        load = loads[-1] % 1
     if batch:
         yield batch
 
 
 def _solve_together(
-    gram: Gram, problems: list[DualProblem], stopping: DualStopping
-) -> list[Solution]:
-    target = np.concatenate([problem.target for problem in problems])
-    values = _first_values(gram, problems, target)
-    batch = Batch.starting(problems, values)
-    ledger = Ledger(stopping, batch.rows.sizes)
+    gram: Gram, stopping: DualStopping, fitted: bool, parts: list[DualProblems]
+) -> Solutions:
+    problems = DualProblems.joined(parts)
+    target, values = problems.target, _first_values(gram, problems)
+    ledger, batch = Ledger(stopping, problems.rows.sizes), None
+    if stopping.shrinking and not values.is_exact:
+        goals = np.full(len(problems), _aim(values, stopping.tol))
+        batch = coarse_start(gram, problems, values, ledger, goals)
+    if batch is None:
+        batch = Batch.starting(problems, values)
+    else:
+        values = values.uncached()
     unsolved, worst = np.ones(len(problems), bool), np.inf
     for _ in range(_ATTEMPTS):
         descent = Descent(values, ledger, np.zeros(len(problems)))
@@ -77,17 +99,20 @@ def _solve_together(
         if not 4 * stopping.tol < worst < before / 4:
             values = gram.exact
     ledger.close(slopes.violation)
-    return finish.solutions(batch, target, slopes, ledger, values)
+    return finish.solutions(batch, target, slopes, ledger, values, fitted=fitted)
 
 
-def _first_values(gram: Gram, problems: list[DualProblem], target: Floats) -> KernelOperator:
+def _first_values(gram: Gram, problems: DualProblems) -> KernelOperator:
     """Return the approximate values, unless their errors could swamp some problem."""
+    if problems.rows.sizes.max() <= _FEW_VARIABLES:
+        return gram.exact.uncached()
     if (approximate := gram.approximate) is None:
         return gram.exact
     # Errors add up like a random walk, and each is some twenty times below its bound.
-    walk = max(np.square((p.upper - p.lower) * approximate.error[p.rows]).sum() for p in problems)
+    steps = (problems.upper - problems.lower) * approximate.error[problems.rows.ids]
+    walk = problems.rows.reduce(np.add, steps**2, 0.0).max()
     noise = np.sqrt(walk) * approximate.typical_error / 20
-    return approximate if noise < _MOST_NOISE * (np.ptp(target) or 1) else gram.exact
+    return approximate if noise < _MOST_NOISE * (np.ptp(problems.target) or 1) else gram.exact
 
 
 def _aim(values: KernelOperator, tol: float) -> float:

@@ -60,13 +60,16 @@ class Ledger:
         self._highest = np.maximum(self._highest, digits)
         self._show(0.99 * (1 - digits / self._highest).sum(), violation[unsolved].max())
 
-    def stop(self, p: int, violation: float) -> Stop:
-        """Return why problem `p` ended at this violation."""
-        if violation <= self.stopping.tol:
-            return Stop.CONVERGED
-        if self.stopping.max_iter is not None and self.steps[p] >= self.stopping.max_iter:
-            return Stop.MAX_ITER
-        return Stop.DEADLINE if self.stopping.deadline.passed() else Stop.STALLED
+    def stops(self, violations: Floats) -> Indices:
+        """Return the `Stop` of each problem, which ended at its violation."""
+        stopping = self.stopping
+        stops = np.full(
+            len(violations), Stop.DEADLINE if stopping.deadline.passed() else Stop.STALLED
+        )
+        if stopping.max_iter is not None:
+            stops[self.steps >= min(stopping.max_iter, 2**62)] = Stop.MAX_ITER
+        stops[violations <= stopping.tol] = Stop.CONVERGED
+        return stops
 
     def close(self, violation: Floats) -> None:
         self._show(len(self.steps), max(violation.max(), 0))

@@ -41,9 +41,9 @@ def subsample_start(descent: Descent, batch: Batch, goals: Floats) -> None:
 
 
 def _likely_to_move(batch: Batch, intercepts: Floats) -> Indices:
-    slopes, level = batch.slopes(), batch.rows.spread(intercepts)
+    slopes, level = batch.slopes(), batch.sides.spread(intercepts)
     urge = np.maximum(slopes.rise - level, level - slopes.fall)
     chosen = batch.coef != 0
-    quotas = (_KEPT_PER_VIOLATOR * batch.rows.count(urge > 0)).astype(np.int64)
-    loops.mark_extremes(batch.rows.offsets, urge, 1, np.full(len(quotas), -np.inf), quotas, chosen)
+    quotas = (_KEPT_PER_VIOLATOR * batch.sides.count(urge > 0)).astype(np.int64)
+    loops.mark_extremes(batch.sides.offsets, urge, 1, np.full(len(quotas), -np.inf), quotas, chosen)
     return np.flatnonzero(chosen)

@@ -46,7 +46,7 @@ class Design:
     @property
     def pass_cost(self) -> float:
         """About how many nanoseconds one product with a vector takes."""
-        return float(self.rows.size) * (1.5 if self._sparse else 0.5)
+        return float(self.rows.size) * (1.5 if self.is_sparse else 0.5)
 
     def origin(self) -> Floats:
         """Return the shift of the columns that the intercept can make up for."""
@@ -55,7 +55,7 @@ class Design:
     def part(self, ids: Indices) -> tuple[Self, Indices | slice]:
         """Return a design of some rows, and the weights that it has: those that the rows touch."""
         rows = self.rows[ids]
-        if not self._sparse:
+        if not self.is_sparse:
             return replace(self, rows=rows), slice(None)
         touched = np.zeros(self.width, bool)
         # The first column stands in if the rows are empty.
@@ -69,7 +69,7 @@ class Design:
 
     def tidied(self) -> tuple[Self, Indices | slice]:
         """Return the form with the quickest products, and the weights that it has."""
-        if self._sparse and self.rows.size >= DENSE_FROM * np.prod(self.rows.shape):
+        if self.is_sparse and self.rows.size >= DENSE_FROM * np.prod(self.rows.shape):
             return replace(self, rows=self.rows.toarray()), slice(None)
         if self._short_columns:
             return self.part(np.arange(self.rows.shape[0]))
@@ -77,12 +77,12 @@ class Design:
 
     def scores(self, weights: Floats) -> Floats:
         coef = self._cast(weights[:, :-1])
-        scores = (self.rows @ coef.T).T if self._sparse else coef @ self.rows.T
+        scores = (self.rows @ coef.T).T if self.is_sparse else coef @ self.rows.T
         return np.ascontiguousarray(scores + self.intercept * weights[:, -1:])
 
     def combine(self, factors: Floats) -> Floats:
         """Return the sum of the rows, each times its factor: the transpose of `scores`."""
-        if self._sparse:
+        if self.is_sparse:
             sums = (self._columns @ factors.T).T
         elif self.rows.dtype == np.float64:
             sums = factors @ self.rows
@@ -122,13 +122,13 @@ class Design:
         return products
 
     @property
-    def _sparse(self) -> bool:
+    def is_sparse(self) -> bool:
         return not isinstance(self.rows, np.ndarray)
 
     @property
     def _short_columns(self) -> bool:
         """As in text, where sums of weights take longer than products with the rows."""
-        return self._sparse and bool(20 * self.width > self.rows.size)
+        return self.is_sparse and bool(20 * self.width > self.rows.size)
 
     @cached_property
     def _columns(self) -> Data:

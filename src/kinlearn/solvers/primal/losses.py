@@ -27,6 +27,20 @@ class Derivatives:
 
 
 @dataclass(frozen=True)
+class Box:
+    """A loss as the largest, for lower <= c <= upper, of c (target - score) - `conjugate`."""
+
+    target: Floats
+    lower: Floats
+    upper: Floats
+    softness: Floats
+    epsilon: float = 0.0
+
+    def conjugate(self, coef: Floats) -> Floats:
+        return self.softness * coef**2 / 2 + self.epsilon * np.abs(coef)
+
+
+@dataclass(frozen=True)
 class Loss(ABC):
     """A convex loss. One with corners has a smooth stand-in, which is refined as needed."""
 
@@ -41,6 +55,10 @@ class Loss(ABC):
     @abstractmethod
     def best_constant(self) -> Floats:
         """Return the best intercept for each output, were there no features."""
+
+    def box(self) -> Box | None:
+        """Return the dual form, if it is a quadratic within bounds."""
+        return None
 
     def slack(self, scores: Floats) -> float:
         """Return the part of the duality gap that comes from the stand-in."""
@@ -166,6 +184,11 @@ class Hinge(Loss):
         if not self.squared:
             lean = np.sign(lean.round(9))
         return lean
+
+    def box(self) -> Box:
+        most = np.where(self.costs > 0, self._ceiling, 0.0) * self.costs
+        lower, upper = np.where(self.signs > 0, 0.0, -most), np.where(self.signs > 0, most, 0.0)
+        return Box(self.signs, lower, upper, self.squared / (2 * self.costs + (self.costs == 0)))
 
     def slack(self, scores: Floats) -> float:
         if math.isinf(self.stiffness):

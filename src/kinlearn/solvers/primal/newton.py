@@ -57,7 +57,7 @@ def minimise(design: Design, start: Iterate, stopping: PrimalStopping) -> Iterat
     last_slack = math.inf
     while True:
         objective = loss.value(scores) + np.vdot(weights, penalty * weights) / 2
-        target = _target(objective, baseline, stopping.tol)
+        target = target_gap(objective, baseline, stopping.tol)
         slack = loss.slack(scores)
         if slack > target / 2 and decrement <= loss.strain(scores) / 10:
             loss = loss.refined(scores, factor=1 if slack < last_slack / 5 else 5)
@@ -81,7 +81,7 @@ def minimise(design: Design, start: Iterate, stopping: PrimalStopping) -> Iterat
         decrement, steps = direction.decrement, steps + 1
 
 
-def _target(objective: float, baseline: float, tol: float) -> float:
+def target_gap(objective: float, baseline: float, tol: float) -> float:
     """At a small C nearly all of the objective is the baseline, which says nothing about w."""
     gain = float(np.clip(baseline - objective, 1e-4 * objective, objective))
     return max(tol * gain, 1e-14 * objective)

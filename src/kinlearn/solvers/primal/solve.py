@@ -1,17 +1,22 @@
 """From rows and losses to coefficients: the changes of coordinates around Newton's method."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from kinlearn.data.arrays import Floats
 from kinlearn.data.rows import shifted
+from kinlearn.solvers.blas import blas_threads_for
+from kinlearn.solvers.primal.coordinates import Coordinates
 from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.losses import Loss
 from kinlearn.solvers.primal.newton import Iterate, PrimalStopping, first_iterate, minimise
 from kinlearn.solvers.primal.row_space import RowSpace
 from kinlearn.stopping import Stop
+from kinlearn.teams import side_by_side
 
 
 @dataclass(frozen=True)
@@ -25,9 +30,9 @@ class LinearFit:
 
 
 def solve_linear(
-    design: Design, losses: Iterable[Loss], count: int, stopping: PrimalStopping
+    design: Design, losses: Iterable[Loss], count: int, stopping: PrimalStopping, workers: int = 1
 ) -> LinearFit:
-    """Minimise each of `count` losses, plus ½‖w‖², over the same rows."""
+    """Minimise each of `count` losses, plus ½‖w‖², over the same rows, on `workers` threads."""
     width = design.width
     design, touched = design.tidied()
     try:
@@ -35,11 +40,11 @@ def solve_linear(
             origin = design.origin()
             if origin.any():
                 design = replace(design, rows=shifted(design.rows, origin))
-            space = RowSpace(design) if RowSpace.pays(design) else None
-            ends = [
-                _solve(design, space, loss, _share(stopping, count - done))
-                for done, loss in enumerate(losses)
-            ]
+            solve = partial(_solve, design, _Helpers(design), stopping, count)
+            # Dense products are bound by memory, and BLAS already shares them out.
+            workers = min(workers, count) if design.is_sparse or count >= 2 * workers else 1
+            with blas_threads_for(0) if workers > 1 else nullcontext():
+                ends = list(side_by_side(solve, enumerate(losses), workers))
     except FloatingPointError as error:
         raise ValueError(
             "The fit overflowed float64. Scale the features, or bring C and the weights nearer 1."
@@ -50,16 +55,39 @@ def solve_linear(
     steps = max(end.steps for end in ends)
     unfinished = Stop.MAX_ITER if steps >= stopping.max_iter else Stop.DEADLINE
     stop = Stop.CONVERGED if all(end.converged for end in ends) else unfinished
-    return LinearFit(weights[:, :-1].copy(), found[:, -1] - found[:, :-1] @ origin, steps, stop)
+    # In Fortran order, one sparse query reads only its own columns.
+    return LinearFit(
+        np.array(weights[:, :-1], order="F"), found[:, -1] - found[:, :-1] @ origin, steps, stop
+    )
 
 
-def _solve(design: Design, space: RowSpace | None, loss: Loss, stopping: PrimalStopping) -> Iterate:
-    if space is None:
-        return minimise(design, first_iterate(design, loss), stopping)
+class _Helpers:
+    """What the losses share, made if one of them needs it."""
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+
+    @cached_property
+    def space(self) -> RowSpace | None:
+        return RowSpace(self._design) if RowSpace.pays(self._design) else None
+
+    @cached_property
+    def coordinates(self) -> Coordinates:
+        return Coordinates(self._design)
+
+
+def _solve(
+    design: Design, helpers: _Helpers, stopping: PrimalStopping, count: int, task: tuple[int, Loss]
+) -> Iterate:
+    done, loss = task
+    stopping = replace(stopping, deadline=stopping.deadline.share(1 / (count - done)))
+    start = first_iterate(design, loss)
+    if design.is_sparse and loss.box():
+        start = helpers.coordinates.descend(start, stopping)
+        if start.converged or start.steps >= stopping.max_iter:
+            return start
+    if (space := helpers.space) is None:
+        return minimise(design, start, stopping)
     end = minimise(space.reduced, first_iterate(space.reduced, loss), stopping)
     # Products of rows lose small columns beside huge ones, so the rows as given have the last word.
     return minimise(design, replace(end, weights=space.widen(end.weights)), stopping)
-
-
-def _share(stopping: PrimalStopping, problems_left: int) -> PrimalStopping:
-    return replace(stopping, deadline=stopping.deadline.share(1 / problems_left))

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from kinlearn.backends import Backend
-from kinlearn.backends.protocol import Resident
+from kinlearn.backends.protocol import Resident, Terms
 from kinlearn.data.arrays import Data, Floats, Indices
-from kinlearn.data.ragged import RowLists
 from kinlearn.kernels import Kernel, Precomputed
 from kinlearn.kernels.formulas import Encoder, Formula
 
@@ -33,17 +32,11 @@ class RidgeSystem:
 
     def times(self, vectors: Floats, *, exact: bool = True) -> Floats:
         """Multiply by the matrix, in float64 or else in any faster precision that there is."""
-        n, count = vectors.shape
-        lists = RowLists(np.arange(count + 1) * n, np.tile(np.arange(n), count))
         sizes = np.abs(vectors).max(axis=0) + 1e-300
-        weights, estimate = np.ascontiguousarray((vectors / sizes).T).ravel(), None
-        if not exact:
-            nonzero = np.where(np.abs(weights) < 1e-18, 1e-18, weights)
-            estimate = self._held.approximate_sums(lists, nonzero, self._formula, n)
-        usable = estimate is not None and np.isfinite(estimate[1]).all()
-        sums = (
-            estimate[0] if estimate and usable else self._held.sums(lists, weights, self._formula)
-        )
+        terms = self._held.sums(Terms.dense(vectors / sizes, np.zeros(len(sizes))))
+        estimate = None if exact else terms.approximate(self._formula, len(self))
+        is_usable = estimate is not None and np.isfinite(estimate[1]).all()
+        sums = estimate[0] if estimate and is_usable else terms.exact(self._formula)
         product: Floats = sums.T * sizes + self.ridge[:, None] * vectors
         return product
 

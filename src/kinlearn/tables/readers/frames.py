@@ -111,7 +111,9 @@ def _parts(name: str, values: Any, missing: tuple[str, ...]) -> list[tuple[str, 
         raise ValueError(f"Complex data not supported, in column {quoted(name)}.")
     if hasattr(values, "sparse"):
         values = values.sparse.to_dense()
-    elif hasattr(values, "cat") and str(getattr(values.dtype, "categories", np.empty(0)).dtype).startswith(("interval", "period")):
+    elif hasattr(values, "cat") and str(
+        getattr(values.dtype, "categories", np.empty(0)).dtype
+    ).startswith(("interval", "period")):
         values = values.cat.rename_categories(str)
     elif hasattr(values, "to_timestamp") and str(values.dtype).startswith("period"):
         values = getattr(values, "dt", values).to_timestamp()

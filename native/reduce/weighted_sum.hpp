@@ -1,0 +1,38 @@
+// Summing rows by weight: within a strip in its own precision, and across strips in float64.
+#pragma once
+
+#include "reduce/sweep.hpp"
+
+namespace kinlearn {
+
+// total[c] += Σ_r weight(r) rows[r][c], where the rows are padded as a strip's are.
+template <class T>
+inline void add_weighted(Matrix<const T> rows, auto weight, double* total) {
+  constexpr int vectors = kStripPadding<T> / kLanes<T>;
+  const auto add_bands = [&]<int Bands>(Index c) {
+    Vec<T> sums[Bands * vectors] = {};
+    for (Index r = 0; r < rows.rows; ++r) {
+      const Vec<T> factor = broadcast(static_cast<T>(weight(r)));
+#pragma GCC unroll 8
+      for (int v = 0; v < Bands * vectors; ++v) {
+        sums[v] = multiply_add(factor, load(rows[r] + c + v * kLanes<T>), sums[v]);
+      }
+    }
+    T narrow[Bands * kStripPadding<T>];
+    std::memcpy(narrow, sums, sizeof sums);
+    for (Index i = 0; i < std::ssize(narrow); i += kLanes<double>) {
+      store(total + c + i, load(total + c + i) + load_widened(narrow + i));
+    }
+  };
+  constexpr int bands = 8 / vectors;
+  Index c = 0;
+  for (; c + bands * kStripPadding<T> <= rows.columns; c += bands * kStripPadding<T>) {
+    add_bands.template operator()<bands>(c);
+  }
+  for (; c + 2 * kStripPadding<T> <= rows.columns; c += 2 * kStripPadding<T>) {
+    add_bands.template operator()<2>(c);
+  }
+  if (c < rows.columns) add_bands.template operator()<1>(c);
+}
+
+}  // namespace kinlearn
