@@ -151,3 +151,21 @@ def test_parameters_from_an_edited_model_file_are_checked(kernel):
 def test_overflow_is_named():
     with pytest.raises(ValueError, match="overflow"):
         Subsequence(100, 1.0)(["a" * 1400])
+
+
+@pytest.mark.parametrize("length", [1, 4, 17, 18, 45, 10**9])
+def test_long_substrings_and_unseen_characters_are_counted_exactly(length):
+    random = np.random.default_rng(0)
+    gene = "".join(random.choice(list("ACGT"), 150))
+    reference = [gene[:100], gene[30:] + gene[:60], "A" * 70, "", "AC"]
+    queries = [gene[20:80] + "\0\U0010ffff" + gene[20:80], gene[::-1], "N" * 60, "A" * 50, ""]
+
+    def unit_counts(text):
+        counts = Counter(text[i : i + length] for i in range(len(text) - length + 1)) or {"": 1}
+        return {key: n / np.linalg.norm(list(counts.values())) for key, n in counts.items()}
+
+    expected = [
+        [sum(n * b.get(key, 0) for key, n in a.items()) for b in map(unit_counts, reference)]
+        for a in map(unit_counts, queries)
+    ]
+    assert_allclose(Spectrum(length)(queries, reference), expected, atol=1e-14)

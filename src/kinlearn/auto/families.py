@@ -23,6 +23,7 @@ MAPPED = "mapped"
 
 MOST_RIDGE_ROWS = 60_000
 
+_LANDMARKS = 500
 # The features of the landmark models take at most this many bytes.
 _LANDMARK_BYTES = 1_600_000_000
 
@@ -79,6 +80,8 @@ def objection(family: str, setting: Setting, *, asked_for: bool) -> str | None:
         return "it goes with the learned metric, which does not suit these rows or options"
     if family == "svm" and setting.n_rows > MOST_KERNEL_ROWS and not asked_for:
         return f"it is slow past {MOST_KERNEL_ROWS:,} rows"
+    if family == "landmarks" and setting.n_rows <= _LANDMARKS and not asked_for:
+        return "with so few rows it would only be a slower svm"
     if family == "landmarks" and _landmark_count(setting) < 50:
         return "its features would not fit in memory"
     return None
@@ -178,7 +181,7 @@ def _gamma_axes(kernel: KernelLike, setting: Setting) -> Iterator[ParameterAxis]
 
 def _landmark_count(setting: Setting) -> int:
     size = 4 * setting.n_rows
-    wanted = 1000 if setting.n_rows > MOST_KERNEL_ROWS else 500
+    wanted = _LANDMARKS * (2 if setting.n_rows > MOST_KERNEL_ROWS else 1)
     return min(wanted, max(100, _LANDMARK_BYTES // size), machine_memory() // (3 * size))
 
 

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.directions import Directions
+from kinlearn.data.ragged import RowLists
 
 # The entries that are copied at a time.
 BLOCK = 1 << 21
@@ -131,7 +132,12 @@ def _gaps(rows: Floats) -> Floats:
 def squared_norms(X: Data) -> Floats:
     """Return Σ x² for each row."""
     with np.errstate(over="ignore"):
-        return _by_row(X, lambda rows: np.vecdot(rows, rows), lambda: X.power(2).sum(axis=1))
+        return _by_row(X, lambda rows: np.vecdot(rows, rows), lambda: _sparse_squares(X))
+
+
+def _sparse_squares(X: Data) -> Floats:
+    rows = sparse.csr_array(X)
+    return RowLists(rows.indptr, rows.indices).reduce(np.add, np.square(rows.data), 0.0)
 
 
 def _by_row(

@@ -1,19 +1,16 @@
 """Kernels on strings. A character is one Unicode code point."""
 
-import hashlib
-from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_choice, check_integer, check_number
 from kinlearn.data.inputs import Takes
-from kinlearn.data.ragged import offsets_of
 from kinlearn.data.rows import squared_norms
 from kinlearn.kernels.base import Kernel
 from kinlearn.kernels.formulas import Counts, Encoder, Strings
+from kinlearn.kernels.substrings import Substrings
 
 # One pair at either limit already takes billions of steps.
 _LONGEST_SUBSEQUENCE = 100
@@ -58,45 +55,17 @@ class Spectrum(_OnStrings):
 
     def encoder(self, reference: Data) -> Encoder:
         self._check_parameters()
-        distinct = dict.fromkeys(self._substrings(reference))
-        vocabulary = _Vocabulary(zip(distinct, range(len(distinct)), strict=True))
-        return lambda X: Counts(self._counts(X, vocabulary))
+        substrings = Substrings(reference, int(self.length), pad=bool(self.normalize))
+        return lambda X: Counts(self._scaled(substrings.counts(X)))
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_integer("length", self.length, at_least=1)
 
-    def _substrings(self, X: Data) -> Iterator[str]:
-        length = int(self.length)
-        for string in X:
-            if len(string) >= length:
-                yield from [string[i : i + length] for i in range(len(string) - length + 1)]
-            elif self.normalize:
-                yield ""  # The one feature of every string that is too short.
-
-    def _counts(self, X: Data, vocabulary: "_Vocabulary") -> Data:
-        columns = np.fromiter(map(vocabulary.__getitem__, self._substrings(X)), np.int64)
-        sizes = [max(len(string) - int(self.length) + 1, int(self.normalize)) for string in X]
-        entries = np.ones(len(columns)), columns, offsets_of(np.array(sizes, np.int64))
-        counts = sparse.csr_array(entries, shape=(len(X), vocabulary.WIDTH))
-        counts.sum_duplicates()
+    def _scaled(self, counts: Data) -> Data:
         if self.normalize:
             counts.data /= np.repeat(np.sqrt(squared_norms(counts)), np.diff(counts.indptr))
         return counts
-
-
-class _Vocabulary(dict[str, int]):
-    """The column of each substring of the reference rows.
-
-    Any other substring is placed past them by its hash. So it never meets a reference row's, and
-    the vocabulary neither grows with the queries nor depends on them.
-    """
-
-    WIDTH = 2**62
-
-    def __missing__(self, substring: str) -> int:
-        digest = hashlib.blake2b(substring.encode("utf-8", "surrogatepass"), digest_size=8).digest()
-        return len(self) + int.from_bytes(digest) % (self.WIDTH - len(self))
 
 
 class Subsequence(_OnStrings):

@@ -53,6 +53,9 @@ def fit_classes(
     if n_classes > 2 and loss == "logistic":
         softmax = primal.Softmax(costs, live[:, None] == codes)
         fit = primal.solve_linear(design, [softmax], 1, stopping)
+    elif n_classes > 2 and loss == "squared_hinge" and primal.suits_a_batch(design, len(live)):
+        signs = np.where(live[:, None] == codes, 1.0, -1.0)
+        fit = primal.solve_linear(design, [primal.Hinge(costs, signs, squared=True)], 1, stopping)
     else:
         positives = live if n_classes > 2 else live[1:]
         losses = (_two_sided(loss, costs, np.where(codes == c, 1.0, -1.0)) for c in positives)

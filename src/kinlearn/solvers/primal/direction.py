@@ -23,6 +23,12 @@ FLOPS_PER_NANOSECOND = 40
 MOST_ITERATIONS = 500
 
 
+def suits_a_batch(design: Design, outputs: int) -> bool:
+    """Tell whether each output's work is so little that Python's own time would outweigh it."""
+    size = design.rows.shape[0] * design.width
+    return not design.is_sparse and size * design.width < 3e6 and outputs * size < 4e6
+
+
 @dataclass(frozen=True)
 class Direction:
     """A change in the weights, the change that it makes to the scores, and what it promises."""
@@ -40,6 +46,9 @@ class Hessian:
     derivatives: Derivatives
     ridge: Floats
 
+    def is_small(self) -> bool:
+        return len(self.ridge) > 1 and suits_a_batch(self.design, len(self.ridge))
+
     def factor_cost(self) -> float:
         """Return what factorising costs, counted in iterations of conjugate gradients."""
         outputs, width = self.ridge.shape
@@ -50,6 +59,16 @@ class Hessian:
         return float(nanoseconds / (2 * self.design.pass_cost * max(1, outputs / 3) + 1e5))
 
     def factored_inverse(self) -> Callable[[Floats], Floats]:
+        if self.is_small():
+            rows = np.column_stack(
+                [self.design.rows, np.full(len(self.design.rows), 1.0 * self.design.intercept)]
+            )
+            grams = (self.derivatives.curvature[:, None] * rows.T) @ rows
+            diagonals = np.einsum("kii->ki", grams)
+            diagonals += self.ridge + 1e-12 * diagonals
+            units = 1 / np.sqrt(diagonals)
+            inverses = np.linalg.inv(units[:, :, None] * grams * units[:, None])
+            return lambda rows: units * (inverses @ (units * rows)[:, :, None])[:, :, 0]
         solvers = []
         for curvature, ridge in zip(self.derivatives.curvature, self.ridge, strict=True):
             gram = self.design.gram(*_sample(curvature, self._sample_size()))
@@ -87,14 +106,14 @@ class DirectionFinder:
             return self._solve(Hessian(self.design, derivatives, ridge), gradient)
         part, touched = self.design.part(curved)
         hessian = Hessian(part, derivatives.take(curved), ridge[:, touched])
-        weights = _balanced(-gradient / ridge)
+        weights = _balanced(derivatives, -gradient / ridge)
         weights[:, touched] = self._solve(hessian, gradient[:, touched]).weights
         return Direction(weights, self.design.scores(weights), -float(np.vdot(gradient, weights)))
 
     def _solve(self, hessian: Hessian, gradient: Floats) -> Direction:
         """Try the diagonal until it has cost as much as a factor would."""
         price = hessian.factor_cost()
-        if math.isinf(price) or (price > 10 and self.diagonal_suffices):
+        if math.isinf(price) or (price > 10 and self.diagonal_suffices and not hessian.is_small()):
             patience = int(min(price, MOST_ITERATIONS))
             direction, solved = self._iterate(
                 hessian, hessian.diagonal_inverse(), gradient, patience
@@ -109,8 +128,9 @@ class DirectionFinder:
     ) -> tuple[Direction, bool]:
         """Solve to a tenth of the first residual, and say whether that took under `limit` steps."""
         weights, scores = np.zeros_like(gradient), np.zeros_like(hessian.derivatives.slopes)
-        residual = _balanced(-gradient)
-        heading = _balanced(inverse(residual))
+        balanced = partial(_balanced, hessian.derivatives)
+        residual = balanced(-gradient)
+        heading = balanced(inverse(residual))
         size = first_size = np.vdot(residual, heading)
         for _ in range(limit):
             change = hessian.design.scores(heading)
@@ -121,8 +141,8 @@ class DirectionFinder:
             length = size / curvature
             weights += length * heading
             scores += length * change
-            residual -= length * _balanced(hessian.ridge * heading + hessian.design.combine(bent))
-            guess = _balanced(inverse(residual))
+            residual -= length * balanced(hessian.ridge * heading + hessian.design.combine(bent))
+            guess = balanced(inverse(residual))
             size, last_size = np.vdot(residual, guess), size
             if size <= 0.01 * first_size or self.deadline.passed():
                 break
@@ -131,9 +151,8 @@ class DirectionFinder:
         return direction, bool(size <= 0.01 * first_size)
 
 
-def _balanced(weights: Floats) -> Floats:
-    """Several outputs are competing classes, whose optimal weights sum to zero."""
-    return weights - weights.mean(axis=0) if len(weights) > 1 else weights
+def _balanced(derivatives: Derivatives, weights: Floats) -> Floats:
+    return weights - weights.mean(axis=0) if derivatives.competing else weights
 
 
 def _sample(curvature: Floats, size: int) -> tuple[Indices, Floats]:

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import expit, log_expit
@@ -17,6 +17,9 @@ class Derivatives:
 
     slopes: Floats
     curvature: Floats
+
+    # Whether the outputs are competing classes, whose optimal weights add up to 0.
+    competing: ClassVar[bool] = False
 
     def bend(self, change: Floats) -> Floats:
         """Return how the slopes answer a small change in the scores."""
@@ -119,6 +122,8 @@ class SoftmaxDerivatives(Derivatives):
     probabilities: Floats
     members: Flags
 
+    competing: ClassVar[bool] = True
+
     def bend(self, change: Floats) -> Floats:
         # Measured from the true class, nothing cancels when its probability is close to one.
         pull = self.probabilities * (change - (change * self.members).sum(axis=0))
@@ -164,6 +169,7 @@ class Hinge(Loss):
 
     It has a slope everywhere, and once the anchors are the optimal duals it has the same minimiser
     as the loss, at any stiffness. The squared hinge needs it only where the margin is nearly hard.
+    `signs` may have a row for each of several independent machines.
     """
 
     signs: Floats
@@ -180,7 +186,7 @@ class Hinge(Loss):
         return Derivatives(-self.signs * self.costs * duals, self._gain * self.costs * free)
 
     def best_constant(self) -> Floats:
-        lean: Floats = np.array([np.average(self.signs, weights=self.costs)])
+        lean: Floats = np.average(np.atleast_2d(self.signs), axis=1, weights=self.costs)
         if not self.squared:
             lean = np.sign(lean.round(9))
         return lean

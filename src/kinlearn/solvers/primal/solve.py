@@ -18,6 +18,8 @@ from kinlearn.solvers.primal.row_space import RowSpace
 from kinlearn.stopping import Stop
 from kinlearn.teams import side_by_side
 
+_WORTH_THREADS = 100_000  # On fewer entries, the threads would wait for the interpreter.
+
 
 @dataclass(frozen=True)
 class LinearFit:
@@ -42,7 +44,8 @@ def solve_linear(
                 design = replace(design, rows=shifted(design.rows, origin))
             solve = partial(_solve, design, _Helpers(design), stopping, count)
             # Dense products are bound by memory, and BLAS already shares them out.
-            workers = min(workers, count) if design.is_sparse or count >= 2 * workers else 1
+            is_shared = design.is_sparse or count >= 2 * workers
+            workers = min(workers, count) if is_shared and design.rows.size > _WORTH_THREADS else 1
             with blas_threads_for(0) if workers > 1 else nullcontext():
                 ends = list(side_by_side(solve, enumerate(losses), workers))
     except FloatingPointError as error:
