@@ -71,7 +71,7 @@ class MutualNeighborsRegressor(Regressor, _Mutual):
     n_neighbors : int, "auto" or DataSplit, default="auto"
         "auto" takes the smallest k with the least leave-one-out squared error.
     max_neighbors : int, optional
-        The largest k tried. By default it starts at 32, or on over 4,000 rows where a sample
+        The largest k tried. By default it starts at 32, or from 2,000 rows where a sample
         suggests, and doubles, up to 1,024, while the best k is in the upper half and the last
         doubling lowered the error by 0.1%. Where rows x k would then pass 512 MB, a sample of the
         rows is scored.

@@ -17,7 +17,7 @@ from kinlearn.search.index import NeighborIndex
 from kinlearn.search.neighborhoods import Neighborhoods, strictly_closer
 
 _FIRST_MOST, _LAST_MOST = 32, 1024
-_PILOT_FROM_ROWS = 4096
+_PILOT_FROM_ROWS = 2000
 
 # The neighbours that fit in 512 MB. Each has an index, a distance, a rank and a radius.
 ROOM = 512 * 2**20 // 32
@@ -119,13 +119,13 @@ def _first_most(trial: Trial, shuffled: Indices) -> int:
     """
     plain, sample = (
         replace(trial, rule=Rule(trial.rule.weights)),
-        shuffled[: min(len(shuffled) // 16, 2000)],
+        shuffled[: np.clip(len(shuffled) // 16, 250, 2000)],
     )
     errors = _widen(
         lambda k: plain.mean_errors(k, ROOM, 1, sample), 2 * _FIRST_MOST, trial.largest_k
     )
     enough = 1 + np.argmax(errors <= (1 + 5 * _LEAST_GAIN) * errors.min())
-    return max(_FIRST_MOST, 1 << int((6 if trial.rule.mutual else 3) * enough).bit_length())
+    return max(_FIRST_MOST, 1 << int((9 if trial.rule.mutual else 3) * enough).bit_length())
 
 
 def _widen(errors_up_to: Callable[[int], Floats], first: int, cap: int) -> Floats:

@@ -209,7 +209,9 @@ def _choose_basis(sample: Floats, n_rows: int) -> Floats | None:
     basis = _main_directions(sample[:1024], widths[-1])
     passed = _shares_passed(sample[1024:], basis, widths, _TYPICAL_K / n_rows)
     work = widths + costs.CHECK_COST * (n_features + costs.CHECK_WAIT) * passed
-    return basis[: widths[work.argmin()]] if work.min() < n_features else None
+    # Whole rows can be bytes, but a few long directions need 16 bits.
+    whole = 2 * n_features / _core.LEVELS_PER_WORD
+    return basis[: widths[work.argmin()]] if work.min() < whole else None
 
 
 def _with_rest(projected: Floats, squares: Floats) -> Floats:
