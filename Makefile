@@ -14,7 +14,7 @@ NATIVE_TESTS := tests $(addprefix --ignore=tests/,auto cli persistence plot tabl
 LOOP_TESTS := $(addprefix tests/,_core backends kernels search neighbors svm landmarks) -k "not conform and not conventions"
 OTHER_SETS := from kinlearn._core import *; print(*(s for s in supported if s != instruction_set))
 
-.PHONY: demo test test-lowest lint sanitize sanitized-tests clean
+.PHONY: demo test test-torch test-drop-in test-lowest lint sanitize sanitized-tests clean
 
 demo: $(VENV)/installed
 	$(BIN)/kinlearn train examples/penguins.csv --target species --model svm -o $(VENV)/species.kin
@@ -25,13 +25,23 @@ test: $(VENV)/installed-dev
 	set -e; others=$$($(BIN)/python -c '$(OTHER_SETS)'); \
 	for simd in $$others; do echo "With $$simd:"; KINLEARN_SIMD=$$simd $(PYTEST) $(LOOP_TESTS); done
 
+# The PyTorch back end, on the CPU or on KINLEARN_TEST_DEVICE.
+test-torch: $(VENV)/installed-torch
+	$(PYTEST) tests/backends/torch
+
+# scikit-learn's own tests, from the installed package, with kinlearn's classes swapped in.
+test-drop-in: $(VENV)/installed-dev
+	PYTHONPATH=tests/scikit_learn $(BIN)/python -m pytest -q --tb=no -rN --disable-warnings -p swapped \
+		-p no:cacheprovider -c /dev/null --pyargs sklearn.svm.tests.test_svm sklearn.svm.tests.test_sparse \
+		sklearn.neighbors.tests.test_neighbors sklearn.neighbors.tests.test_lof sklearn.tests.test_kernel_ridge
+
 # The same tests, with the oldest version of each dependency that pyproject.toml allows.
 test-lowest:
 	$(MAKE) VENV=.venv-lowest .venv-lowest/created
 	.venv-lowest/bin/python -m pip install -q $$(sed -nE 's/^    "(.+)>=([0-9.]+)",$$/\1==\2/p' pyproject.toml)
 	$(MAKE) VENV=.venv-lowest test
 
-lint: $(VENV)/installed-dev
+lint: $(VENV)/installed-torch
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -64,3 +74,7 @@ $(VENV)/installed: $(VENV)/created pyproject.toml CMakeLists.txt $(NATIVE)
 $(VENV)/installed-dev: $(VENV)/created pyproject.toml CMakeLists.txt $(NATIVE)
 	$(INSTALL) -e '.[dev]'
 	touch $@ $(VENV)/installed
+
+$(VENV)/installed-torch: $(VENV)/installed-dev
+	$(BIN)/python -m pip install -q torch==2.13.0
+	touch $@

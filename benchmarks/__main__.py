@@ -5,12 +5,13 @@ saved as they come, and the tables include those of earlier runs.
 """
 
 import argparse
+import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import results
-from benchmarks.case import OURS, Case, Contender
+from benchmarks.case import DEVICE_VARIABLE, OURS, Case, Contender
 from benchmarks.report import report
 from benchmarks.suites import all_suites
 from benchmarks.worker import measure
@@ -30,6 +31,7 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="NAME=VALUE",
         help="run kinlearn again under each setting: KINLEARN_SIMD=avx2, OMP_NUM_THREADS=1",
     )
+    option("--device", help="add the suite 'device', on cuda, mps or torch:cpu")
     option("--resume", action="store_true", help="skip contenders that already have figures")
     option("--report", action="store_true", help="run nothing; print the saved figures")
     option("--list", action="store_true", help="run nothing; list cases and contenders")
@@ -64,6 +66,8 @@ def run_case(suite: str, case: Case, options: argparse.Namespace) -> None:
 def main() -> None:
     parser = make_parser()
     options = parser.parse_args()
+    if options.device:
+        os.environ[DEVICE_VARIABLE] = options.device
     suites = all_suites()
     names = set(options.names or suites)
     known = {*suites, *(case.name for suite in suites.values() for case in suite.CASES)}

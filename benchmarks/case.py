@@ -12,6 +12,8 @@ Result = TypeVar("Result")
 Scores = dict[str, float]
 
 OURS = "kinlearn"
+# It carries `--device` to the process of each contender.
+DEVICE_VARIABLE = "KINLEARN_BENCHMARK_DEVICE"
 
 
 def peak_memory() -> int:

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from kinlearn import SVC, SVR
+from kinlearn import SVC, SVR, NuSVC, NuSVR
 
 
 def gap(fitted, coef, target, lower, upper, epsilon=0.0):
@@ -29,6 +29,12 @@ def violation(model, K, y=None, weights=None):
         return max(
             _separation_gap(K, *machine, bounds) for machine in _machines(model, dual, codes)
         )
+    if isinstance(model, NuSVC):
+        codes = model.classes_.searchsorted(y)
+        weights = weights * model.class_weight_[codes]
+        return max(_nu_gap(K, *each, weights, model.nu) for each in _machines(model, dual, codes))
+    if isinstance(model, NuSVR):
+        return _tube_gap(K, dual[0], y, model.C * weights, model.nu)
     if isinstance(model, SVR):
         assert abs(dual.sum()) <= 1e-9 * np.abs(dual).sum()
         return gap(K @ dual[0], dual[0], y, -model.C * weights, model.C * weights, model.epsilon)
@@ -56,6 +62,28 @@ def _separation_gap(K, coef, signs, bounds):
     return gap(
         K @ coef, coef, signs, np.where(signs < 0, -bounds, 0), np.where(signs > 0, bounds, 0)
     )
+
+
+def _nu_gap(K, coef, signs, weights, nu):
+    """The coefficients are scaled, so their sum gives the bound. Each class has its own gap."""
+    assert abs(coef.sum()) <= 1e-9 * np.abs(coef).sum()
+    bounds = weights * np.abs(coef).sum() / (nu * weights[signs != 0].sum())
+    assert (np.abs(coef) <= bounds * (1 + 1e-9)).all()
+    sizes = np.where(np.abs(coef) > bounds * (1 - 1e-9), bounds, np.abs(coef))
+    margins = signs * (K @ coef)
+    return max(
+        gap(margins[own], sizes[own], 0.0, 0.0, bounds[own]) for own in (signs > 0, signs < 0)
+    )
+
+
+def _tube_gap(K, coef, y, bounds, nu):
+    """Some tube must make this an optimal SVR, and a tube with any width uses all of nu."""
+    assert abs(coef.sum()) <= 1e-9 * np.abs(coef).sum()
+    assert np.abs(coef).sum() <= nu * bounds.sum() * (1 + 1e-9)
+    coef, errors = coef.clip(-bounds, bounds), y - K @ coef
+    if np.abs(coef).sum() < nu * bounds.sum() * (1 - 1e-9):
+        return gap(K @ coef, coef, y, -bounds, bounds) / 2
+    return max(gap(-sign * errors, (sign * coef).clip(0), 0.0, 0.0, bounds) for sign in (1, -1))
 
 
 def blobs(rows, width=4, classes=2, seed=0):

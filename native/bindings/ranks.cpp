@@ -41,7 +41,7 @@ void in_table(const IndexArray& rows, const Values& distances, const Array2<cons
 
 void errors(const IndexArray& offsets, const IndexArray& rows, const IndexArray& ranks,
             const Values& weights, const HeldMeans& targets, const HeldMeans& truths,
-            const IndexArray& queries, const IndexArray& counts, const Values& scatters,
+            const IndexArray& queries, const Values& counts, const Values& scatters,
             const IndexArray& ends, const Array1<double>& out, int threads) {
   const Index size = rows.size(), held = truths.means.columns.size();
   const Voters voters{ragged(offsets, indices_below(rows, targets.means.columns.size())),

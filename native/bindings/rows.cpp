@@ -140,7 +140,9 @@ void bind_enums(nb::module_& module) {
       .value("minkowski", Measure::minkowski)
       .value("chi_square", Measure::chi_square)
       .value("harmonic", Measure::harmonic)
-      .value("intersection", Measure::intersection);
+      .value("intersection", Measure::intersection)
+      .value("mismatches", Measure::mismatches)
+      .value("known_squares", Measure::known_squares);
   nb::enum_<Profile>(module, "Profile")
       .value("exp", Profile::exp)
       .value("power", Profile::power)
@@ -148,7 +150,8 @@ void bind_enums(nb::module_& module) {
       .value("tanh", Profile::tanh);
   nb::enum_<Combination>(module, "Combination")
       .value("sum", Combination::sum)
-      .value("product", Combination::product);
+      .value("product", Combination::product)
+      .value("quotient", Combination::quotient);
 }
 
 }  // namespace

@@ -82,6 +82,18 @@ nb::tuple plain(const Rows<double>& reference, const IndexArray& ids, const Rows
   });
 }
 
+nb::tuple among(const Rows<double>& reference, const Array2<const Index>& candidates,
+                const Rows<double>& queries, const IndexArray& columns, const HeldRequest& request,
+                int threads) {
+  require_comparable(reference, queries);
+  require_below({candidates.data(), candidates.size()}, reference.size());
+  return run(threads, [&] {
+    return scan_candidates(reference, view(candidates, columns.size(), candidates.shape(1)),
+                           side(queries, columns),
+                           request.for_rows(reference.size(), queries.size()), threads);
+  });
+}
+
 template <class T>
 nb::tuple screened(const Rows<double>& reference, const IndexArray& ids,
                    const Rows<double>& queries, const IndexArray& columns,
@@ -161,6 +173,7 @@ void bind_search(nb::module_& module) {
           "k"_a, "limit"_a, "counts"_a, "power"_a, "factor"_a, "noise"_a, "radii"_a);
   bind_tree(module);
   module.def("scan", &plain);
+  module.def("scan_candidates", &among);
   module.def("screened_scan", &screened<float>);
   module.def("screened_scan", &screened<double>);
   const auto out = "out"_a.noconvert();

@@ -33,12 +33,11 @@ struct Voters {
   Indices ends;
 };
 
-// Query `q` stands for `counts[q]` held-out rows, whose targets have the mean `means[q]` and the
-// sum of squared deviations `scatters[q]`.
+// Query `q` stands for `counts[q]` held-out rows, or that much weight, whose targets have the mean
+// `means[q]` and the sum of squared deviations `scatters[q]`.
 struct HeldOut {
   Means means;
-  Indices counts;
-  std::span<const double> scatters;
+  std::span<const double> counts, scatters;
 };
 
 // Adds to `errors[k - 1]` the squared error of every query that has voters at k.

@@ -177,6 +177,29 @@ std::vector<Neighborhoods> scan(Side reference, Side queries, const Request& req
   return by_panels(queries.rows, queries.ids, reference.ids, request, threads, search);
 }
 
+std::vector<Neighborhoods> scan_candidates(const Rows<double>& reference,
+                                           Matrix<const Index> candidates, Side queries,
+                                           const Request& request, int threads) {
+  constexpr Index kQueriesPerTask = 64;
+  std::vector<Neighborhoods> parts(divide_up(candidates.rows, kQueriesPerTask));
+  threads = threads_for(reference, 4.0 * candidates.rows * candidates.columns, threads);
+  parallel_for(parts.size(), threads, [&](Index task) {
+    Shortlist list(request);
+    const Index end = std::min(candidates.rows, (task + 1) * kQueriesPerTask);
+    for (Index q = task * kQueriesPerTask; q < end; ++q) {
+      const Indices own(candidates[q], candidates.columns);
+      list.end_at(request.radius(queries.ids[q]));
+      sweep(reference, own, queries.rows, queries.ids.subspan(q, 1), [&](Index top, auto strip) {
+        for (Index r = 0; r < strip.rows; ++r) {
+          if (strip[r][0] <= list.bound()) list.offer(strip[r][0], own[top + r]);
+        }
+      });
+      list.move_to(parts[task]);
+    }
+  });
+  return parts;
+}
+
 template <class T>
 std::vector<Neighborhoods> screened_scan(Side reference, Side queries, const Screen<T>& screen,
                                          const Request& request, int threads) {

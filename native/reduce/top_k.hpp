@@ -15,6 +15,11 @@ struct Side {
 // The parts follow the order of the queries' ids.
 std::vector<Neighborhoods> scan(Side reference, Side queries, const Request& request, int threads);
 
+// The same, but each query meets only its own row of `candidates`.
+std::vector<Neighborhoods> scan_candidates(const Rows<double>& reference,
+                                           Matrix<const Index> candidates, Side queries,
+                                           const Request& request, int threads);
+
 // Cheap stand-ins for rows. With v the value that the sketches of rows a and b give,
 //   offsets[a] + offsets[b] - v <= scale * key(a, b),
 // rounding errors included.

@@ -1,4 +1,5 @@
 // Rows whose values are a function of other rows' values, applied while the strip is in cache.
+#include <functional>
 #include <vector>
 
 #include "rows/engine.hpp"
@@ -123,13 +124,16 @@ class CombinedRows final : public DerivedRows<T, CombinedRows<T>> {
 
   auto finisher(Indices columns) const {
     return [panel = right_.pack(columns), stride = strip_stride<T>(columns.size()),
-            multiply = combination_ == Combination::product,
+            combination = combination_,
             values = std::vector<T>()](const CombinedRows& rows, Indices ids, T* strip) mutable {
       values.resize(ids.size() * stride);
       panel->compare(rows.right_, ids, values.data());
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        strip[i] = multiply ? strip[i] * values[i] : strip[i] + values[i];
-      }
+      const auto apply = [&](auto operation) {
+        std::transform(strip, strip + values.size(), values.begin(), strip, operation);
+      };
+      if (combination == Combination::sum) apply(std::plus{});
+      if (combination == Combination::product) apply(std::multiplies{});
+      if (combination == Combination::quotient) apply(std::divides{});
     };
   }
 

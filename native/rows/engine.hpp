@@ -17,6 +17,8 @@ enum class Measure {
   chi_square,         // Σ (a - b)² / (a + b), for a, b >= 0
   harmonic,           // Σ a b / (a + b), for a, b >= 0
   intersection,       // Σ min(a, b), for a, b >= 0
+  mismatches,         // the number of features where a != b
+  known_squares,      // Σ (a - b)², where neither is NaN
 };
 
 // Dense sums restart after this many features, so their rounding error grows as
@@ -65,7 +67,7 @@ RowsPointer<T> profiled_rows(const Rows<T>& inner, Profile profile, double scale
 template <class T>
 RowsPointer<T> distance_rows(const Rows<T>& inner, std::span<const T> diagonal, double noise);
 
-enum class Combination { sum, product };
+enum class Combination { sum, product, quotient };
 
 template <class T>
 RowsPointer<T> combined_rows(const Rows<T>& left, const Rows<T>& right, Combination combination);

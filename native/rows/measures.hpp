@@ -81,6 +81,19 @@ struct Intersection : Summed {
   auto add(auto total, auto a, auto b) const { return total + min(a, b); }
 };
 
+struct Mismatches : Summed {
+  static constexpr double cost = 2;
+  auto add(auto total, auto a, auto b) const { return a != b ? total + 1 : total; }
+};
+
+struct KnownSquares : Summed {
+  static constexpr double cost = 3;
+  template <class V>
+  V add(V total, V a, V b) const {
+    return total + max((a - b) * (a - b), V{});
+  }
+};
+
 // Calls `use` with the struct that `measure` names.
 auto visit(Measure measure, double p, auto use) {
   switch (measure) {
@@ -98,6 +111,10 @@ auto visit(Measure measure, double p, auto use) {
       return use(ChiSquare{});
     case Measure::harmonic:
       return use(Harmonic{});
+    case Measure::mismatches:
+      return use(Mismatches{});
+    case Measure::known_squares:
+      return use(KnownSquares{});
     case Measure::intersection:
       break;
   }

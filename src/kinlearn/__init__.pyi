@@ -1,3 +1,8 @@
+from . import kernel_ridge as kernel_ridge
+from . import kernels as kernels
+from . import linear_model as linear_model
+from . import neighbors as neighbors
+from . import svm as svm
 from .auto import AutoClassifier as AutoClassifier
 from .auto import AutoRegressor as AutoRegressor
 from .auto import recommend as recommend
@@ -6,6 +11,7 @@ from .landmarks import LandmarkRidge as LandmarkRidge
 from .landmarks import Landmarks as Landmarks
 from .landmarks import LandmarkSVC as LandmarkSVC
 from .linear import LinearSVC as LinearSVC
+from .linear import LinearSVR as LinearSVR
 from .linear import LogisticRegression as LogisticRegression
 from .linear import RidgeRegression as RidgeRegression
 from .metric import LearnedMetric as LearnedMetric
@@ -13,12 +19,18 @@ from .neighbors import DataSplit as DataSplit
 from .neighbors import Hubness as Hubness
 from .neighbors import KNeighborsClassifier as KNeighborsClassifier
 from .neighbors import KNeighborsRegressor as KNeighborsRegressor
+from .neighbors import KNeighborsTransformer as KNeighborsTransformer
+from .neighbors import LocalOutlierFactor as LocalOutlierFactor
 from .neighbors import MutualNeighborsClassifier as MutualNeighborsClassifier
 from .neighbors import MutualNeighborsRegressor as MutualNeighborsRegressor
 from .neighbors import NearestNeighbors as NearestNeighbors
 from .neighbors import Occurrences as Occurrences
+from .neighbors import RadiusNeighborsClassifier as RadiusNeighborsClassifier
+from .neighbors import RadiusNeighborsRegressor as RadiusNeighborsRegressor
 from .neighbors import hubness as hubness
+from .neighbors import kneighbors_graph as kneighbors_graph
 from .neighbors import mutual_neighbors_graph as mutual_neighbors_graph
+from .neighbors import radius_neighbors_graph as radius_neighbors_graph
 from .persistence.archive import load as load
 from .persistence.archive import save as save
 from .ridge import KernelRidge as KernelRidge
@@ -26,6 +38,8 @@ from .svm import SVC as SVC
 from .svm import SVCCV as SVCCV
 from .svm import SVR as SVR
 from .svm import SVRCV as SVRCV
+from .svm import NuSVC as NuSVC
+from .svm import NuSVR as NuSVR
 from .svm import OneClassSVM as OneClassSVM
 from .tables.table_encoder import TableEncoder as TableEncoder
 

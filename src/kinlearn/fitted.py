@@ -13,7 +13,7 @@ class derived(Generic[T]):
     """Like `functools.cached_property`, but the value is kept outside the estimator.
 
     So it is never pickled, copied or saved, and predicting leaves `vars(estimator)` as it was.
-    It may hold a back end, so it is made again if `n_jobs` changes.
+    It may hold a back end, so it is made again if `n_jobs` or `device` changes.
     The value must not refer back to the estimator, or neither would ever be freed.
     """
 
@@ -24,9 +24,9 @@ class derived(Generic[T]):
         if estimator is None:
             return self  # type: ignore[return-value]
         values = _derived.setdefault(estimator, {})
-        n_jobs = getattr(estimator, "n_jobs", None)
-        if self not in values or values[self][0] != n_jobs:
-            values[self] = n_jobs, self._compute(estimator)
+        where = getattr(estimator, "n_jobs", None), getattr(estimator, "device", None)
+        if self not in values or values[self][0] != where:
+            values[self] = where, self._compute(estimator)
         value: T = values[self][1]
         return value
 

@@ -17,7 +17,7 @@ def add_errors(
     targets: Means,
     truths: Means,
     queries: Indices,
-    counts: Indices,
+    counts: Floats,
     scatters: Floats,
     ends: Indices,
     out: Floats,

@@ -39,6 +39,15 @@ def scan(
     threads: int,
     /,
 ) -> _Found: ...
+def scan_candidates(
+    reference: Rows64,
+    candidates: Indices,
+    queries: Rows64,
+    columns: Indices,
+    request: Request,
+    threads: int,
+    /,
+) -> _Found: ...
 def screened_scan(
     reference: Rows64,
     ids: Indices,

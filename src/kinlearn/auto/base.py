@@ -17,7 +17,8 @@ from kinlearn.auto.explanations import Explained
 from kinlearn.auto.leaderboard import Leaderboard, Standing
 from kinlearn.auto.request import Request
 from kinlearn.auto.scaled import ScaledModel, read_training
-from kinlearn.data.arrays import Floats, Indices, Input, Labels
+from kinlearn.backends import backend_for
+from kinlearn.data.arrays import Floats, Indices, Input, Labels, from_tensor
 from kinlearn.data.checks import (
     check_choice,
     check_integer,
@@ -28,7 +29,6 @@ from kinlearn.data.checks import (
 from kinlearn.data.inputs import has_gaps
 from kinlearn.fitted import forget_fit
 from kinlearn.kernels.names import as_kernel
-from kinlearn.resources import thread_count
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tables.leaks import likely_leaks
 from kinlearn.tables.notes import Notes
@@ -139,6 +139,7 @@ class AutoModel(Explained, Interruptible, BaseEstimator):
 
     def _queries(self, X: Input) -> Input:
         """A model of an array checks a frame's names here, since its winner never saw them."""
+        X = from_tensor(X)
         if getattr(self._model, "schema_", None) is None and hasattr(X, "columns"):
             if hasattr(self, "n_features_in_"):
                 validate_data(self, X, reset=False, skip_check_array=True)
@@ -146,6 +147,7 @@ class AutoModel(Explained, Interruptible, BaseEstimator):
         return X
 
     def _read(self, X: Input, y: Input, groups: Input, weights: Input, time: Input) -> Examples:
+        X, groups = from_tensor(X), from_tensor(groups)
         as_columns = is_table(X) or has_gaps(X)
         rows = read_training_table(self, X) if as_columns else read_training(self, X)
         n_rows = len(rows) if isinstance(rows, Table) else rows.shape[0]
@@ -203,7 +205,7 @@ class AutoModel(Explained, Interruptible, BaseEstimator):
         """Check these now, or their errors would be reported as families that do not suit."""
         check_choice("scale", self.scale, (True, False))
         check_choice("refit", self.refit, (True, False))
-        thread_count(self.n_jobs)
+        backend_for(self.n_jobs, self.device)
         if self.C is not None:
             check_number("C", self.C, above=0)
         if self.gamma is not None:

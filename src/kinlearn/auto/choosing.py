@@ -21,7 +21,7 @@ from kinlearn.auto.search import Contest, Stages
 from kinlearn.auto.verdict import affordable_rows, winner_of
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_choice, check_integer
-from kinlearn.data.forms import can_take
+from kinlearn.data.forms import can_take, dense_width
 from kinlearn.data.inputs import check_rows
 from kinlearn.data.scaling import apply_scaling, learn_scaling
 from kinlearn.data.targets import ClassWeight, encode_classes
@@ -71,6 +71,7 @@ def choose(
     available = max((len(fold.train) for fold in folds), default=1)
     stages = Stages.plan(rows.sample, available, deadline.seconds_left())
     folds = [Fold(fold.train[: stages.final], fold.test[: stages.scored]) for fold in folds]
+    _check_device(request, rows.sample)
     class_weight, score_weights = _weights(request, examples)
     setting = Setting(
         classifying=request.classifying,
@@ -85,6 +86,7 @@ def choose(
         class_weight=class_weight,
         weighted=examples.weights is not None,
         n_jobs=request.n_jobs,
+        device=request.device,
         seed=rng.randint(2**31 - 1),
     )
     advice = recommend(len(examples), rows.sample.shape[1] if rows.sample.ndim == 2 else 1)
@@ -94,7 +96,10 @@ def choose(
     data = CrossValidation(rows.X, examples.y, folds, scorer, examples.weights, score_weights)
     numbers = stages.final * rows.sample.size // rows.sample.shape[0]
     data = replace(
-        data, workers=workers_for(numbers, request.n_jobs, calls_user=request.calls_user)
+        data,
+        workers=workers_for(
+            numbers, request.n_jobs, alone=request.calls_user or request.device != "cpu"
+        ),
     )
     kind = ScaledClassifier if request.classifying else ScaledRegressor
     wrapper = kind(None, request.scaling, kinds=rows.kinds if isinstance(rows.X, Table) else None)
@@ -131,6 +136,14 @@ def choose(
     board[0] = replace(board[0], note="; ".join(notes))
     answers = OutOfFold.of(data, winner.result)
     return Choice(board + absent, advice, examples, answers, affordable, contest.cut_short)
+
+
+def _check_device(request: Request, sample: Data) -> None:
+    """Otherwise only the linear families would be left, as if the others had lost."""
+    if request.device != "cpu" and not dense_width(sample):
+        raise ValueError(
+            "A PyTorch device takes dense rows, not sparse ones or text. Use device='cpu'."
+        )
 
 
 def _breaks_ties(request: Request) -> bool:

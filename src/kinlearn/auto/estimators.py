@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from kinlearn.auto.base import AutoModel, Progress
 from kinlearn.auto.explanations import intervals_of
 from kinlearn.auto.scaled import ScaledModel
-from kinlearn.data.arrays import Floats, Indices, Input, Labels
+from kinlearn.data.arrays import Floats, Indices, Input, Labels, from_tensor
 from kinlearn.data.checks import check_choice
 from kinlearn.data.targets import encode_classes, numeric_target
 from kinlearn.fitted import forget_fit
@@ -40,8 +40,9 @@ class AutoClassifier(ClassifierMixin, AutoModel):
         within noise of the best are then told apart by log loss.
     class_weight : dict or "balanced", optional
     families : list, optional
-        Some of "linear", "logistic", "svm", "landmarks", "mutual" and "knn". An item may also be
-        a pair of a name and any classifier, which is scored as it is. By default, all that suit.
+        Some of "ridge", "linear", "logistic", "svm", "landmarks", "mutual" and "knn". An item may
+        also be a pair of a name and any classifier, which is scored as it is. By default, all that
+        suit.
     kernel : str, Kernel or callable, optional
         By default the Gaussian; for strings, the spectrum and weighted-degree kernels are tuned.
     C, gamma, n_neighbors : number, optional
@@ -56,6 +57,8 @@ class AutoClassifier(ClassifierMixin, AutoModel):
         Threads for each fit. By default, every core.
     random_state : int or RandomState, default=0
         Draws the folds and the landmarks.
+    device : str, default="cpu"
+        As for `SVC`. The linear families and the learned metric stay on the CPU.
 
     Attributes
     ----------
@@ -104,6 +107,7 @@ class AutoClassifier(ClassifierMixin, AutoModel):
         refit: bool = True,
         n_jobs: int | None = None,
         random_state: Input = 0,
+        device: str = "cpu",
     ) -> None:
         self.time_limit = time_limit
         self.cv = cv
@@ -119,6 +123,7 @@ class AutoClassifier(ClassifierMixin, AutoModel):
         self.refit = refit
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.device = device
 
     def predict_proba(self, X: Input) -> Floats:
         """Return the probability of each class. Those of a margin model are calibrated on held-out
@@ -139,9 +144,9 @@ class AutoClassifier(ClassifierMixin, AutoModel):
 class AutoRegressor(RegressorMixin, AutoModel):
     """Scales the features and the target, tunes every family on the same folds, refits the best.
 
-    The families are ridge regression ("linear"), `SVR` ("svm"), `LandmarkRidge` ("landmarks"),
-    "mutual" and "knn". The default score is R². Its other parameters and its attributes are those
-    of `AutoClassifier`, less the ones about classes.
+    The families are `KernelRidge` ("ridge"), `RidgeRegression` ("linear"), `SVR` ("svm"),
+    `LandmarkRidge` ("landmarks"), "mutual" and "knn". The default score is R². Its other parameters
+    and its attributes are those of `AutoClassifier`, less the ones about classes.
 
     A skewed, positive target is modelled on a log scale where that scores better. Given several
     targets, it tunes a model for each, and keeps them in `estimators_`. `best_family_` and
@@ -170,6 +175,7 @@ class AutoRegressor(RegressorMixin, AutoModel):
         refit: bool = True,
         n_jobs: int | None = None,
         random_state: Input = 0,
+        device: str = "cpu",
     ) -> None:
         self.time_limit = time_limit
         self.cv = cv
@@ -183,6 +189,7 @@ class AutoRegressor(RegressorMixin, AutoModel):
         self.refit = refit
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.device = device
 
     def fit_by(
         self,
@@ -195,7 +202,7 @@ class AutoRegressor(RegressorMixin, AutoModel):
         time: Input = "auto",
     ) -> Stop:
         rest = groups, progress, sample_weight, time
-        if (targets := np.asarray(y)).ndim != 2 or targets.shape[1] < 2:
+        if (targets := np.asarray(from_tensor(y))).ndim != 2 or targets.shape[1] < 2:
             return super().fit_by(deadline, X, y, *rest)
         forget_fit(self)
         models = [clone(self) for _ in targets.T]

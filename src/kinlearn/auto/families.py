@@ -56,6 +56,7 @@ class Setting:
     class_weight: Any
     weighted: bool
     n_jobs: int | None
+    device: str
     seed: int
     mapped: Data | None = None  # some rows after the learned metric, if there is one
 
@@ -70,10 +71,6 @@ def objection(family: str, setting: Setting, *, asked_for: bool) -> str | None:
         return "it needs numbers, not strings"
     if family == "logistic" and not setting.classifying:
         return "it is for classification"
-    if family in ("mutual", "knn") and setting.class_weight is not None:
-        return "it cannot weight classes"
-    if family in ("mutual", "knn") and setting.weighted:
-        return "it cannot weight rows"
     if family == "ridge" and setting.n_rows > MOST_RIDGE_ROWS and not asked_for:
         return f"it is slow past {MOST_RIDGE_ROWS:,} rows"
     if family == "ridge" and setting.mapped is None and not asked_for:
@@ -101,7 +98,12 @@ def entrants(family: str, setting: Setting) -> Iterator[Entrant]:
 
 def _ridge(family: str, setting: Setting) -> Iterator[Entrant]:
     # The noise in a target is far above this residual.
-    shared: dict[str, Any] = {"tol": 3e-3, "gamma": "scale", "n_jobs": setting.n_jobs}
+    shared: dict[str, Any] = {
+        "tol": 3e-3,
+        "gamma": "scale",
+        "n_jobs": setting.n_jobs,
+        "device": setting.device,
+    }
     estimator = ridge.KernelRidge(fit_intercept=True, **shared)
     if setting.classifying:
         estimator = ridge.KernelRidgeClassifier(class_weight=setting.class_weight, **shared)
@@ -132,7 +134,7 @@ def _kernel_machines(family: str, setting: Setting) -> Iterator[Entrant]:
         estimator = kind(landmarks=_landmark_count(setting), random_state=setting.seed)
     if setting.classifying:
         estimator.set_params(class_weight=setting.class_weight)
-    estimator.set_params(n_jobs=setting.n_jobs)
+    estimator.set_params(n_jobs=setting.n_jobs, device=setting.device)
     penalties = penalty_axis().fixed_at(setting.C)
     for kernel in _kernel_axes("kernel", setting, default="rbf"):
         axes = (penalties, *_gamma_axes(kernel.values[0], setting), kernel)
@@ -150,6 +152,9 @@ def _neighbours(family: str, setting: Setting) -> Iterator[Entrant]:
         ("knn", True): neighbors.KNeighborsClassifier,
         ("knn", False): neighbors.KNeighborsRegressor,
     }[family, setting.classifying]
+    estimator = kind(n_jobs=setting.n_jobs, device=setting.device)
+    if setting.classifying:
+        estimator.set_params(class_weight=setting.class_weight)
     counts = [k for k in (1, 3, 5, 9, 15, 25, 45, 75, 125, 225) if k <= max(1, setting.fewest_rows)]
     k = ParameterAxis("n_neighbors", counts, min(3, len(counts) // 2)).fixed_at(setting.n_neighbors)
     # Strings are slow to compare, and have their kernel to tune.
@@ -157,7 +162,7 @@ def _neighbours(family: str, setting: Setting) -> Iterator[Entrant]:
     for metric in _kernel_axes("metric", setting, default="euclidean"):
         if setting.kernel is not None:
             metric = ParameterAxis("metric", [clone(as_kernel(setting.kernel))])
-        yield Entrant(family, kind(n_jobs=setting.n_jobs), (k, weights, metric), growth=2.0)
+        yield Entrant(family, estimator, (k, weights, metric), growth=2.0)
 
 
 def _kernel_axes(parameter: str, setting: Setting, default: str) -> Iterator[ParameterAxis]:

@@ -25,6 +25,7 @@ class Request:
     refit: bool
     n_jobs: int | None
     random_state: Any
+    device: str
     class_weight: ClassWeight = None
     multi_class: str = "ovo"
 

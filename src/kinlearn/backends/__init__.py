@@ -1,12 +1,40 @@
 """Where, and in what precision, formulas are computed."""
 
+import re
+from importlib.util import find_spec
+
 from kinlearn.backends.cpu.backend import CpuBackend
 from kinlearn.backends.protocol import Backend
 from kinlearn.resources import thread_count
 
-__all__ = ["Backend", "backend_for"]
+__all__ = ["Backend", "MissingDevice", "backend_for", "predicting_backend"]
 
 
-def backend_for(n_jobs: int | None) -> Backend:
+class MissingDevice(ValueError):
+    """PyTorch, or the GPU that was asked for, is not on this machine."""
+
+
+def backend_for(n_jobs: int | None, device: str = "cpu") -> Backend:
     """Return the back end that an estimator's parameters ask for."""
-    return CpuBackend(thread_count(n_jobs))
+    threads, name = thread_count(n_jobs), str(device)
+    if name == "cpu":
+        return CpuBackend(threads)
+    if not re.fullmatch(r"torch:cpu|mps|cuda(:[0-9]{1,3})?", name):
+        raise ValueError(
+            f"device must be 'cpu', 'cuda', 'cuda:N', 'mps' or 'torch:cpu', not {device!r}."
+        )
+    if not find_spec("torch"):
+        raise MissingDevice(f"device={name!r} needs PyTorch: pip install 'kinlearn[gpu]'")
+    from kinlearn.backends.torch.backend import TorchBackend, absence
+
+    if reason := absence(name):
+        raise MissingDevice(f"device={name!r} is not available: {reason}")
+    return TorchBackend.on(name, threads)
+
+
+def predicting_backend(n_jobs: int | None, device: str) -> Backend:
+    """A fitted model gives the same answers anywhere, so without its device it takes the CPU."""
+    try:
+        return backend_for(n_jobs, device)
+    except MissingDevice:
+        return backend_for(n_jobs)

@@ -8,9 +8,13 @@ from typing import Protocol, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from kinlearn.backends.lists import Lists
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.ragged import RowLists
 from kinlearn.kernels.formulas import Formula
+
+# A generous figure for the relative rounding of a float64 kernel value.
+EXACT_ERROR = 2.0**-46
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,7 @@ class Variables:
     A problem has `n_sides` lists of variables, one or two, and each list keeps its own sum.
     """
 
-    sides: RowLists
+    sides: Lists
     n_sides: int
     lower: Floats
     upper: Floats
@@ -86,7 +90,7 @@ class Variables:
     epsilon: float
 
     @cached_property
-    def rows(self) -> RowLists:
+    def rows(self) -> Lists:
         """A list for each problem."""
         return self.sides.merged(self.n_sides)
 
@@ -110,16 +114,22 @@ class KernelOperator(Protocol):
     @property
     def typical_error(self) -> float: ...
 
+    def lists(self, rows: RowLists) -> Lists:
+        """Return the lists in the memory where `sums` and `update_pairs` take their arrays."""
+
+    def errors_of(self, rows: Lists) -> Floats:
+        """Return `error` for each entry, in that memory."""
+
     def uncached(self) -> "KernelOperator":
         """Return the same values, for work on rows that are too few to fill a cache's rows."""
 
     def working_sizes(self, sizes: Indices) -> Indices:
         """Return the size of a working set for problems of these sizes."""
 
-    def sums(self, sources: RowLists, weights: Floats, targets: RowLists) -> Floats:
+    def sums(self, sources: Lists, weights: Floats, targets: Lists) -> Floats:
         """Return Σ weight K(source, target) for each target, over its own problem's sources."""
 
-    def symmetric_sums(self, rows: RowLists, weights: Floats) -> Floats:
+    def symmetric_sums(self, rows: Lists, weights: Floats) -> Floats:
         """Return `sums` with the sources as the targets."""
 
     def update_pairs(self, block: Variables, goals: Floats, most: Indices, eager: bool) -> Indices:
@@ -189,6 +199,10 @@ class Backend(Protocol):
 
     @property
     def threads(self) -> int: ...
+
+    @property
+    def workers(self) -> int:
+        """How many independent tasks may use it at once."""
 
     def hold(self, reference: Formula) -> Resident: ...
 

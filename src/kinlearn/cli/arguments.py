@@ -113,6 +113,7 @@ training_options = _gathered(
     ),
     _number("--time-limit", metavar="SECONDS", help="Cut tuning short, to end in about this time."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="[default: 0]"),
+    click.option("--device", metavar="NAME", help="cuda, cuda:1 or mps, for a GPU. [default: cpu]"),
 )
 
 reading_options = _gathered(

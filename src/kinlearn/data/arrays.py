@@ -1,5 +1,6 @@
 """Names for the kinds of array that pass between modules."""
 
+import sys
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,3 +17,12 @@ Input: TypeAlias = Any
 # Rows once checked: a C-ordered float64 matrix, a canonical float64 CSR array, or a 1-D object
 # array of str. Each has `shape[0]` rows, and `data[indices]` picks some.
 Data: TypeAlias = Any
+
+
+def from_tensor(values: Input) -> Input:
+    """Return a PyTorch tensor, from any device, as an array, and anything else as it is."""
+    torch = sys.modules.get("torch")
+    if not (torch and torch.is_tensor(values)):
+        return values
+    tensor = values.detach().cpu().to_dense()
+    return (tensor.float() if str(tensor.dtype) == "torch.bfloat16" else tensor).numpy()

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.utils import check_array
 
-from kinlearn.data.arrays import Floats, Input, Labels
+from kinlearn.data.arrays import Floats, Input, Labels, from_tensor
 
 
 class DataWarning(UserWarning):
@@ -62,7 +62,7 @@ def check_weights(sample_weight: Input, n_rows: int) -> Floats:
     if isinstance(sample_weight, Real):
         sample_weight = np.full(n_rows, sample_weight)
     weights: Floats = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+        from_tensor(sample_weight), ensure_2d=False, dtype=np.float64, input_name="sample_weight"
     )
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")

@@ -10,10 +10,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from kinlearn.data.arrays import Data, Input
+from kinlearn.data.arrays import Data, Input, from_tensor
 
-# "matrix" is a precomputed kernel's; "anything" is left to a Python function.
-Takes: TypeAlias = Literal["vectors", "histograms", "strings", "matrix", "anything"]
+# "matrix" is a precomputed kernel's, and "distances" the like for a metric, which may be sparse.
+# "anything" is left to a Python function.
+Takes: TypeAlias = Literal[
+    "vectors", "histograms", "vectors with gaps", "strings", "matrix", "distances", "anything"
+]
 
 
 def check_rows(X: Input, takes: Takes, *, float32: bool = False) -> Data:
@@ -21,6 +24,7 @@ def check_rows(X: Input, takes: Takes, *, float32: bool = False) -> Data:
 
     Numbers become float64, except that with `float32` dense rows of that type stay as they are.
     """
+    X = from_tensor(X)
     if takes == "strings":
         return _strings(X)
     if takes == "anything":
@@ -29,12 +33,14 @@ def check_rows(X: Input, takes: Takes, *, float32: bool = False) -> Data:
         [np.float64, np.float32] if float32 and not sparse.issparse(X) else [np.float64]
     )
     rows = _as_plain(X, types)
-    rows = _vectors(X, types) if rows is None else rows
+    rows = _vectors(X, types, takes) if rows is None else rows
     if takes == "histograms" and rows.min() < 0:
         raise ValueError(
             f"Negative values in data passed to a histogram kernel (the least is {rows.min():g}). "
             "Its rows must be counts or frequencies."
         )
+    if takes == "distances" and rows.min() < 0:
+        raise ValueError("Negative values in data passed as precomputed distances.")
     return rows.toarray() if takes == "matrix" and sparse.issparse(rows) else rows
 
 
@@ -92,10 +98,13 @@ def _as_plain(X: Input, types: list[type]) -> Data | None:
     return sparse.csr_array(X) if type(X) is sparse.csr_matrix else X
 
 
-def _vectors(X: Input, types: list[type]) -> Data:
+def _vectors(X: Input, types: list[type], takes: Takes) -> Data:
     if holds_strings(X):
         raise ValueError("X holds strings. Use a string kernel, such as Spectrum().")
-    rows = check_array(X, accept_sparse="csr", dtype=types, order="C", input_name="X")
+    finite = "allow-nan" if takes == "vectors with gaps" else True
+    rows = check_array(
+        X, accept_sparse="csr", dtype=types, order="C", ensure_all_finite=finite, input_name="X"
+    )
     if not sparse.issparse(rows):
         return np.require(rows, requirements="A")
     rows = sparse.csr_array(rows)

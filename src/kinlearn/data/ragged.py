@@ -1,9 +1,9 @@
 """Lists of different sizes, stored end to end."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,9 +49,9 @@ class RowLists:
         entries = slice(offsets[0], offsets[-1])
         return RowLists(offsets - offsets[0], self.ids[entries]), entries
 
-    def merged(self, count: int) -> "RowLists":
+    def merged(self, count: int) -> Self:
         """Make one list of every `count` in a row."""
-        return self if count == 1 else RowLists(self.offsets[::count].copy(), self.ids)
+        return self if count == 1 else replace(self, offsets=self.offsets[::count].copy())
 
     @cached_property
     def sizes(self) -> Indices:
@@ -61,13 +61,17 @@ class RowLists:
         """Return where list `p` lies."""
         return slice(self.offsets[p], self.offsets[p + 1])
 
-    def take(self, places: Indices) -> "RowLists":
+    def take(self, places: Indices) -> Self:
         """Keep the entries at these rising places, each in its own list."""
-        return RowLists(places.searchsorted(self.offsets), self.ids[places])
+        return type(self)(places.searchsorted(self.offsets), self.ids[places])
 
     def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """Repeat one value for each list over that list's entries."""
         return values if len(values) == 1 else values.repeat(self.sizes)
+
+    def owners(self) -> Indices:
+        """Return the list that each entry is in."""
+        return np.arange(len(self)).repeat(self.sizes)
 
     def count(self, flags: Flags) -> Indices:
         """Count each list's entries that are flagged."""

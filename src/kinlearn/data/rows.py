@@ -181,6 +181,23 @@ def shifted(rows: Data, origin: Floats) -> Data:
     return rows - ones @ sparse.csr_array(origin[None])
 
 
+def scaled_rows(rows: Data, factors: Floats) -> Data:
+    """Multiply each row by its factor."""
+    if not sparse.issparse(rows):
+        return rows * factors[:, None]
+    values = rows.data * factors.repeat(np.diff(rows.indptr))
+    return sparse.csr_array((values, rows.indices, rows.indptr), rows.shape)
+
+
+def scaled_columns(rows: Data, factors: Floats) -> Data:
+    """Multiply each column by its factor."""
+    if not sparse.issparse(rows):
+        return rows * factors
+    return sparse.csr_array(
+        (rows.data * factors[rows.indices], rows.indices, rows.indptr), rows.shape
+    )
+
+
 def column_squares(rows: Data, weights: Floats) -> Floats:
     """Return the sums of squares of the columns, once for each row of weights."""
     squares = np.zeros((len(weights), rows.shape[1]))

@@ -9,7 +9,7 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from kinlearn.data.arrays import Floats, Indices, Input, Labels
+from kinlearn.data.arrays import Floats, Indices, Input, Labels, from_tensor
 from kinlearn.data.checks import check_one_kind
 
 ClassWeight: TypeAlias = Mapping[object, float] | str | None
@@ -29,7 +29,8 @@ def target_column(y: Input, n_rows: int) -> Labels:
     """Return `y` as a flat array with an entry for each row."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    if str(getattr(y, "dtype", "")) == "boolean" and not y.hasnans:
+    y = from_tensor(y)
+    if type(y) is not np.ndarray and str(getattr(y, "dtype", "")) == "boolean" and not y.hasnans:
         y = y.to_numpy(bool)  # scikit-learn would make numbers of pandas' nullable booleans.
     column: Labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
     if len(column) != n_rows:
@@ -51,6 +52,7 @@ def numeric_target(y: Input, n_rows: int) -> Floats:
 
 def numeric_targets(y: Input, n_rows: int) -> Floats:
     """Return `y` as one finite number for each row, or as a row of them."""
+    y = from_tensor(y)
     if y is None or np.asarray(y).ndim != 2:
         return numeric_target(y, n_rows)
     return np.column_stack([numeric_target(column, n_rows) for column in np.asarray(y).T])
@@ -65,7 +67,7 @@ def encode_classes(
     """
     labels = target_column(y, len(weights))
     classes, codes = numbered_labels(labels)
-    by_class = _class_weights(
+    by_class = class_weights(
         class_weight, classes, labels, codes, None if balance_counts else weights
     )
     weights = weights * by_class[codes]
@@ -94,7 +96,7 @@ def numbered_labels(labels: Labels) -> tuple[Labels, Indices]:
     return classes, classes.searchsorted(labels)
 
 
-def _class_weights(
+def class_weights(
     class_weight: ClassWeight,
     classes: Labels,
     labels: Labels,

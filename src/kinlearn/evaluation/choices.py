@@ -27,7 +27,6 @@ _TAKEN_BY = {
     "sigma": ("ridge", "svm", "landmarks"),
     "neighbors": ("mutual", "knn"),
     "multi_class": ("svm",),
-    "class_weight": ("ridge", *_MARGIN_FAMILIES),
 }
 
 
@@ -54,6 +53,7 @@ class Choices:
     scoring: str | None = None
     time_limit: float | None = None
     seed: int = 0
+    device: str = "cpu"
 
     def __post_init__(self) -> None:
         if self.time and self.split == "random":

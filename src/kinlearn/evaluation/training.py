@@ -63,6 +63,7 @@ def tune(experiment: Experiment, examples: Examples, slot: TimeSlot) -> Fit:
         gamma=choices.fixed_gamma,
         n_neighbors=choices.neighbors,
         random_state=choices.seed,
+        device=choices.device,
         **experiment.class_options,
     )
     choice = auto.search(examples, slot.deadline, slot.report)

@@ -20,6 +20,8 @@ Measure: TypeAlias = Literal[
     "chi_square",  # Σ (a - b)² / (a + b)
     "harmonic",  # Σ a b / (a + b)
     "intersection",  # Σ min(a, b)
+    "mismatches",  # the number of features where a != b
+    "known_squares",  # Σ (a - b)², where neither is NaN
 ]
 
 
@@ -78,11 +80,11 @@ class Profiled:
 
 @dataclass(frozen=True)
 class Combined:
-    """The sum or the product of two formulas."""
+    """The sum, the product or the quotient of two formulas."""
 
     left: "Formula"
     right: "Formula"
-    combination: Literal["sum", "product"]
+    combination: Literal["sum", "product", "quotient"]
 
 
 @dataclass(frozen=True)

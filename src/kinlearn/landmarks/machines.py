@@ -8,7 +8,7 @@ from sklearn.base import RegressorMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.backends import backend_for
+from kinlearn.backends import backend_for, predicting_backend
 from kinlearn.backends.protocol import Terms
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_weights
@@ -17,7 +17,7 @@ from kinlearn.data.targets import encode_classes, numeric_target
 from kinlearn.fitted import derived
 from kinlearn.kernels.names import KernelLike, describe_input
 from kinlearn.landmarks.nystrom import Whitening, choose_landmarks, landmark_kernel, similarities
-from kinlearn.linear.estimators import DecidingClassifier
+from kinlearn.linear.classifiers import DecidingClassifier
 from kinlearn.linear.training import HINGES, PrimalModel, fit_classes, fit_targets, row_costs
 from kinlearn.resources import require_memory
 from kinlearn.solvers.blas import blas_threads_for
@@ -38,7 +38,7 @@ class _LandmarkMachine(PrimalModel):
         codes: Indices | None = None,
     ) -> LinearFit:
         """Fit on the features, which are whitened and centred in float64 and stored as float32."""
-        kernel, backend = landmark_kernel(self), backend_for(self.n_jobs)
+        kernel, backend = landmark_kernel(self), backend_for(self.n_jobs, self.device)
         landmarks, places = choose_landmarks(
             self.landmarks, rows, weights, kernel.takes, self.random_state, codes
         )
@@ -49,7 +49,7 @@ class _LandmarkMachine(PrimalModel):
             whitening = Whitening.learn(kernel, landmarks, backend)
             basis, centre = landmarks[whitening.basis], whitening.cholesky.mean(axis=0)
             features = np.empty((n_rows, len(centre)), np.float32)
-            for run, values in similarities(kernel, basis, rows, backend):
+            for run, values in similarities(kernel, basis, places[whitening.basis], rows, backend):
                 np.subtract(
                     whitening.features(values), centre, out=features[run], casting="same_kind"
                 )
@@ -64,13 +64,15 @@ class _LandmarkMachine(PrimalModel):
         rows = read_rows(
             self, X, self.kernel_.takes, reset=False, float32=self.kernel_.takes_float32
         )
+        rows = rows[:, self.support_] if self.kernel_.takes == "matrix" else rows
         scores: Floats = self._expansion.map(rows, np.transpose)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     @derived
     def _expansion(self) -> Expansion:
         terms = Terms.dense(self.dual_coef_.T, self.intercept_)
-        return Expansion(self.kernel_, self.landmarks_, terms, backend_for(self.n_jobs))
+        vectors = self.landmarks_[:, :0] if self.kernel_.takes == "matrix" else self.landmarks_
+        return Expansion(self.kernel_, vectors, terms, predicting_backend(self.n_jobs, self.device))
 
     def __sklearn_tags__(self) -> Tags:
         return describe_input(super().__sklearn_tags__(), self.kernel)
@@ -84,7 +86,7 @@ class LandmarkSVC(DecidingClassifier, _LandmarkMachine):
 
     Parameters
     ----------
-    kernel, landmarks, gamma, degree, coef0, random_state, n_jobs
+    kernel, landmarks, gamma, degree, coef0, random_state, n_jobs, device
         As for `Landmarks`.
     C, loss, tol, class_weight, max_iter, time_limit
         As for `LinearSVC`. The features are always computed in full, whatever the time limit.
@@ -125,6 +127,7 @@ class LandmarkSVC(DecidingClassifier, _LandmarkMachine):
         time_limit: float | None = None,
         random_state: Input = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.kernel = kernel
         self.landmarks = landmarks
@@ -139,8 +142,11 @@ class LandmarkSVC(DecidingClassifier, _LandmarkMachine):
         self.time_limit = time_limit
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.device = device
 
-    def _solve(self, X: Input, y: Input, weights: Input, stopping: PrimalStopping) -> LinearFit:
+    def _solve(
+        self, X: Input, y: Input, weights: Input, stopping: PrimalStopping, warm: Floats | None
+    ) -> LinearFit:
         check_choice("loss", self.loss, HINGES)
         rows, weights = self._read(X, weights)
         labels = encode_classes(y, weights, self.class_weight)
@@ -185,6 +191,7 @@ class LandmarkRidge(RegressorMixin, _LandmarkMachine):
         time_limit: float | None = None,
         random_state: Input = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.kernel = kernel
         self.landmarks = landmarks
@@ -197,8 +204,11 @@ class LandmarkRidge(RegressorMixin, _LandmarkMachine):
         self.time_limit = time_limit
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.device = device
 
-    def _solve(self, X: Input, y: Input, weights: Input, stopping: PrimalStopping) -> LinearFit:
+    def _solve(
+        self, X: Input, y: Input, weights: Input, stopping: PrimalStopping, warm: Floats | None
+    ) -> LinearFit:
         rows, weights = self._read(X, weights)
         targets, costs = numeric_target(y, len(weights)), row_costs(self.C, weights)
         return self._train(

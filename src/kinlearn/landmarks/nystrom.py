@@ -15,7 +15,7 @@ from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_integer
 from kinlearn.data.inputs import Takes, check_rows
 from kinlearn.data.ragged import places_in_lists
-from kinlearn.kernels import Kernel
+from kinlearn.kernels import Kernel, Precomputed
 from kinlearn.kernels.names import as_kernel
 from kinlearn.resources import require_memory
 
@@ -28,14 +28,9 @@ _DRAWN_OF_EACH_CLASS = 5
 
 def landmark_kernel(estimator: BaseEstimator) -> Kernel:
     """Return the kernel that an estimator's parameters name."""
-    kernel = as_kernel(
+    return as_kernel(
         estimator.kernel, gamma=estimator.gamma, degree=estimator.degree, coef0=estimator.coef0
     )
-    if kernel.takes == "matrix":
-        raise ValueError(
-            "Landmarks compute their own similarities: the kernel cannot be precomputed."
-        )
-    return kernel
 
 
 def choose_landmarks(
@@ -48,9 +43,14 @@ def choose_landmarks(
 ) -> tuple[Data, Indices]:
     """Return a copy of the landmarks, and their places among the rows, or -1 if they were given.
 
-    They are otherwise some or all of the rows that have weight.
+    They are otherwise some or all of the rows that have weight. Under a precomputed kernel, they
+    are their own square of the matrix.
     """
     ids, drawn = np.flatnonzero(weights), True
+    if takes == "matrix":
+        Precomputed().check_training(rows)
+        if not np.isscalar(wanted):
+            raise ValueError("With a precomputed kernel, landmarks must be a count or 'all'.")
     if isinstance(wanted, Integral):
         count = check_integer("landmarks", wanted, at_least=1)
         ids = check_random_state(random_state).permutation(ids)
@@ -65,7 +65,8 @@ def choose_landmarks(
     elif wanted != "all":
         raise ValueError(f"landmarks must be a count, 'all' or rows, not {wanted!r}.")
     require_memory(8 * len(ids) ** 2, f"The kernel matrix of {len(ids):,} landmarks")
-    return rows[ids], ids if drawn else np.full(len(ids), -1)
+    landmarks = rows[np.ix_(ids, ids)] if takes == "matrix" else rows[ids]
+    return landmarks, ids if drawn else np.full(len(ids), -1)
 
 
 def _every_class_first(codes: Indices, count: int) -> Indices:
@@ -107,10 +108,12 @@ class Whitening:
 
 
 def similarities(
-    kernel: Kernel, landmarks: Data, rows: Data, backend: Backend
+    kernel: Kernel, landmarks: Data, places: Indices, rows: Data, backend: Backend
 ) -> Iterator[tuple[slice, Floats]]:
-    """Yield runs of the rows, each with its values against the landmarks."""
+    """Yield runs of the rows, each with its values against the landmarks at `places`."""
+    runs = gen_batches(rows.shape[0], max(1, _BLOCK // landmarks.shape[0]))
+    if isinstance(kernel, Precomputed):
+        return ((run, rows[run][:, places]) for run in runs)
     encode = kernel.encoder(landmarks)
     held = backend.hold(encode(landmarks))
-    for run in gen_batches(rows.shape[0], max(1, _BLOCK // landmarks.shape[0])):
-        yield run, held.block(encode(rows[run]))
+    return ((run, held.block(encode(rows[run]))) for run in runs)

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.backends import backend_for
+from kinlearn.backends import backend_for, predicting_backend
 from kinlearn.data.arrays import Floats, Input
 from kinlearn.data.checks import check_choice, check_weights
 from kinlearn.data.inputs import read_rows
@@ -26,6 +26,7 @@ class Landmarks(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     Parameters
     ----------
     kernel : str, Kernel or callable, default="rbf"
+        As for `SVC`. With "precomputed", a row holds its values against the training rows.
     landmarks : int, "all" or rows, default=500
         How many training rows to draw (all, if there are fewer), or the landmarks themselves.
     whiten : bool, default=True
@@ -34,11 +35,15 @@ class Landmarks(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         For a kernel given by name, as in `SVC`.
     n_jobs : int, optional
         Threads for the kernel. By default, every core.
+    device : str, default="cpu"
+        "cuda", "cuda:1" or "mps" for a GPU, through PyTorch. It takes dense rows.
 
     Attributes
     ----------
     kernel_ : Kernel
     landmarks_ : rows
+    support_ : ndarray
+        Their places among the training rows, or -1 for landmarks that were given.
     whitening_ : Whitening or None
         L as `cholesky`, for the landmarks in `basis`. Those that the basis already spans, such as
         repeats, get a feature of zeros.
@@ -63,6 +68,7 @@ class Landmarks(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         degree: int = 3,
         coef0: float = 0.0,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.kernel = kernel
         self.landmarks = landmarks
@@ -72,22 +78,24 @@ class Landmarks(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.degree = degree
         self.coef0 = coef0
         self.n_jobs = n_jobs
+        self.device = device
 
     def fit(self, X: Input, y: Input = None, sample_weight: Input = None) -> Self:
         """Choose the landmarks, among the rows whose weight is not zero."""
         forget_fit(self)
         check_choice("whiten", self.whiten, (True, False))
-        kernel = landmark_kernel(self)
+        kernel, backend = landmark_kernel(self), backend_for(self.n_jobs, self.device)
         rows = read_rows(self, X, kernel.takes, reset=True)
         weights = check_weights(sample_weight, rows.shape[0])
-        landmarks, _ = choose_landmarks(
+        landmarks, places = choose_landmarks(
             self.landmarks, rows, weights, kernel.takes, self.random_state
         )
         kernel, whitening = clone(kernel).resolved(rows, weights), None
         if self.whiten:
             kernel = kernel.definite()
-            whitening = Whitening.learn(kernel, landmarks, backend_for(self.n_jobs))
+            whitening = Whitening.learn(kernel, landmarks, backend)
         self.kernel_, self.landmarks_, self.whitening_ = kernel, landmarks, whitening
+        self.support_ = places
         return self
 
     def transform(self, X: Input) -> Floats:
@@ -98,8 +106,10 @@ class Landmarks(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         require_memory(8 * shape[0] * shape[1], f"{shape[0]:,} x {shape[1]:,} landmark features")
         features, whitening = np.zeros(shape), self.whitening_
         used = slice(None) if whitening is None else whitening.basis
-        backend = backend_for(self.n_jobs)
-        for run, values in similarities(self.kernel_, self.landmarks_[used], rows, backend):
+        backend = predicting_backend(self.n_jobs, self.device)
+        for run, values in similarities(
+            self.kernel_, self.landmarks_[used], self.support_[used], rows, backend
+        ):
             features[run, used] = values if whitening is None else whitening.features(values)
         return features
 

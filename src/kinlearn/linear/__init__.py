@@ -1,5 +1,6 @@
 """Linear models, whose intercept is not penalised."""
 
-from kinlearn.linear.estimators import LinearSVC, LogisticRegression, RidgeRegression
+from kinlearn.linear.classifiers import LinearSVC, LogisticRegression
+from kinlearn.linear.regressors import LinearSVR, RidgeRegression
 
-__all__ = ["LinearSVC", "LogisticRegression", "RidgeRegression"]
+__all__ = ["LinearSVC", "LinearSVR", "LogisticRegression", "RidgeRegression"]

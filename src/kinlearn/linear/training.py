@@ -17,6 +17,7 @@ from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.fitting import Interruptible
 
 HINGES = ("squared_hinge", "hinge")
+TUBES = ("epsilon_insensitive", "squared_epsilon_insensitive")
 
 
 class PrimalModel(Interruptible, BaseEstimator):
@@ -29,13 +30,23 @@ class PrimalModel(Interruptible, BaseEstimator):
     def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
         tol = check_number("tol", self.tol, above=0)
         max_iter = check_integer("max_iter", self.max_iter, at_least=1)
+        warm = self._warm_weights()
         forget_fit(self)
-        fit = self._solve(X, y, sample_weight, PrimalStopping(tol, max_iter, deadline))
-        self.n_iter_ = fit.steps
+        fit = self._solve(X, y, sample_weight, PrimalStopping(tol, max_iter, deadline), warm)
+        self.n_iter_ = self._reported(fit.steps)
         return fit.stop
 
+    def _warm_weights(self) -> Floats | None:
+        """Return the weights to start from, with the intercepts last."""
+        return None
+
+    def _reported(self, steps: int) -> int | Indices:
+        return steps
+
     @abstractmethod
-    def _solve(self, X: Input, y: Input, weights: Input, stopping: PrimalStopping) -> LinearFit:
+    def _solve(
+        self, X: Input, y: Input, weights: Input, stopping: PrimalStopping, warm: Floats | None
+    ) -> LinearFit:
         """Check the data, and set the fitted attributes."""
 
 
@@ -47,19 +58,28 @@ def fit_classes(
     loss: Literal["logistic", "squared_hinge", "hinge"],
     stopping: PrimalStopping,
     n_jobs: int | None,
+    warm: Floats | None = None,
 ) -> LinearFit:
     """Return one output for two classes, and otherwise one for each: -inf if it has no weight."""
     live = np.flatnonzero(np.bincount(codes, costs, n_classes))
+    if warm is not None:
+        fits = len(live) == n_classes and len(warm) == (n_classes if n_classes > 2 else 1)
+        warm = warm if fits else None
     if n_classes > 2 and loss == "logistic":
+        warm = None if warm is None else warm - warm.mean(axis=0)
         softmax = primal.Softmax(costs, live[:, None] == codes)
-        fit = primal.solve_linear(design, [softmax], 1, stopping)
+        fit = primal.solve_linear(design, [softmax], 1, stopping, warm=warm)
     elif n_classes > 2 and loss == "squared_hinge" and primal.suits_a_batch(design, len(live)):
         signs = np.where(live[:, None] == codes, 1.0, -1.0)
-        fit = primal.solve_linear(design, [primal.Hinge(costs, signs, squared=True)], 1, stopping)
+        fit = primal.solve_linear(
+            design, [primal.Hinge(costs, signs, squared=True)], 1, stopping, warm=warm
+        )
     else:
         positives = live if n_classes > 2 else live[1:]
         losses = (_two_sided(loss, costs, np.where(codes == c, 1.0, -1.0)) for c in positives)
-        fit = primal.solve_linear(design, losses, len(positives), stopping, thread_count(n_jobs))
+        fit = primal.solve_linear(
+            design, losses, len(positives), stopping, thread_count(n_jobs), warm
+        )
     if len(live) == n_classes:
         return fit
     coef, intercept = np.zeros((n_classes, fit.coef.shape[1])), np.full(n_classes, -np.inf)
@@ -68,15 +88,30 @@ def fit_classes(
 
 
 def fit_targets(
-    design: Design, targets: Floats, costs: Floats, stopping: PrimalStopping
+    design: Design,
+    targets: Floats,
+    costs: Floats,
+    stopping: PrimalStopping,
+    loss: str = "squared",
+    epsilon: float = 0.0,
+    warm: Floats | None = None,
 ) -> LinearFit:
-    """Return the one output of ridge regression."""
-    # The solution is linear in the targets, so they are centred and scaled to save digits.
+    """Return the one output of a regression, whose loss is "squared" or one of `TUBES`."""
+    # The targets are centred and scaled to save digits. A loss that is no square scales its costs.
     centre = np.average(targets, weights=costs) if design.intercept else 0.0
-    unit = np.abs(targets - centre).max() or 1.0
-    fit = primal.solve_linear(
-        design, [primal.Squared(costs, (targets - centre) / unit)], 1, stopping
-    )
+    unit = np.average(np.abs(targets - centre), weights=costs) or 1.0
+    scaled: primal.Loss = primal.Squared(costs, (targets - centre) / unit)
+    if loss in TUBES:
+        squared = loss == TUBES[1]
+        scaled = primal.Tube(
+            costs / (1 if squared else unit),
+            (targets - centre) / unit,
+            epsilon / unit,
+            squared=squared,
+        )
+    if warm is not None:
+        warm = np.append(warm[:1, :-1], warm[:1, -1:] - centre, axis=1) / unit
+    fit = primal.solve_linear(design, [scaled], 1, stopping, warm=warm)
     return replace(fit, coef=unit * fit.coef, intercept=unit * fit.intercept + centre)
 
 

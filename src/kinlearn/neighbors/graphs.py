@@ -1,22 +1,96 @@
 """Who is whose neighbour within one set of rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from kinlearn.data.arrays import Data, Indices, Input
-from kinlearn.kernels import Kernel
-from kinlearn.neighbors.base import check_neighbor_count, require_symmetric
+from kinlearn.data.checks import check_choice
+from kinlearn.neighbors.base import require_symmetric
 from kinlearn.neighbors.links import check_room, link_rows
 from kinlearn.neighbors.nearest import NearestNeighbors
+from kinlearn.neighbors.queries import check_neighbor_count
+from kinlearn.search.names import MetricLike
+
+
+def kneighbors_graph(
+    X: Input,
+    n_neighbors: int,
+    *,
+    mode: str = "connectivity",
+    metric: MetricLike = "minkowski",
+    p: float = 2,
+    metric_params: dict[str, Any] | None = None,
+    include_self: bool | str = False,
+    n_jobs: int | None = None,
+) -> Data:
+    """Link each row to its k nearest, in a CSR matrix of ones or, by `mode`, of distances.
+
+    `X` may be a fitted search, whose metric must be the one given. `include_self` counts a row
+    among its own neighbours, which "auto" does for ones. The rest is as for `NearestNeighbors`.
+
+    Examples
+    --------
+    >>> kneighbors_graph([[0], [1], [3]], 1, mode="distance").toarray()
+    array([[0., 1., 0.],
+           [1., 0., 0.],
+           [0., 2., 0.]])
+    """
+    search = _fitted(X, n_jobs, metric=metric, p=p, metric_params=metric_params)
+    return search.kneighbors_graph(_own_rows(search, include_self, mode), n_neighbors, mode)
+
+
+def radius_neighbors_graph(
+    X: Input,
+    radius: float,
+    *,
+    mode: str = "connectivity",
+    metric: MetricLike = "minkowski",
+    p: float = 2,
+    metric_params: dict[str, Any] | None = None,
+    include_self: bool | str = False,
+    n_jobs: int | None = None,
+) -> Data:
+    """Link each row to those at most `radius` from it, in the manner of `kneighbors_graph`.
+
+    Examples
+    --------
+    >>> radius_neighbors_graph([[0], [1], [3]], 1.5).toarray()
+    array([[0., 1., 0.],
+           [1., 0., 0.],
+           [0., 0., 0.]])
+    """
+    search = _fitted(X, n_jobs, metric=metric, p=p, metric_params=metric_params)
+    return search.radius_neighbors_graph(_own_rows(search, include_self, mode), radius, mode)
+
+
+def _fitted(X: Input, n_jobs: int | None, **settings: Any) -> NearestNeighbors:
+    for name, given in settings.items():
+        if (
+            hasattr(X, "effective_metric_")
+            and (own := getattr(X, name)) is not given
+            and own != given
+        ):
+            raise ValueError(f"{name} is {given!r}, but the fitted search has {own!r}.")
+    return NearestNeighbors(n_jobs=n_jobs, **settings).fit(X)
+
+
+def _own_rows(search: NearestNeighbors, include_self: bool | str, mode: str) -> Data | None:
+    check_choice("include_self", include_self, (True, False, "auto"))
+    return (
+        search._rows
+        if (mode == "connectivity" if include_self == "auto" else include_self)
+        else None
+    )
 
 
 def mutual_neighbors_graph(
     X: Input,
     n_neighbors: int,
     *,
-    metric: str | Kernel = "euclidean",
+    metric: MetricLike = "euclidean",
     p: float = 2,
     algorithm: str = "auto",
     n_jobs: int | None = None,
@@ -89,7 +163,7 @@ def hubness(
     X: Input,
     n_neighbors: int,
     *,
-    metric: str | Kernel = "euclidean",
+    metric: MetricLike = "euclidean",
     p: float = 2,
     algorithm: str = "auto",
     n_jobs: int | None = None,

@@ -6,11 +6,13 @@ import numpy as np
 
 from kinlearn.data.arrays import Data, Input
 from kinlearn.data.checks import check_choice
-from kinlearn.kernels import Kernel
+from kinlearn.data.targets import ClassWeight
 from kinlearn.neighbors.links import check_room
-from kinlearn.neighbors.predictors import Classifier, Predictor, Regressor
+from kinlearn.neighbors.predictors import Predictor
 from kinlearn.neighbors.rules import Rule, Weights, are_mutual
 from kinlearn.neighbors.selection import DataSplit
+from kinlearn.neighbors.voting import Classifier, Regressor
+from kinlearn.search.names import MetricLike
 
 
 class _Mutual(Predictor):
@@ -23,11 +25,13 @@ class _Mutual(Predictor):
         max_neighbors: int | None = None,
         on_empty: str = "knn",
         weights: Weights = "uniform",
-        metric: str | Kernel = "euclidean",
+        metric: MetricLike = "euclidean",
         p: float = 2,
+        metric_params: dict[str, Any] | None = None,
         algorithm: str = "auto",
         n_jobs: int | None = None,
         random_state: Any = None,
+        device: str = "cpu",
     ) -> None:
         self.n_neighbors = n_neighbors
         self.max_neighbors = max_neighbors
@@ -35,9 +39,11 @@ class _Mutual(Predictor):
         self.weights = weights
         self.metric = metric
         self.p = p
+        self.metric_params = metric_params
         self.algorithm = algorithm
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.device = device
 
     def mutual_neighbors(self, X: Input) -> Data:
         """Return the mutual neighbours of each query.
@@ -82,8 +88,8 @@ class MutualNeighborsRegressor(Regressor, _Mutual):
         "distance" weighs by 1 / distance, and neighbours at distance 0 share all the weight. A
         function turns a matrix of distances, a row for each query, into one of weights. Identical
         training rows share a column. It needs a number as `n_neighbors`.
-    metric : str or Kernel, default="euclidean"
-    p, algorithm, n_jobs
+    metric : str, Kernel or callable, default="euclidean"
+    p, metric_params, algorithm, n_jobs, device
         These and `metric` are as for `NearestNeighbors`.
     random_state : int or RandomState, optional
         Seeds the shuffle of `DataSplit`, and the sample scored on large data, which by default is
@@ -122,6 +128,7 @@ class MutualNeighborsClassifier(Classifier, _Mutual):
     A tied vote goes to the class whose voters are nearer on average, then to the first in
     `classes_`. It has the parameters and attributes of `MutualNeighborsRegressor`, and `classes_`.
     `on_empty` can only be "knn", and k is chosen by the squared error of class indicators.
+    `class_weight` multiplies the votes of each class in `predict`. `y` may have several columns.
 
     Examples
     --------
@@ -131,3 +138,34 @@ class MutualNeighborsClassifier(Classifier, _Mutual):
     """
 
     _on_empty_choices = ("knn",)
+
+    def __init__(
+        self,
+        n_neighbors: int | str | DataSplit = "auto",
+        *,
+        max_neighbors: int | None = None,
+        on_empty: str = "knn",
+        weights: Weights = "uniform",
+        metric: MetricLike = "euclidean",
+        p: float = 2,
+        metric_params: dict[str, Any] | None = None,
+        algorithm: str = "auto",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        device: str = "cpu",
+        class_weight: ClassWeight = None,
+    ) -> None:
+        super().__init__(
+            n_neighbors,
+            max_neighbors=max_neighbors,
+            on_empty=on_empty,
+            weights=weights,
+            metric=metric,
+            p=p,
+            metric_params=metric_params,
+            algorithm=algorithm,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            device=device,
+        )
+        self.class_weight = class_weight

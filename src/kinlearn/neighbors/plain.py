@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from kinlearn.kernels import Kernel
-from kinlearn.neighbors.base import PlainBase
-from kinlearn.neighbors.predictors import Classifier, Predictor, Regressor
+from kinlearn.data.targets import ClassWeight
+from kinlearn.neighbors.predictors import Predictor
 from kinlearn.neighbors.rules import Weights
 from kinlearn.neighbors.selection import DataSplit
+from kinlearn.neighbors.voting import Classifier, Regressor
+from kinlearn.search.names import MetricLike
 
 
-class _Plain(PlainBase, Predictor):
+class _Plain(Predictor):
     def __init__(
         self,
         n_neighbors: int | str | DataSplit = 5,
@@ -19,10 +20,11 @@ class _Plain(PlainBase, Predictor):
         algorithm: str = "auto",
         leaf_size: int = 30,
         p: float = 2,
-        metric: str | Kernel = "minkowski",
+        metric: MetricLike = "minkowski",
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
+        device: str = "cpu",
     ) -> None:
         self.n_neighbors = n_neighbors
         self.max_neighbors = max_neighbors
@@ -34,6 +36,7 @@ class _Plain(PlainBase, Predictor):
         self.metric_params = metric_params
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.device = device
 
 
 class KNeighborsRegressor(Regressor, _Plain):
@@ -47,7 +50,7 @@ class KNeighborsRegressor(Regressor, _Plain):
     n_neighbors : int, "auto" or DataSplit, default=5
     max_neighbors, weights, random_state
         As for `MutualNeighborsRegressor`.
-    algorithm, leaf_size, p, metric, metric_params, n_jobs
+    algorithm, leaf_size, p, metric, metric_params, n_jobs, device
         As for `NearestNeighbors`.
 
     Attributes
@@ -67,10 +70,42 @@ class KNeighborsClassifier(Classifier, _Plain):
 
     Every row tied at the k-th distance votes. A tied vote goes to the class whose voters are
     nearer on average, then to the first in `classes_`. It has the parameters and attributes of
-    `KNeighborsRegressor`, and `classes_`.
+    `KNeighborsRegressor`, and `classes_`. `class_weight` multiplies the votes of each class in
+    `predict`. `y` may have several columns.
 
     Examples
     --------
     >>> KNeighborsClassifier(2).fit([[0], [1]], ["a", "b"]).predict([[0.9]])
     array(['b'], dtype='<U1')
     """
+
+    def __init__(
+        self,
+        n_neighbors: int | str | DataSplit = 5,
+        *,
+        max_neighbors: int | None = None,
+        weights: Weights = "uniform",
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float = 2,
+        metric: MetricLike = "minkowski",
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        device: str = "cpu",
+        class_weight: ClassWeight = None,
+    ) -> None:
+        super().__init__(
+            n_neighbors,
+            max_neighbors=max_neighbors,
+            weights=weights,
+            algorithm=algorithm,
+            leaf_size=leaf_size,
+            p=p,
+            metric=metric,
+            metric_params=metric_params,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            device=device,
+        )
+        self.class_weight = class_weight

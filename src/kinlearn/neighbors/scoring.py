@@ -6,6 +6,7 @@ rank for the query and the query's rank for it. So running sums along the ranks 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,9 @@ from kinlearn.search.groups import Groups
 from kinlearn.search.index import NeighborIndex
 from kinlearn.search.neighborhoods import Neighborhoods
 
+# Targets as a matrix, and their weights unless those are all 1.
+Examples: TypeAlias = tuple[Data, Floats | None]
+
 
 @dataclass(frozen=True)
 class Targets:
@@ -27,17 +31,20 @@ class Targets:
     means: loops.Means
     width: int
     counts: Indices
+    masses: Floats  # the counts, or the weights of rows that are each a group of their own
     scatters: Floats  # the sum of squared deviations from the mean
     squares: Floats  # the sum of squares, which is the error of answering 0
 
     @classmethod
-    def of(cls, y: Data, groups: Groups, training: Data) -> "Targets":
+    def of(cls, examples: Examples, groups: Groups, training: Data) -> "Targets":
         """Summarise numbers, or sparse class indicators, to be compared with `training` ones."""
+        y, weights = examples
+        masses = groups.counts.astype(np.float64) if weights is None else weights
         squares = groups.total(squared_norms(y))
         if sparse.issparse(y):
             means = groups.total(y).copy()
             means.data /= np.repeat(groups.counts, np.diff(means.indptr))
-            scatters = groups.counts * (1 - squared_norms(means))
+            scatters = squares - groups.counts * squared_norms(means)
         else:
             # Sums start from a typical target, or a large offset would drown the errors.
             y = y - np.quantile(training, 0.5, axis=0, method="lower")
@@ -45,7 +52,9 @@ class Targets:
             scatters = groups.total(squared_norms(y - means[groups.of_row]))
             means = sparse.csr_array(means)
         native = loops.Means(means.indptr, means.indices, means.data, y.shape[1])
-        return cls(native, y.shape[1], groups.counts, scatters, squares)
+        return cls(
+            native, y.shape[1], groups.counts, masses, scatters, squares * masses / groups.counts
+        )
 
 
 @dataclass(frozen=True)
@@ -59,18 +68,20 @@ class Trial:
     truths: Targets
 
     @classmethod
-    def leaving_out(cls, index: NeighborIndex, y: Data, rule: Rule) -> "Trial":
+    def leaving_out(cls, index: NeighborIndex, examples: Examples, rule: Rule) -> "Trial":
         """Predict each training row from the others."""
-        targets = Targets.of(y, index.groups, y)
+        index = index if examples[1] is None else index.unmerged
+        targets = Targets.of(examples, index.groups, examples[0])
         return cls(index, targets, rule, None, targets)
 
     @classmethod
     def holding_out(
-        cls, index: NeighborIndex, y: Data, rule: Rule, queries: Data, truth: Data
+        cls, index: NeighborIndex, examples: Examples, rule: Rule, queries: Data, truth: Examples
     ) -> "Trial":
         """Predict `truth` at `queries`."""
-        truths = Targets.of(truth, Groups.singles(truth.shape[0]), y)
-        return cls(index, Targets.of(y, index.groups, y), rule, queries, truths)
+        index, y = index if examples[1] is None else index.unmerged, examples[0]
+        truths = Targets.of(truth, Groups.singles(queries.shape[0]), y)
+        return cls(index, Targets.of(examples, index.groups, y), rule, queries, truths)
 
     @property
     def largest_k(self) -> int:
@@ -82,7 +93,7 @@ class Trial:
         """Score k = 1 to `most` on all queries, or `only` some, within `ReverseRanks`' bounds."""
         if most == 0:
             return np.empty(0)
-        counts = self.truths.counts if only is None else self.truths.counts[only]
+        masses = self.truths.masses if only is None else self.truths.masses[only]
         leaving_out = self.queries is None
         batches = self.index.neighborhoods(self.queries, most + leaving_out, only=only)
         ranked: Iterator[tuple[Neighborhoods, Indices | None]]
@@ -93,7 +104,7 @@ class Trial:
         errors = np.zeros(most)
         for lists, reverse in ranked:
             self._add_errors(lists, reverse, errors)
-        errors /= counts.sum() * self.truths.width
+        errors /= masses.sum() * self.truths.width
         return errors
 
     def _add_errors(self, lists: Neighborhoods, reverse: Indices | None, errors: Floats) -> None:
@@ -104,11 +115,13 @@ class Trial:
             lists, counts = lists.keep_entries(present), counts[present]
             reverse = None if reverse is None else reverse[present]
         weights = self.rule.weigh(lists, self.index.metric) * counts
+        if not np.array_equal(self.targets.masses, self.targets.counts):
+            weights *= self.targets.masses[lists.groups]
         ranks, truths = forward_ranks(lists, counts), self.truths
 
         def add(joining: Indices, ends: Indices) -> None:
             voters = lists.offsets, lists.groups, joining, weights, self.targets.means
-            held_out = truths.means, lists.queries, truths.counts, truths.scatters, ends
+            held_out = truths.means, lists.queries, truths.masses, truths.scatters, ends
             loops.add_errors(*voters, *held_out, errors, self.index.backend.threads)
 
         # The fallback answers for every k below the first that has a mutual neighbour.

@@ -32,17 +32,22 @@ class Poll:
         return shares
 
 
-def count_votes(voters: Neighborhoods, weights: Floats, tallies: Data) -> Poll:
+def count_votes(
+    voters: Neighborhoods, weights: Floats, tallies: Data, by_class: Floats | None = None
+) -> Poll:
     """Elect a class for each list, where `tallies` counts the classes in each group of rows.
 
-    A tie goes to the class whose voters are nearer on average, and then to the first.
+    `by_class` multiplies the votes. A tie goes to the class whose voters are nearer on average, and
+    then to the first.
     """
 
-    def by_class(values: Floats) -> Data:
+    def summed(values: Floats) -> Data:
         return voters.matrix(values, tallies.shape[0]) @ tallies
 
-    table = by_class(weights)
+    table = summed(weights)
     table.sort_indices()
+    if by_class is not None:
+        table.data *= by_class[table.indices]
     starts = table.indptr[:-1]
     lists = np.repeat(np.arange(len(starts)), np.diff(table.indptr))
     tied = ~strictly_closer(table.data, np.maximum.reduceat(table.data, starts)[lists])
@@ -50,7 +55,7 @@ def count_votes(voters: Neighborhoods, weights: Floats, tallies: Data) -> Poll:
     if len(leaders) > len(starts):
         cells = lists[leaders], table.indices[leaders]
         voting = np.sign(weights)
-        means = by_class(voting * voters.distances)[cells] / by_class(voting)[cells]
+        means = summed(voting * voters.distances)[cells] / summed(voting)[cells]
         least = np.minimum.reduceat(means, _firsts(cells[0]))
         leaders = leaders[~strictly_closer(least[cells[0]], means)]
         leaders = leaders[_firsts(lists[leaders])]

@@ -8,6 +8,8 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
+
 VERSION = 2
 
 Fields: TypeAlias = dict[str, Any]
@@ -17,6 +19,23 @@ Migration: TypeAlias = Callable[[Fields], None]
 def _svc(fields: Fields) -> None:
     if "probability_scale_" in fields:
         fields["probability_offsets_"] = None
+
+
+def _neighbors(fields: Fields) -> None:
+    if "_y" in fields:
+        fields["_row_weights"] = None
+    if "classes_" in fields:
+        fields["class_weight_"] = None
+
+
+def _logistic(fields: Fields) -> None:
+    if "n_iter_" in fields:
+        fields["n_iter_"] = np.array([fields["n_iter_"]])
+
+
+def _landmarks(fields: Fields) -> None:
+    if "landmarks_" in fields:
+        fields["support_"] = np.full(fields["landmarks_"].shape[0], -1)
 
 
 def _scaled(fields: Fields) -> None:
@@ -42,6 +61,12 @@ def _table_model(fields: Fields) -> None:
 
 FROM_VERSION_1: dict[str, Migration] = {
     "svc": _svc,
+    "k_neighbors_classifier": _neighbors,
+    "k_neighbors_regressor": _neighbors,
+    "mutual_neighbors_classifier": _neighbors,
+    "mutual_neighbors_regressor": _neighbors,
+    "logistic_regression": _logistic,
+    "landmarks": _landmarks,
     "scaled_classifier": _scaled,
     "scaled_regressor": _scaled,
     "date_encoder": _date_encoder,

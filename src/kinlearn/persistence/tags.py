@@ -26,7 +26,8 @@ class SavedClass:
 _INPUT = "n_features_in_ feature_names_in_"
 _INDEX = f"""{_INPUT} effective_metric_ effective_metric_params_ n_samples_fit_ n_neighbors_
     _kept _rows"""
-_NEIGHBORS = f"{_INDEX} classes_ selection_errors_ radii_ _y"
+_NEIGHBORS = f"{_INDEX} classes_ selection_errors_ radii_ _y _row_weights class_weight_"
+_OUTLIER_FACTOR = f"{_INDEX} negative_outlier_factor_ offset_ _radii _densities"
 _MACHINE = f"""{_INPUT} kernel_ n_support_ n_iter_ support_ support_vectors_ intercept_ dual_coef_
     kkt_violation_ fit_status_ shape_fit_"""
 _SVC = f"{_MACHINE} classes_ class_weight_ multi_class_ probability_scale_ probability_offsets_"
@@ -50,7 +51,15 @@ CLASSES = {
     "mutual_neighbors_classifier": SavedClass("kinlearn:MutualNeighborsClassifier", _NEIGHBORS),
     "mutual_neighbors_regressor": SavedClass("kinlearn:MutualNeighborsRegressor", _NEIGHBORS),
     "nearest_neighbors": SavedClass("kinlearn:NearestNeighbors", _INDEX),
+    "k_neighbors_transformer": SavedClass("kinlearn:KNeighborsTransformer", f"{_INDEX} radii_"),
+    "local_outlier_factor": SavedClass("kinlearn:LocalOutlierFactor", _OUTLIER_FACTOR),
+    "radius_neighbors_classifier": SavedClass(
+        "kinlearn:RadiusNeighborsClassifier", f"{_NEIGHBORS} outlier_label_"
+    ),
+    "radius_neighbors_regressor": SavedClass("kinlearn:RadiusNeighborsRegressor", _NEIGHBORS),
     # Kernel machines.
+    "nu_svc": SavedClass("kinlearn:NuSVC", _SVC),
+    "nu_svr": SavedClass("kinlearn:NuSVR", _MACHINE),
     "one_class_svm": SavedClass("kinlearn:OneClassSVM", _MACHINE),
     "svc": SavedClass("kinlearn:SVC", _SVC),
     "svc_cv": SavedClass("kinlearn:SVCCV", _TUNED),
@@ -82,8 +91,9 @@ CLASSES = {
     # Linear and landmark models.
     "landmark_ridge": SavedClass("kinlearn:LandmarkRidge", _LANDMARK_MACHINE),
     "landmark_svc": SavedClass("kinlearn:LandmarkSVC", _LANDMARK_MACHINE),
-    "landmarks": SavedClass("kinlearn:Landmarks", f"{_LANDMARKS} whitening_"),
+    "landmarks": SavedClass("kinlearn:Landmarks", f"{_LANDMARKS} whitening_ support_"),
     "linear_svc": SavedClass("kinlearn:LinearSVC", _LINEAR),
+    "linear_svr": SavedClass("kinlearn:LinearSVR", _LINEAR),
     "logistic_regression": SavedClass("kinlearn:LogisticRegression", _LINEAR),
     "ridge_regression": SavedClass("kinlearn:RidgeRegression", _LINEAR),
     "whitening": SavedClass("kinlearn.landmarks.nystrom:Whitening"),

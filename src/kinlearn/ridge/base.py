@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.backends import backend_for
+from kinlearn.backends import backend_for, predicting_backend
 from kinlearn.backends.protocol import Terms
 from kinlearn.data.arrays import Data, Floats, Input
 from kinlearn.data.checks import check_choice, check_integer, check_number
@@ -59,7 +59,9 @@ class RidgeMachine(Interruptible, BaseEstimator):
         coef, intercepts, ends = np.zeros(targets.shape), np.zeros(len(alphas)), []
         for alpha in np.unique(alphas):
             columns = np.flatnonzero(alphas == alpha)
-            system = RidgeSystem(kernel, X, alpha / weights[used], backend_for(self.n_jobs))
+            system = RidgeSystem(
+                kernel, X, alpha / weights[used], backend_for(self.n_jobs, self.device)
+            )
             wanted = targets[np.ix_(used, columns)]
             if self.fit_intercept:
                 intercepts[columns] = np.average(wanted, axis=0, weights=weights[used])
@@ -92,7 +94,9 @@ class RidgeMachine(Interruptible, BaseEstimator):
     def _expansion(self) -> Expansion:
         coef = self.dual_coef_.reshape(len(self.dual_coef_), -1)
         terms = Terms.dense(coef, np.atleast_1d(self.intercept_))
-        return Expansion(self.kernel_, self.X_fit_, terms, backend_for(self.n_jobs))
+        return Expansion(
+            self.kernel_, self.X_fit_, terms, predicting_backend(self.n_jobs, self.device)
+        )
 
     def _alphas(self, n_targets: int) -> Floats:
         given = [

@@ -40,6 +40,7 @@ class KernelRidgeClassifier(ClassifierMixin, RidgeMachine):
         max_iter: int = 1000,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.alpha = alpha
         self.kernel = kernel
@@ -49,6 +50,7 @@ class KernelRidgeClassifier(ClassifierMixin, RidgeMachine):
         self.max_iter = max_iter
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.device = device
 
     def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
         rows = self._read(X)

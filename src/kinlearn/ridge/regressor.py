@@ -40,6 +40,8 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, RidgeMachine):
         Seconds after which to stop, with a `ConvergenceWarning`.
     n_jobs : int, optional
         Threads. By default, every core.
+    device : str, default="cpu"
+        "cuda", "cuda:1" or "mps" for a GPU, through PyTorch. It takes dense rows.
 
     Attributes
     ----------
@@ -74,6 +76,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, RidgeMachine):
         max_iter: int = 1000,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.alpha = alpha
         self.kernel = kernel
@@ -86,6 +89,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, RidgeMachine):
         self.max_iter = max_iter
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.device = device
 
     def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
         rows = self._read(X)

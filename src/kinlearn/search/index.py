@@ -5,12 +5,15 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import issparse
 
 from kinlearn.backends import Backend
 from kinlearn.backends.protocol import NO_RADII, Searcher, TopK
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.ragged import offsets_of, places_in_lists
+from kinlearn.kernels.formulas import Stored
 from kinlearn.resources import require_memory
+from kinlearn.search.graph import GraphSearcher
 from kinlearn.search.groups import Groups
 from kinlearn.search.metrics import Metric
 from kinlearn.search.neighborhoods import Neighborhoods
@@ -50,7 +53,13 @@ class NeighborIndex:
     @cached_property
     def _searcher(self) -> Searcher:
         keys = self.metric.keys(self._rows)
+        if isinstance(keys, Stored) and issparse(keys.values):
+            return GraphSearcher(keys.values)
         return self.backend.searcher(keys, self.metric.gauge, self.groups.counts, self.algorithm)
+
+    def prepare(self) -> None:
+        """Do now what the first search would."""
+        _ = self._searcher
 
     def neighborhoods(
         self, queries: Data | None, k: int, *, ties: bool = True, only: Indices | None = None
@@ -137,7 +146,7 @@ class NeighborIndex:
     def _run(self, search: TopK, ids: Indices, k: int, limit: int) -> Neighborhoods:
         sizes, reaches, groups, distances = search.run(ids, limit, NO_RADII)
         if k <= self.n_rows and not np.isfinite(reaches).all():
-            raise ValueError("Distances between these rows overflow float64. Scale the features.")
+            raise ValueError(self.metric.shortage)
         return Neighborhoods(ids, reaches, offsets_of(sizes), groups, distances)
 
     def _nearest_rows(self, queries: Data | None, k: int) -> tuple[Floats, Indices]:

@@ -27,6 +27,8 @@ class Metric(ABC):
     """
 
     gauge = Gauge()
+    # What it means if a query has fewer than k rows at a finite distance.
+    shortage = "Distances between these rows overflow float64. Scale the features."
 
     def __init__(self) -> None:
         self.coordinates: Callable[[Data], Data] = lambda rows: rows
@@ -95,6 +97,12 @@ class Minkowski(Metric):
             )
 
 
+class SquaredEuclidean(Minkowski):
+    def __init__(self, reference: Data) -> None:
+        super().__init__(reference, 2.0)
+        self.gauge = Gauge()
+
+
 class Cosine(Minkowski):
     """1 - cos(a, b), as half the squared distance between unit rows.
 
@@ -106,11 +114,13 @@ class Cosine(Minkowski):
         self.gauge = Gauge(factor=0.5, noise=2.0**-96)
 
     def prepare(self, rows: Data) -> Data:
-        return directions(in_form(rows, dense=self._dense))
+        return directions(in_form(self.coordinates(rows), dense=self._dense))
 
 
 class StoredDistances(Metric):
     """Read from the input, in which a row holds its distances to the training rows."""
+
+    shortage = "The sparse distances store too few neighbours of some row. Store more, or lower k."
 
     def merges(self, rows: Data) -> bool:
         return False

@@ -1,20 +1,28 @@
-"""From an estimator's `metric=` argument to a metric."""
+"""From an estimator's `metric`, `p` and `metric_params` to a metric."""
 
+import inspect
 import math
+from collections.abc import Callable, Mapping
+from copy import deepcopy
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 from sklearn.base import clone
+from sklearn.metrics import DistanceMetric
+from sklearn.neighbors import VALID_METRICS
 
 from kinlearn.data.arrays import Data
 from kinlearn.data.checks import check_number
 from kinlearn.data.inputs import Takes
 from kinlearn.kernels import Kernel
+from kinlearn.search import coordinates
 from kinlearn.search.kernel_metrics import kernel_metric
-from kinlearn.search.metrics import Cosine, Metric, Minkowski, StoredDistances
+from kinlearn.search.metrics import Cosine, Metric, SquaredEuclidean, StoredDistances
+from kinlearn.search.scanned import Delegated, Hamming, Jaccard, NanEuclidean
+
+MetricLike: TypeAlias = str | Kernel | Callable[..., float]
 
 ALGORITHMS = ("auto", "kd_tree", "ball_tree", "brute")
-
 _ORDERS = {
     "euclidean": 2.0,
     "l2": 2.0,
@@ -22,8 +30,22 @@ _ORDERS = {
     "cityblock": 1.0,
     "l1": 1.0,
     "chebyshev": math.inf,
+    "infinity": math.inf,
 }
-_NAMES = {*_ORDERS, "minkowski", "cosine", "precomputed"}
+# Each takes the training rows, and then the metric's parameters.
+_MAKERS: dict[str, Callable[..., Metric]] = {
+    "minkowski": coordinates.weighted,
+    "seuclidean": coordinates.standardised,
+    "mahalanobis": coordinates.mahalanobis,
+    "haversine": coordinates.haversine,
+    "correlation": coordinates.correlation,
+    "cosine": Cosine,
+    "sqeuclidean": SquaredEuclidean,
+    "hamming": Hamming,
+    "jaccard": Jaccard,
+    "nan_euclidean": lambda reference: NanEuclidean(),
+    "precomputed": lambda reference: StoredDistances(),
+}
 
 
 def rows_taken(metric: object) -> Takes:
@@ -32,33 +54,51 @@ def rows_taken(metric: object) -> Takes:
         if metric.takes == "matrix":
             raise ValueError("For a matrix of distances, use metric='precomputed'.")
         return metric.takes
-    if not isinstance(metric, str) or metric not in _NAMES:
+    if callable(metric) or isinstance(metric, DistanceMetric):
+        return "vectors"
+    names = {*_ORDERS, *_MAKERS, *VALID_METRICS["brute"], "p"}
+    if not isinstance(metric, str) or metric not in names:
+        listed = ", ".join(map(repr, sorted(names)))
         raise ValueError(
-            "metric must be 'euclidean', 'manhattan', 'chebyshev', 'minkowski', 'cosine', "
-            f"'precomputed' or a kernel object, not {metric!r}."
+            f"metric must be a kernel object, a function or one of {listed}, not {metric!r}."
         )
-    return "matrix" if metric == "precomputed" else "vectors"
+    return {"precomputed": "distances", "nan_euclidean": "vectors with gaps"}.get(metric, "vectors")  # type: ignore[return-value]
 
 
-def effective_metric(metric: str | Kernel, p: object) -> tuple[str | Kernel, dict[str, Any]]:
+def effective_metric(
+    metric: MetricLike, p: object, given: object
+) -> tuple[MetricLike, dict[str, Any]]:
     """Return a checked copy of `metric` and its parameters, named as scikit-learn names them."""
     rows_taken(metric)
-    if metric != "minkowski":
-        return clone(metric, safe=False), {}
-    infinite = isinstance(p, Real) and float(p) == math.inf
-    order = math.inf if infinite else check_number("p", p, at_least=1)
-    name = next((name for name in _ORDERS if _ORDERS[name] == order), None)
-    return (name, {}) if name else (metric, {"p": order})
-
-
-def make_metric(metric: str | Kernel, parameters: dict[str, Any], reference: Data) -> Metric:
-    """Set up what `effective_metric` returned for these training rows."""
-    if isinstance(metric, Kernel):
-        return kernel_metric(metric, reference)
-    if metric == "precomputed":
-        return StoredDistances()
-    if metric == "cosine":
-        return Cosine(reference)
-    return Minkowski(
-        reference, _ORDERS.get(metric) or check_number("p", parameters.get("p"), at_least=1)
+    if not (given is None or isinstance(given, Mapping)):
+        raise ValueError(f"metric_params must be a dict or None, not {given!r:.80}.")
+    parameters = deepcopy(
+        {name: value for name, value in (given or {}).items() if value is not None}
     )
+    if not isinstance(metric, str | Kernel):
+        return metric, parameters
+    p = parameters.pop("p", p)
+    if metric not in ("minkowski", "p"):
+        return clone(metric, safe=False), parameters
+    infinite = isinstance(p, Real) and float(p) == math.inf
+    order = math.inf if infinite else check_number("p", p, above=0)
+    name = next((name for name in _ORDERS if _ORDERS[name] == order), None)
+    return (name, {}) if name and not parameters else ("minkowski", {"p": order} | parameters)
+
+
+def make_metric(metric: MetricLike, parameters: dict[str, Any], reference: Data) -> Metric:
+    """Set up what `effective_metric` returned for these training rows."""
+    make: Callable[..., Metric]
+    if isinstance(metric, Kernel):
+        make = lambda reference: kernel_metric(metric, reference)  # noqa: E731
+    elif isinstance(metric, str) and metric in _ORDERS:
+        make = lambda reference, w=None: coordinates.weighted(reference, _ORDERS[metric], w)  # noqa: E731
+    elif isinstance(metric, str) and metric in _MAKERS and parameters.get("p", 1) >= 1:
+        make = _MAKERS[metric]
+    else:
+        return Delegated(metric, parameters, reference)
+    if unknown := parameters.keys() - list(inspect.signature(make).parameters)[1:]:
+        raise ValueError(
+            f"The metric {metric!r} takes no {min(map(str, unknown))!r} in metric_params."
+        )
+    return make(reference, **parameters)

@@ -47,6 +47,10 @@ class Neighborhoods:
             distances=self.distances[entries],
         )
 
+    def without_own(self) -> Self:
+        """Take each query out of its own list, where the groups themselves are the queries."""
+        return self.keep_entries(self.groups != self.spread(self.queries))
+
     def keep_lists(self, lists: Flags) -> Self:
         kept = self.keep_entries(self.spread(lists))
         return replace(

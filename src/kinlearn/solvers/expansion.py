@@ -29,7 +29,7 @@ class Expansion:
         if terms.weights.shape != (vectors.shape[0], terms.sums.shape[1]):
             raise ValueError("The model's coefficients, vectors and intercepts do not match.")
         self._vectors, self._n_machines = vectors, len(terms.starts)
-        self._workers = 1 if kernel.calls_python else backend.threads
+        self._workers = 1 if kernel.calls_python else backend.workers
         self._never = np.flatnonzero(terms.starts == -np.inf)
         terms = replace(terms, starts=np.where(terms.starts == -np.inf, 0.0, terms.starts))
         self._encode = kernel.encoder(vectors)

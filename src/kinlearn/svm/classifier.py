@@ -1,7 +1,7 @@
-"""The support vector classifier."""
+"""What the support vector classifiers share."""
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import chain
 
 import numpy as np
@@ -14,14 +14,13 @@ from kinlearn.backends.protocol import Terms
 from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.data.checks import check_choice
 from kinlearn.data.rows import as_dense
-from kinlearn.data.targets import ClassWeight, encode_classes
-from kinlearn.kernels.names import KernelLike
+from kinlearn.data.targets import encode_classes
 from kinlearn.resources import require_memory, thread_count
-from kinlearn.solvers.dual import DualProblems, DualStopping, Solutions
+from kinlearn.solvers.dual import DualStopping, Solutions
 from kinlearn.stopping import Stop
+from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.multiclass import OneVsAll, OneVsOne, Scheme, TwoClasses
-from kinlearn.svm.paths import PenalisedMachine
-from kinlearn.svm.training import Task, Training, check_penalty
+from kinlearn.svm.training import Task, Training
 from kinlearn.tuning import calibration
 from kinlearn.tuning.folds import make_folds
 
@@ -39,107 +38,8 @@ def gives_probabilities(model: BaseEstimator) -> bool:
     return True
 
 
-class SVC(ClassifierMixin, PenalisedMachine):
-    """Support vector classification: minimises C Σ max(0, 1 - yᵢ f(xᵢ)) + ½‖w‖².
-
-    It has scikit-learn's parameters and fitted attributes. Features are not scaled.
-
-    Parameters
-    ----------
-    C : float, default=1.0
-        The price of a row inside the margin.
-    kernel : str, Kernel or callable, default="rbf"
-        A name such as "linear", "rbf", "poly", "spectrum" or "precomputed", an object from
-        `kinlearn.kernels`, or a function of two blocks of rows.
-    degree, gamma, coef0
-        The parameters of a kernel that is given by name.
-    shrinking : bool, default=True
-        Whether to set aside rows that are far from mattering. It changes the time, not the model.
-    probability : bool, default=False
-        Whether to calibrate `predict_proba`, on five held-out folds. It changes neither `predict`
-        nor `decision_function`, so with class weights the predicted class may not be the likeliest.
-    tol : float, default=1e-3
-        The largest `kkt_violation_` to accept.
-    cache_size : float, default=200
-        Megabytes for kernel values, in all.
-    class_weight : dict or "balanced", optional
-        Multiplies C for the rows of each class.
-    verbose : bool, default=False
-        Whether to show a progress bar.
-    max_iter : int, default=-1
-        The most pair updates for each machine.
-    decision_function_shape : {"ovr", "ovo"}, default="ovr"
-        A column for each class, or for each one-vs-one machine.
-    break_ties : bool, default=True
-        Whether tied votes go to the larger decision value, rather than to the first class.
-    random_state : int or RandomState, optional
-        Draws the folds for `probability`.
-    multi_class : {"ovo", "ovr"}, default="ovo"
-        A machine for each pair of classes, or for each class against all the others.
-    time_limit : float, optional
-        Seconds after which to stop, with a `ConvergenceWarning`.
-    n_jobs : int, optional
-        Threads. By default, every core.
-
-    Attributes
-    ----------
-    classes_, class_weight_ : ndarray of shape (n_classes,)
-    support_ : ndarray
-        The support vectors' places among the rows as given, class after class.
-    support_vectors_, n_support_, dual_coef_, intercept_, coef_, n_iter_
-        As in scikit-learn. With `multi_class="ovr"`, `dual_coef_` has a row for each class.
-    kernel_ : Kernel
-        The kernel in use, with a number for `gamma`.
-    kkt_violation_ : float
-        The gap of the most violating pair, in float64, the largest over all machines. It is at
-        most `tol` unless a `ConvergenceWarning` was raised.
-
-    Examples
-    --------
-    >>> SVC(C=10).fit([[0, 0], [1, 1], [0, 1], [1, 0]], ["a", "a", "b", "b"]).predict([[0.9, 0.1]])
-    array(['b'], dtype='<U1')
-    """
-
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: KernelLike = "rbf",
-        degree: int = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: ClassWeight = None,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = True,
-        random_state: int | np.random.RandomState | None = None,
-        multi_class: str = "ovo",
-        time_limit: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.shrinking = shrinking
-        self.probability = probability
-        self.tol = tol
-        self.cache_size = cache_size
-        self.class_weight = class_weight
-        self.verbose = verbose
-        self.max_iter = max_iter
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.random_state = random_state
-        self.multi_class = multi_class
-        self.time_limit = time_limit
-        self.n_jobs = n_jobs
+class Classifier(ClassifierMixin, KernelMachine):
+    """Two-class machines, the scheme that joins them, and their calibration."""
 
     def predict(self, X: Input) -> Labels:
         """Return the class of each row."""
@@ -191,7 +91,6 @@ class SVC(ClassifierMixin, PenalisedMachine):
         return margins
 
     def _task(self, y: Input, weights: Floats) -> Task:
-        check_penalty(self.C)
         check_choice("multi_class", self.multi_class, ("ovo", "ovr"))
         check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
         check_choice("probability", self.probability, (True, *_OFF))
@@ -203,9 +102,6 @@ class SVC(ClassifierMixin, PenalisedMachine):
             1000 * self._scheme().n_machines, f"Machines for {len(self.classes_):,} classes"
         )
         return Task.of(labels.codes, labels.weights)
-
-    def _problems(self, task: Task) -> Iterable[DualProblems]:
-        return self._scheme().problems(task, self.C)
 
     def _machine_count(self) -> int:
         return self._scheme().n_machines
@@ -226,7 +122,7 @@ class SVC(ClassifierMixin, PenalisedMachine):
         final, fold_solutions = self._values_of(training, task, solutions), solutions
         if splits and stop is Stop.CONVERGED:
             problems = chain(*(self._problems(seen) for seen, _ in splits))
-            fold_solutions = training.solve(problems, stopping)
+            fold_solutions = self._solved(training, problems, stopping)
             stop = fold_solutions.stop
         else:
             splits = [(task, task)]

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.backends import backend_for
+from kinlearn.backends import backend_for, predicting_backend
 from kinlearn.backends.protocol import Terms
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_integer, check_number, check_weights
@@ -25,6 +25,7 @@ from kinlearn.solvers.expansion import Expansion
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.svm.progress import watched
 from kinlearn.svm.training import Task, Training
+from kinlearn.svm.warm_start import warm_starts
 from kinlearn.tuning.fitting import Interruptible
 
 
@@ -42,6 +43,8 @@ class KernelMachine(Interruptible, BaseEstimator):
     max_iter: int
     time_limit: float | None
     n_jobs: int | None
+    device: str
+    warm_start: bool
 
     kernel_: Kernel
 
@@ -54,11 +57,17 @@ class KernelMachine(Interruptible, BaseEstimator):
 
     def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
         stopping = self._stopping(deadline)
+        check_choice("warm_start", self.warm_start, (True, False))
+        is_warm = self.warm_start and self.__sklearn_is_fitted__()
+        earlier = (self._terms().matrix(), self.support_) if is_warm else None
         training, task = self._begin(X, y, sample_weight)
+        problems = self._problems(task)
+        if earlier and earlier[0].shape[0] == self._machine_count():
+            problems = warm_starts(problems, *earlier)
         stopping = replace(stopping, tol=stopping.tol * self._tolerance_unit(task))
         n_problems = self._machine_count() * self._pass_count()
         with watched(stopping, n_problems, self.verbose) as stopping:
-            solutions = training.solve(self._problems(task), stopping)
+            solutions = self._solved(training, problems, stopping)
             stop, rows = self._finish(training, task, solutions, stopping), training.X
         del training  # Its copy of the rows is freed before the support vectors are copied.
         self._adopt(rows, task, solutions)
@@ -85,6 +94,11 @@ class KernelMachine(Interruptible, BaseEstimator):
 
     @abstractmethod
     def _problems(self, task: Task) -> Iterable[DualProblems]: ...
+
+    def _solved(
+        self, training: Training, problems: Iterable[DualProblems], stopping: DualStopping
+    ) -> Solutions:
+        return training.solve(problems, stopping)
 
     def _tolerance_unit(self, task: Task) -> float:
         """Return what `tol` is multiplied by."""
@@ -132,7 +146,7 @@ class KernelMachine(Interruptible, BaseEstimator):
         self.kernel_ = kernel.resolved(rows, weights)
         if isinstance(self.kernel_, Precomputed):
             self.kernel_.check_training(rows)
-        groups, backend = self._groups(task, rows.shape[0]), backend_for(self.n_jobs)
+        groups, backend = self._groups(task, rows.shape[0]), backend_for(self.n_jobs, self.device)
         kernel = self._working_kernel()
         passes = repeats * self._pass_count()
         return Training(
@@ -188,7 +202,9 @@ class KernelMachine(Interruptible, BaseEstimator):
         else:
             vectors, terms = self.support_vectors_, self._terms()
         vectors = vectors if self.kernel_.takes == "anything" else as_rows(vectors)
-        return Expansion(self._working_kernel(), vectors, terms, backend_for(self.n_jobs))
+        return Expansion(
+            self._working_kernel(), vectors, terms, predicting_backend(self.n_jobs, self.device)
+        )
 
     def _queries(self, X: Input) -> Data:
         if not self.__sklearn_is_fitted__():

@@ -159,10 +159,7 @@ class OneVsOne(Scheme):
     def terms(self, dual_coef: Floats, n_support: Indices, intercepts: Floats) -> Terms:
         if len(intercepts) != self.n_machines or n_support.sum() != dual_coef.shape[1]:
             raise ValueError("The model's coefficients, vectors and intercepts do not match.")
-        classes, dual_rows = np.ogrid[: self.n_classes, : self.n_dual_rows]
-        first, second = np.minimum(dual_rows, classes), np.maximum(dual_rows + 1, classes)
-        machines = first * (2 * self.n_classes - first - 1) // 2 + second - first - 1
-        return Terms(offsets_of(n_support), dual_coef.T, machines, intercepts)
+        return Terms(offsets_of(n_support), dual_coef.T, duels_of(self.n_classes)[0], intercepts)
 
     def _tally(self, values: Floats) -> Floats:
         """Return each class's votes, the sum of its values, and the least of them."""
@@ -170,6 +167,14 @@ class OneVsOne(Scheme):
         votes, sums, least = tally
         loops.tally_duels(np.ascontiguousarray(values), votes, sums, least, share_of(self.threads))
         return tally
+
+
+def duels_of(n_classes: int) -> tuple[Indices, Floats]:
+    """Return each class's machines, by opponent, and 1 where it is their first class or else -1."""
+    classes, opponents = np.ogrid[:n_classes, : n_classes - 1]
+    first, second = np.minimum(opponents, classes), np.maximum(opponents + 1, classes)
+    machines = first * (2 * n_classes - first - 1) // 2 + second - first - 1
+    return machines, np.where(first == classes, 1.0, -1.0)
 
 
 def _separations(rows: RowLists, positive: Flags, bounds: Floats) -> DualProblems:

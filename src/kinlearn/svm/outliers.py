@@ -11,7 +11,7 @@ from kinlearn.data.ragged import RowLists
 from kinlearn.kernels.names import KernelLike
 from kinlearn.solvers.dual import DualProblems, Solutions
 from kinlearn.svm.machine import KernelMachine
-from kinlearn.svm.training import Task
+from kinlearn.svm.training import Task, filled
 
 
 class OneClassSVM(OutlierMixin, KernelMachine):
@@ -26,7 +26,8 @@ class OneClassSVM(OutlierMixin, KernelMachine):
         vectors.
     tol : float, default=1e-3
         As for `SVC`. Below nu=0.1 it shrinks in step with `nu`, as the coefficients do.
-    kernel, degree, gamma, coef0, shrinking, cache_size, verbose, max_iter, time_limit, n_jobs
+    kernel, degree, gamma, coef0, shrinking, cache_size, verbose, max_iter, time_limit
+    n_jobs, device, warm_start
         As for `SVC`.
 
     Attributes
@@ -59,6 +60,8 @@ class OneClassSVM(OutlierMixin, KernelMachine):
         max_iter: int = -1,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
+        warm_start: bool = False,
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -72,6 +75,8 @@ class OneClassSVM(OutlierMixin, KernelMachine):
         self.max_iter = max_iter
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.device = device
+        self.warm_start = warm_start
 
     @property
     def offset_(self) -> Floats:
@@ -100,12 +105,8 @@ class OneClassSVM(OutlierMixin, KernelMachine):
         return min(1.0, 10 * self.nu * float(task.weights.mean()))
 
     def _problems(self, task: Task) -> Iterable[DualProblems]:
-        filled = task.weights.cumsum()
-        total = self.nu * filled[-1]
-        start = np.where(
-            filled <= total, task.weights, np.maximum(total - (filled - task.weights), 0)
-        )
         rows = RowLists.single(task.rows)
+        start = filled(rows, task.weights, np.array([self.nu * task.weights.sum()]))
         return [DualProblems(rows, task.targets, np.zeros(len(start)), task.weights, start)]
 
     def _adopt(self, X: Data, task: Task, solutions: Solutions) -> None:

@@ -2,14 +2,13 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from kinlearn.data.arrays import Floats, Indices, Labels
 from kinlearn.data.ragged import offsets_of
-from kinlearn.solvers.dual import DualProblems, Fitted, Solutions
+from kinlearn.solvers.dual import DualProblems, Solutions
 from kinlearn.stopping import Deadline
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task
@@ -48,7 +47,7 @@ class PenalisedMachine(Sweeping, KernelMachine):
                 model.C = C
             problems: Iterable[DualProblems] = chain(*map(type(self)._problems, models, tasks))
             if solved is not None:
-                problems = _warmed(problems, solved, C / Cs[step - 1])
+                problems = solved.as_starts(problems, C / Cs[step - 1])
             solved = training.solve(problems, stopping, fitted=is_small)
             for fold, (model, task) in enumerate(zip(map(copy.copy, models), tasks, strict=True)):
                 solutions = solved.between(counts[fold], counts[fold + 1])
@@ -63,21 +62,3 @@ class PenalisedMachine(Sweeping, KernelMachine):
         return Task(
             rows, task.targets[firsts], np.bincount(copies, task.weights).astype(np.float64)
         )
-
-
-def _warmed(
-    problems: Iterable[DualProblems], solved: Solutions, growth: float
-) -> Iterator[DualProblems]:
-    """Start from the solutions for a smaller C, scaled so that values at a bound stay there."""
-    first = 0
-    for some in problems:
-        earlier = solved.between(first, first := first + len(some))
-        start = np.zeros(len(some.start))
-        start[earlier.support.spread(some.rows.offsets[:-1]) + earlier.places] = (
-            growth * earlier.coef
-        )
-        for bound in (some.lower, some.upper):
-            start = np.where(np.abs(start - bound) <= 1e-14 * np.abs(bound), bound, start)
-        known = earlier.fitted
-        fitted = known and Fitted(growth * known.values, growth * known.error)
-        yield replace(some, start=start, fitted=fitted)

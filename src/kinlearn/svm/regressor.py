@@ -27,7 +27,8 @@ class SVR(RegressorMixin, PenalisedMachine):
         The price of each unit of error beyond `epsilon`.
     epsilon : float, default=0.1
         The error that costs nothing.
-    kernel, degree, gamma, coef0, tol, shrinking, cache_size, verbose, max_iter, time_limit, n_jobs
+    kernel, degree, gamma, coef0, tol, shrinking, cache_size, verbose, max_iter, time_limit
+    n_jobs, device, warm_start
         As for `SVC`.
 
     Attributes
@@ -59,6 +60,8 @@ class SVR(RegressorMixin, PenalisedMachine):
         max_iter: int = -1,
         time_limit: float | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
+        warm_start: bool = False,
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -73,6 +76,8 @@ class SVR(RegressorMixin, PenalisedMachine):
         self.max_iter = max_iter
         self.time_limit = time_limit
         self.n_jobs = n_jobs
+        self.device = device
+        self.warm_start = warm_start
 
     def predict(self, X: Input) -> Floats:
         """Return f(x) for each row."""

@@ -53,7 +53,9 @@ class GridSearch(BaseEstimator, ABC):
             raise ValueError(f"scoring={self.scoring!r} needs probabilities: set probability=True.")
         given = None if sample_weight is None and weights.all() else weights
         folds = self._folds(rows, targets, weights, groups)
-        workers = workers_for(rows.size, self.n_jobs, calls_user=kernel.calls_python)
+        workers = workers_for(
+            rows.size, self.n_jobs, alone=kernel.calls_python or self.device != "cpu"
+        )
         data = CrossValidation(rows, targets, folds, scorer, given, given, workers=workers)
         grid = Grid(self._axes(kernel, rows, weights, unit))
         self._search(grid, data, model, kernel)

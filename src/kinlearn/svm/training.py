@@ -12,6 +12,7 @@ from kinlearn.backends import Backend
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.checks import check_number
 from kinlearn.data.forms import centre_of
+from kinlearn.data.ragged import RowLists
 from kinlearn.data.rows import shifted
 from kinlearn.kernels import Kernel, Linear
 from kinlearn.solvers.dual import DualProblems, DualStopping, Solutions, solve
@@ -40,6 +41,14 @@ def check_penalty(C: float) -> None:
         check_number("C", C, above=0)
 
 
+def filled(lists: RowLists, room: Floats, totals: Floats) -> Floats:
+    """Share each list's total among its entries, filling each in turn as far as its `room`."""
+    before = np.append(0, room.cumsum())
+    left = lists.spread(totals + before[lists.offsets[:-1]]) - before[:-1]
+    # What only rounding leaves over, or short, would be a free variable.
+    return np.where(left >= room * (1 - 1e-9), room, np.where(left > 1e-9 * room, left, 0.0))
+
+
 class Training:
     """Solves problems on the rows of `X`.
 
@@ -56,7 +65,7 @@ class Training:
         balanced: bool,
         passes: int,
     ) -> None:
-        self.X, self._workers = X, 1 if kernel.calls_python else backend.threads
+        self.X, self._workers = X, 1 if kernel.calls_python else backend.workers
         # For a balanced linear machine, centring the rows changes only the intercept, and keeps
         # their dot products from losing digits to a large offset.
         self._origin = centre_of(X) if balanced and isinstance(kernel, Linear) else None

@@ -12,10 +12,11 @@ from kinlearn.data.checks import DataWarning, check_number
 from kinlearn.data.targets import ClassWeight, numeric_target
 from kinlearn.data.wild import wild_targets
 from kinlearn.kernels.names import KernelLike
-from kinlearn.svm.classifier import SVC, gives_probabilities
+from kinlearn.svm.classifier import gives_probabilities
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.regressor import SVR
 from kinlearn.svm.search import GridSearch
+from kinlearn.svm.svc import SVC
 
 
 class SVCCV(ClassifierMixin, GridSearch):
@@ -37,7 +38,7 @@ class SVCCV(ClassifierMixin, GridSearch):
         Accuracy by default.
     kernel, degree, coef0, probability, tol, cache_size, class_weight, verbose, max_iter
         As for `SVC`.
-    random_state, multi_class, n_jobs
+    random_state, multi_class, n_jobs, device
         As for `SVC`.
 
     Attributes
@@ -72,6 +73,7 @@ class SVCCV(ClassifierMixin, GridSearch):
         random_state: int | np.random.RandomState | None = None,
         multi_class: str = "ovo",
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.Cs = Cs
         self.gammas = gammas
@@ -89,6 +91,7 @@ class SVCCV(ClassifierMixin, GridSearch):
         self.random_state = random_state
         self.multi_class = multi_class
         self.n_jobs = n_jobs
+        self.device = device
 
     @property
     def classes_(self) -> Labels:
@@ -124,7 +127,7 @@ class SVRCV(RegressorMixin, GridSearch):
         By default a tenth of the target's standard deviation.
     tol : float, default=1e-3
         As a share of the target's standard deviation.
-    kernel, degree, coef0, cache_size, verbose, max_iter, n_jobs
+    kernel, degree, coef0, cache_size, verbose, max_iter, n_jobs, device
         As for `SVR`.
 
     Attributes
@@ -156,6 +159,7 @@ class SVRCV(RegressorMixin, GridSearch):
         verbose: bool | int = False,
         max_iter: int = -1,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.Cs = Cs
         self.gammas = gammas
@@ -170,6 +174,7 @@ class SVRCV(RegressorMixin, GridSearch):
         self.verbose = verbose
         self.max_iter = max_iter
         self.n_jobs = n_jobs
+        self.device = device
 
     def _tame(self, rows: Data, targets: Labels, weights: Floats) -> Floats:
         wild = wild_targets(rows, numeric_target(targets, len(weights)))

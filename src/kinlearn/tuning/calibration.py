@@ -16,7 +16,7 @@ from kinlearn.data.arrays import Floats, Indices
 _RANGE = 1e4
 
 # The lead of a winner whose score alone gives it none.
-_LEAD = 1e-9
+LEAD = 1e-9
 
 # The chance of keeping offsets that the scores did not need.
 _SIGNIFICANCE = 0.05
@@ -41,9 +41,7 @@ class Calibration:
         gaps = _gaps(scores)
         logits = self.scale * gaps
         if self.offsets is None:
-            logits[np.arange(len(gaps)), gaps.argmax(axis=1) if winners is None else winners] = (
-                _LEAD
-            )
+            logits[np.arange(len(gaps)), gaps.argmax(axis=1) if winners is None else winners] = LEAD
         else:
             logits += self.offsets
         result: Floats = softmax(logits, axis=1)

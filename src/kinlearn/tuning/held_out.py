@@ -33,7 +33,9 @@ class HeldOut:
         wanted = (probabilities or decisions is None) and hasattr(model, "predict_proba")
         shares = model.predict_proba(X) if wanted else None
         values = shares if decisions is None else decisions
-        if values is None or not by_largest:
+        # Class weights move a vote, but not its shares.
+        is_weighted = decisions is None and getattr(model, "class_weight_", None) is not None
+        if values is None or is_weighted or not by_largest:
             return cls(model.predict(X), model.classes_, decisions, shares)
         return cls(decide(model.classes_, values), model.classes_, decisions, shares)
 

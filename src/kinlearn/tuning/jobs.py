@@ -19,12 +19,13 @@ Task = TypeVar("Task")
 Output = TypeVar("Output")
 
 
-def workers_for(numbers: int, n_jobs: int | None, *, calls_user: bool) -> int:
+def workers_for(numbers: int, n_jobs: int | None, *, alone: bool) -> int:
     """Return how many fits to run at once. A large one keeps the cores busy, and the memory full.
 
-    The user's own code may not be safe to call from several threads.
+    They must run `alone` on a GPU, or if they call the user's code, which may not be safe on
+    threads.
     """
-    is_small = numbers <= _MOST_NUMBERS and not calls_user
+    is_small = numbers <= _MOST_NUMBERS and not alone
     return min(thread_count(n_jobs), _MOST_WORKERS) if is_small else 1
 
 

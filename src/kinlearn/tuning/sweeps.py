@@ -48,7 +48,8 @@ class FoldFit:
 class Sweeping(ABC):
     """An estimator with a fast path over the parameters named in `swept`.
 
-    A classifier's models must predict the class of the largest decision value or probability.
+    A classifier's models must predict the class of the largest decision value or, without
+    class weights, the largest probability.
     """
 
     swept: ClassVar[tuple[str, ...]]

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from kinlearn import _core
-from kinlearn.backends.cpu import bounds, codecs, loops
+from kinlearn.backends import bounds
+from kinlearn.backends.cpu import codecs, loops
 from kinlearn.kernels import ExpChiSquare, Exponential, Gaussian, Laplacian, Linear, Polynomial
 
 KERNELS = [
@@ -57,7 +58,7 @@ def draw(width, scale=1, offset=0):
 def test_sums_stay_within_their_bound(kernel, width, scale, offset, tolerance):
     X = draw(width, scale, offset)
     kernel = kernel.resolved(X, np.ones(60))
-    both = bounds.approximations(kernel.encoder(X)(X), tolerance, 1).first()
+    both = bounds.approximations(kernel.encoder(X)(X), tolerance, codecs.cpu_codecs(1)).first()
     if both and np.isfinite(both[0].error_in_sums).all():
         assert_sums_are_bounded(both[0], kernel(X))
     else:
@@ -68,14 +69,14 @@ def test_sums_stay_within_their_bound(kernel, width, scale, offset, tolerance):
 def test_mostly_zero_rows_stay_within_their_bound(kernel):
     X = draw(200) * (np.random.default_rng(0).random((60, 200)) < 0.1)
     kernel = kernel.resolved(X, np.ones(60))
-    held, _ = bounds.approximations(kernel.encoder(X)(X), 1e-4, 1).first()
+    held, _ = bounds.approximations(kernel.encoder(X)(X), 1e-4, codecs.cpu_codecs(1)).first()
     assert_sums_are_bounded(held, kernel(X))
 
 
 def test_a_multiple_of_a_gaussian_costs_no_more_than_the_gaussian():
     X = draw(10)
     plain, doubled = (
-        bounds.approximations(kernel.encoder(X)(X), 1e-4, 1).first()[0].rows
+        bounds.approximations(kernel.encoder(X)(X), 1e-4, codecs.cpu_codecs(1)).first()[0].rows
         for kernel in (Gaussian(gamma=1), 2 * Gaussian(gamma=1))
     )
     assert (doubled.dtype, doubled.cost) == ("float32", plain.cost)
@@ -87,7 +88,7 @@ def test_a_row_too_long_for_a_codec_gets_no_promise(codec, monkeypatch):
     monkeypatch.setattr(codecs, "CODECS", [codec])
     X = np.random.default_rng(0).integers(0, 9, (600, 70)).astype(float)
     encode, queries = Gaussian(gamma=0.01).encoder(X), X[:3] * [[1], [1e200], [1]]
-    if both := bounds.approximations(encode(X), 1e-2, 1).first(encode(queries)):
+    if both := bounds.approximations(encode(X), 1e-2, codecs.cpu_codecs(1)).first(encode(queries)):
         assert np.isfinite(both[1].error_in_sums).tolist() == [True, False, True]
     else:
         assert issubclass(codec, codecs.Quantized) or not _core.INTEGERS_PAY

@@ -11,7 +11,7 @@ from kinlearn.backends.cpu import codecs
 from kinlearn.kernels import Gaussian, Kernel, Linear
 
 
-class Float16(codecs.Codec):
+class Float16(codecs.CpuCodec):
     rows_held = 0
 
     def products(self, reference, scale, centre, tolerance):

@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from kinlearn import SVC, SVR, _core
-from kinlearn.backends import backend_for
-from kinlearn.backends.cpu import bounds, codecs, loops
+from kinlearn.backends import backend_for, bounds
+from kinlearn.backends.cpu import codecs, loops
 from kinlearn.kernels import Gaussian
 
 pytestmark = pytest.mark.skipif(not _core.INTEGERS_PAY, reason="levels are not used here")
@@ -82,7 +82,7 @@ def test_queries_keep_to_their_bound_or_are_refused(name, shift, monkeypatch):
     kernel, formula = gaussian(X)
     queries = X[:40] + shift * X.std() * np.random.default_rng(1).normal(size=X[:40].shape)
     encode = kernel.encoder(X)
-    both = bounds.approximations(encode(X), 1e-4, 1).first(encode(queries))
+    both = bounds.approximations(encode(X), 1e-4, codecs.cpu_codecs(1)).first(encode(queries))
     assert (both is None) == (shift > 1e-6)
     if both:
         right, left = both

@@ -14,6 +14,10 @@ from kinlearn.kernels.formulas import Formula
 class CpuBackend:
     threads: int
 
+    @property
+    def workers(self) -> int:
+        return self.threads
+
     def hold(self, reference: Formula) -> Resident:
         return CpuResident(reference, self.threads)
 

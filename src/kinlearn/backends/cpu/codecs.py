@@ -1,100 +1,57 @@
-"""Faster ways than float64 to hold dense rows, each with a proved bound on its error.
+"""The CPU's codecs.
 
-To add one, subclass `Codec` and list it in `CODECS`. Training, prediction and search then use it.
+To add one, subclass `CpuCodec` and list it in `CODECS`. Training, prediction and search then use
+it.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kinlearn import _core
+from kinlearn.backends.codecs import (
+    ROUNDING,
+    UNDERFLOW,
+    Codec,
+    Coder,
+    Distances,
+    Products,
+    Rows,
+    rounding_of,
+)
 from kinlearn.backends.cpu import costs
 from kinlearn.backends.cpu.float64 import is_near_origin, skips_zeros
-from kinlearn.backends.cpu.loops import Rows, source
+from kinlearn.backends.cpu.loops import source
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import fill_of, sample_of
 from kinlearn.kernels.formulas import Measure
 from kinlearn.teams import share_of
 
-T = TypeVar("T")
-U = TypeVar("U")
 
-# The relative error of one rounding in float32, and a bound on all that underflow can add.
-ROUNDING, UNDERFLOW = 2.0**-24, 1e-30
-
-
-@dataclass(frozen=True)
-class Products:
-    """Rows whose values are a·b, to within sqrt(error[a] error[b]).
-
-    `norms` are their squared lengths, to within three roundings.
-    """
-
-    rows: Rows
-    norms: Floats
-    error: Floats
-
-
-@dataclass(frozen=True)
-class Distances:
-    """Rows whose values are D (1 ± relative) ± (error[a] + error[b]), and never negative.
-
-    D is the measure of rows that have each been moved by at most `moved`, which changes the
-    Euclidean distance, or any other measure itself, by at most moved[a] + moved[b].
-    """
-
-    rows: Rows
-    moved: Floats | float
-    error: Floats | float
-    relative: float
-
-
-# A coder gives None for rows that it cannot hold. In place of a coder, None declines altogether.
-Coder: TypeAlias = Callable[[Any], T | None]
-
-
-def then(coder: Coder[T] | None, step: Callable[[T], U]) -> Coder[U] | None:
-    """Return a coder that applies `step` to whatever `coder` gives."""
-    if coder is None:
-        return None
-    return lambda X: None if (held := coder(X)) is None else step(held)
-
-
-def rounding_of(rows: Rows) -> float:
-    """Return the relative error of one rounding of the rows' values."""
-    return ROUNDING if isinstance(rows, _core.Rows32) else 2.0**-53
-
-
-class Codec:
-    """One way to hold rows. It declines where it would not pay, or its error passes `tolerance`."""
-
+class CpuCodec(Codec):
     def __init__(self, threads: int) -> None:
         self.threads = threads
 
-    def products(
-        self, reference: Data, scale: float, centre: Floats | None, tolerance: float
-    ) -> Coder[Products] | None:
-        """Return a coder of scale (a - centre)·(b - centre)."""
-        return None
+    def centre_of(self, reference: Data, scale: float) -> Floats | None:
+        # Centring would fill in the zeros.
+        keeps_zeros = skips_zeros(reference) and is_near_origin(sample_of(reference), scale)
+        return None if keeps_zeros else super().centre_of(reference, scale)
 
-    def distances(
-        self, reference: Data, scale: float, measure: Measure, tolerance: float
-    ) -> Coder[Distances] | None:
-        """Return a coder of scale measure(a, b). By default it expands a square into products."""
-        if measure != "squared_euclidean":
-            return None
-        # Centring keeps the norms small, but would fill in the zeros.
-        sample = sample_of(reference)
-        keep_zeros = skips_zeros(reference) and is_near_origin(sample, scale)
-        coder = self.products(reference, scale, None if keep_zeros else sample.mean(0), tolerance)
-        return then(coder, _expanded)
+    def profiled(
+        self, rows: Rows, profile: str, scale: float, shift: float = 0.0, degree: int = 1
+    ) -> Rows:
+        return _core.profiled_rows(rows, _core.Profile[profile], scale, shift, degree)
+
+    def combined(self, left: Rows, right: Rows, combination: str) -> Rows:
+        return _core.combined_rows(left, right, _core.Combination[combination])
+
+    def squared_distances(self, dots: Rows, norms: Floats) -> Rows:
+        return _core.distance_rows(dots, norms.astype(np.float32))
 
 
-class Quantized(Codec):
+class Quantized(CpuCodec):
     """Bytes, for rows on at most 256 evenly spaced levels, as pixels, counts and flags are.
 
     Their distances are whole numbers of steps, which the core sums exactly.
@@ -144,7 +101,7 @@ class Rounded(Quantized):
         return self._on_levels(((low + high - 255 * step) / 2, step), scale, measure)
 
 
-class Int16(Codec):
+class Int16(CpuCodec):
     """Each row is scaled to one length and rounded, which moves each of its values by at most ½."""
 
     def products(
@@ -163,7 +120,7 @@ class Int16(Codec):
         return encode
 
 
-class Float32(Codec):
+class Float32(CpuCodec):
     """Rounding to float32 changes each value, and each step of a sum, by at most `ROUNDING`."""
 
     def products(
@@ -218,36 +175,11 @@ class Float32(Codec):
 _FLOAT32_MEASURES = {"squared_euclidean": 1, "manhattan": 1, "chi_square": 3}
 
 # The fastest comes first.
-CODECS: list[type[Codec]] = [Quantized, Rounded, Int16, Float32]
+CODECS: list[type[CpuCodec]] = [Quantized, Rounded, Int16, Float32]
 
 
-class Codings(Generic[T]):
-    """Reference rows in each codec that takes them. Each is made when it is first needed."""
-
-    def __init__(
-        self, reference: Any, coder_of: Callable[[Codec], Coder[T] | None], threads: int
-    ) -> None:
-        self._reference, self._coder_of, self._threads = reference, coder_of, threads
-        self._held: dict[int, tuple[Coder[T], T] | None] = {}
-
-    def first(self, queries: Any = None) -> tuple[T, T] | None:
-        """Return the reference rows and the queries, in the first codec that takes both."""
-        for place, codec in enumerate(CODECS):
-            with np.errstate(over="ignore", invalid="ignore"):
-                if place not in self._held:
-                    coder = self._coder_of(codec(self._threads))
-                    own = coder(self._reference) if coder else None
-                    self._held[place] = (coder, own) if coder and own else None
-                held = self._held[place]
-                if held and (other := held[1] if queries is None else held[0](queries)):
-                    return held[1], other
-        return None
-
-
-def _expanded(dots: Products) -> Distances:
-    """Use |a|² + |b|² - 2 a·b, in which 2 sqrt(error[a] error[b]) is at most their sum."""
-    rows = _core.distance_rows(dots.rows, dots.norms.astype(np.float32))
-    return Distances(rows, 0.0, dots.error + 6 * ROUNDING * dots.norms, 2 * ROUNDING)
+def cpu_codecs(threads: int) -> list[Codec]:
+    return [codec(threads) for codec in CODECS]
 
 
 def _integers_pay(X: Data) -> bool:

@@ -6,20 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from kinlearn import _core
+from kinlearn.backends.bounds import Bounded, approximations
 from kinlearn.backends.cpu import costs, loops
-from kinlearn.backends.cpu.bounds import Bounded, approximations
 from kinlearn.backends.cpu.cache import Ring, RowCache
+from kinlearn.backends.cpu.codecs import cpu_codecs
 from kinlearn.backends.cpu.float64 import float64_encoder
 from kinlearn.backends.cpu.loops import Rows
-from kinlearn.backends.protocol import Variables, require_finite
+from kinlearn.backends.lists import Lists
+from kinlearn.backends.protocol import EXACT_ERROR, Variables, require_finite
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.data.ragged import RowLists
 from kinlearn.kernels.formulas import Formula
 from kinlearn.resources import machine_memory
 from kinlearn.teams import share_of
-
-# A generous figure for the relative rounding of a float64 kernel value.
-_EXACT_ERROR = 2.0**-46
 
 # A codec that errs by less than this stands in for float64.
 _EXACT_TOLERANCE = 1e-11
@@ -38,7 +37,7 @@ class CpuGram:
         threads: int,
     ) -> None:
         self._formula, self.threads = formula, threads
-        coded = approximations(formula, _EXACT_TOLERANCE, threads).first()
+        coded = approximations(formula, _EXACT_TOLERANCE, cpu_codecs(threads)).first()
         if coded and (coded[0].error <= _EXACT_TOLERANCE * coded[0].size).all():
             self._rows = coded[0].rows
         else:
@@ -76,7 +75,7 @@ class CpuGram:
             return None
         sample = np.arange(0, self._size, 1 + self._size // 64)
         for tolerance in (costs.COARSE_TOLERANCE, costs.COARSE_TOLERANCE / 16):
-            coded = approximations(self._formula, tolerance, self.threads).first()
+            coded = approximations(self._formula, tolerance, cpu_codecs(self.threads)).first()
             if coded is None or coded[0].rows.cost > 0.75 * fine.plain.cost:
                 return None
             errors = _block(coded[0].rows, sample) - _block(fine.plain, sample)
@@ -88,7 +87,7 @@ class CpuGram:
     def _coded(self) -> Bounded | None:
         if self._size**2 * self._rows.cost < costs.APPROXIMATE_GRAM_FROM:
             return None
-        coded = approximations(self._formula, costs.TOLERANCE, self.threads).first()
+        coded = approximations(self._formula, costs.TOLERANCE, cpu_codecs(self.threads)).first()
         return coded[0] if coded and np.isfinite(coded[0].error_in_sums).all() else None
 
     def _make_ring(self, cache_bytes: float) -> Ring | None:
@@ -116,11 +115,17 @@ class CpuOperator:
 
     @cached_property
     def error(self) -> Floats:
-        return np.sqrt(_EXACT_ERROR * np.abs(self.diagonal)) if self._error is None else self._error
+        return np.sqrt(EXACT_ERROR * np.abs(self.diagonal)) if self._error is None else self._error
 
     @cached_property
     def typical_error(self) -> float:
         return float(self.error.mean())
+
+    def lists(self, rows: RowLists) -> Lists:
+        return Lists(rows.offsets, rows.ids)
+
+    def errors_of(self, rows: RowLists) -> Floats:
+        return self.error[rows.ids]
 
     def uncached(self) -> "CpuOperator":
         twin = copy(self)
@@ -161,18 +166,14 @@ class CpuOperator:
         return out
 
     def update_pairs(self, block: Variables, goals: Floats, most: Indices, eager: bool) -> Indices:
-        steps, threads = most.copy(), share_of(self._threads)
+        threads = share_of(self._threads)
         if threads > 1 and np.count_nonzero(most) > 1:
             # Each thread holds the matrix of one block, and a small one is allowed to every thread.
             largest = int((block.rows.sizes * (most > 0)).max()) or 1
             if largest > costs.WORKING_SIZE:
                 threads = int(min(threads, max(1, self._room // largest**2)))
-        _core.update_pairs(
-            self._cache.rows if self.is_cached else self.plain, self.diagonal, block.sides.ids,
-            block.sides.offsets, block.score, block.coef, block.lower, block.upper, block.epsilon,
-            block.n_sides, goals, steps, costs.pair_rules(), eager, threads,
-        )  # fmt: skip
-        return steps
+        rows = self._cache.rows if self.is_cached else self.plain
+        return pair_loop(rows, self.diagonal, block, goals, most, eager, threads)
 
     @cached_property
     def _cache(self) -> RowCache:
@@ -193,6 +194,23 @@ class CpuOperator:
             share_of(self._threads),
         )  # fmt: skip
         return out
+
+
+def pair_loop(
+    rows: Rows,
+    diagonal: Floats,
+    block: Variables,
+    goals: Floats,
+    most: Indices,
+    eager: bool,
+    threads: int,
+) -> Indices:
+    steps = most.copy()
+    _core.update_pairs(
+        rows, diagonal, block.sides.ids, block.sides.offsets, block.score, block.coef, block.lower,
+        block.upper, block.epsilon, block.n_sides, goals, steps, costs.pair_rules(), eager, threads,
+    )  # fmt: skip
+    return steps
 
 
 def _block(rows: Rows, ids: Indices) -> Floats:

@@ -19,6 +19,7 @@ STRICTLY = _core.STRICTLY
 find_slopes, mark_extremes = _core.find_slopes, _core.mark_extremes
 rank_in_lists, rank_in_table = _core.rank_in_lists, _core.rank_in_table
 add_errors, number_distinct = _core.add_errors, _core.number_distinct
+scan_candidates, matrix_rows = _core.scan_candidates, _core.matrix_rows
 tally_duels = _core.tally_duels
 SparseMatrix, descend_coordinates = _core.SparseMatrix, _core.descend_coordinates
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinlearn import _core
+from kinlearn.backends.bounds import Bounded, approximations
+from kinlearn.backends.codecs import ROUNDING, Codings
 from kinlearn.backends.cpu import costs, loops
-from kinlearn.backends.cpu.bounds import Bounded, approximations
-from kinlearn.backends.cpu.codecs import ROUNDING, Codings
+from kinlearn.backends.cpu.codecs import cpu_codecs
 from kinlearn.backends.cpu.float64 import float64_encoder
 from kinlearn.backends.protocol import Terms, require_finite
 from kinlearn.data.arrays import Floats
@@ -43,7 +44,7 @@ class CpuResident:
 
     @cached_property
     def approximations(self) -> Codings[Bounded]:
-        return approximations(self._reference, costs.TOLERANCE, self.threads)
+        return approximations(self._reference, costs.TOLERANCE, cpu_codecs(self.threads))
 
 
 class CpuSums:

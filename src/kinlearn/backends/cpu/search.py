@@ -95,7 +95,7 @@ class Scan:
             found = scan(self._order, ids, terms.request(k, limit, radii))
             if not (missed := ~(found[1] < radii[ids] * (1 - 1e-9))).any():
                 return found
-            return _mended(found, missed, scan(self._order, ids[missed], terms.request(k, limit)))
+            return mended(found, missed, scan(self._order, ids[missed], terms.request(k, limit)))
 
         return TopK(np.arange(len(encoded)), run)
 
@@ -110,7 +110,7 @@ class Scan:
         return radii
 
 
-def _mended(found: Found, missed: Flags, again: Found) -> Found:
+def mended(found: Found, missed: Flags, again: Found) -> Found:
     """Put the lists that were sought again in the places of those that were missed."""
     sizes, reaches, starts = found[0].copy(), found[1].copy(), offsets_of(found[0])[:-1]
     sizes[missed], reaches[missed] = again[:2]

@@ -14,17 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinlearn import _core
-from kinlearn.backends.cpu import costs, loops
-from kinlearn.backends.cpu.codecs import (
-    ROUNDING,
+from kinlearn.backends.codecs import (
     UNDERFLOW,
     Codec,
     Coder,
     Codings,
     Distances,
     Products,
+    sketch_offsets,
     then,
 )
+from kinlearn.backends.cpu import costs, loops
+from kinlearn.backends.cpu.codecs import cpu_codecs
 from kinlearn.backends.cpu.float64 import dense_rows, sparse_rows
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import as_contiguous, sample_of, squared_norms
@@ -95,7 +96,7 @@ class DenseSketcher:
             tolerance = max(tolerance, harmless)
         centre = self._centre if self.basis is None else np.zeros(rows.shape[1])
         coder = partial(_coder, rows, self._measure, self._zoom, centre, tolerance, reach)
-        return Codings(rows, coder, self._threads)
+        return Codings(rows, coder, cpu_codecs(self._threads))
 
     def _sample(self, count: int) -> Floats:
         drawn = np.random.default_rng(0).choice(self._reference.shape[0], count, replace=False)
@@ -161,9 +162,7 @@ def _coder(
 
 
 def _from_products(held: Products) -> Sketch:
-    """The extra roundings cover the norms and the screen's own arithmetic."""
-    offsets = (held.norms * (1 - 14 * ROUNDING) - held.error) / 2
-    return held.rows, np.where(held.norms < np.inf, offsets, -np.inf).astype(np.float32)
+    return held.rows, sketch_offsets(held)
 
 
 def _from_squares(slack: float, held: Distances) -> Sketch:

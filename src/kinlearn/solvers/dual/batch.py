@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kinlearn.backends.cpu import loops
+from kinlearn.backends.lists import Lists
 from kinlearn.backends.protocol import KernelOperator, Variables
 from kinlearn.data.arrays import Flags, Floats, Indices
-from kinlearn.data.ragged import RowLists
 from kinlearn.solvers.dual.problem import DualProblems
 
 _FEW_KNOWN = 32
@@ -40,7 +39,10 @@ class Moves:
 
 @dataclass(frozen=True)
 class Batch(Variables):
-    """Variables whose scores are right to within `error`."""
+    """Variables whose scores are right to within `error`.
+
+    Its arrays are in the memory of its lists, which may be a device's.
+    """
 
     error: Floats
     _known_errors: dict[str, Any] = field(default_factory=dict)
@@ -48,20 +50,36 @@ class Batch(Variables):
     @classmethod
     def starting(cls, problems: DualProblems, values: KernelOperator) -> "Batch":
         """Return the variables of `problems` at their start."""
-        p, known = problems, problems.fitted
-        score = p.target - known.values if known else p.target.copy()
-        error = known.error.copy() if known else np.zeros(len(score))
-        batch = cls(p.sides, p.n_sides, p.lower, p.upper, p.start.copy(), score, p.epsilon, error)
+        p, known, sides = problems, problems.fitted, values.lists(problems.sides)
+        score, coef = sides.put(p.target - known.values if known else p.target), sides.put(p.start)
+        error = sides.put(known.error) if known else sides.zeros()
+        batch = cls(
+            sides, p.n_sides, sides.put(p.lower), sides.put(p.upper), coef, score, p.epsilon, error
+        )
         if not known and p.start.any():
-            batch.rescore(np.ones(len(score), bool), p.target, values)
+            batch.rescore(~sides.zeros("bool"), sides.put(p.target), values)
         return batch
 
+    def in_numpy(self) -> "Batch":
+        lower, upper, coef, score, error, ids = map(
+            self.sides.get,
+            (self.lower, self.upper, self.coef, self.score, self.error, self.sides.ids),
+        )
+        return Batch(
+            Lists(self.sides.offsets, ids),
+            self.n_sides,
+            lower,
+            upper,
+            coef,
+            score,
+            self.epsilon,
+            error,
+        )
+
     def slopes(self) -> Slopes:
-        (rise, fall), (top, bottom) = np.empty((2, len(self.coef))), np.empty((2, len(self.sides)))
-        loops.find_slopes(
-            self.sides.offsets, self.score, self.coef, self.lower, self.upper, self.epsilon,
-            rise, fall, top, bottom,
-        )  # fmt: skip
+        rise, fall, top, bottom = self.sides.slopes(
+            self.score, self.coef, self.lower, self.upper, self.epsilon
+        )
         gaps = top - bottom
         violation = gaps if self.n_sides == 1 else np.maximum(gaps[::2], gaps[1::2])
         return Slopes(rise, fall, top, bottom, violation)
@@ -73,21 +91,17 @@ class Batch(Variables):
     def rescore(self, wanted: Flags, target: Floats, values: KernelOperator) -> None:
         """Compute some scores afresh. Values between wanted support vectors are computed once."""
         rows, coef, in_support = self.rows, self.coef, self.coef != 0
-        both, unwanted, others = (
-            flags.nonzero()[0]
-            for flags in (wanted & in_support, in_support & ~wanted, wanted & ~in_support)
-        )
-        support, own = in_support.nonzero()[0], rows.take(both)
+        parts = wanted & in_support, in_support & ~wanted, wanted & ~in_support, in_support
+        both, unwanted, others, support = map(rows.places, parts)
+        own, used = rows.take(both), rows.take(support)
         sums = values.symmetric_sums(own, coef[both])
         sums += values.sums(rows.take(unwanted), coef[unwanted], own)
         self.score[both] = target[both] - sums
-        used = rows.take(support)
         self.score[others] = target[others] - values.sums(used, coef[support], rows.take(others))
-        if values.is_exact:
-            self.error[wanted] = 0
-        else:
-            error = self._errors(values) * rows.spread(_travel(used, coef[support], values))
-            np.copyto(self.error, error, where=wanted)
+        self.error[wanted] = 0
+        if not values.is_exact:
+            travel = rows.spread(_travel(used, coef[support], values))
+            self.error[:] += wanted * self._errors(values) * travel
 
     def free(self) -> Flags:
         """Tell which variables are at no bound, nor at the corner of |c|."""
@@ -105,7 +119,7 @@ class Batch(Variables):
     def absorb(self, part: "Batch", places: Indices, values: KernelOperator) -> None:
         """Take back a part, and bring the scores of the other variables up to date."""
         change = part.coef - self.coef[places]
-        if len(moved := (change != 0).nonzero()[0]):
+        if len(moved := part.rows.places(change != 0)):
             sources, weights = part.rows.take(moved), change[moved]
             self._follow(sources, weights, places, values)
         self.coef[places] = part.coef
@@ -116,34 +130,34 @@ class Batch(Variables):
         self, values: KernelOperator, goals: Floats, most: Indices, eager: bool
     ) -> Moves:
         """Run the pair loop on every problem, for at most `most` steps."""
-        before = self.coef.copy()
+        before = self.coef + 0
         steps = values.update_pairs(self, goals, most, eager)
         errors = self._errors(values)
-        travel = self.rows.reduce(np.add, np.abs(self.coef - before) * errors, 0.0)
+        travel = self.rows.reduce(np.add, abs(self.coef - before) * errors, 0.0)
         self.error[:] += errors * self.rows.spread(travel)
         return Moves(steps, travel)
 
     def _follow(
-        self, sources: RowLists, change: Floats, known: Indices, values: KernelOperator
+        self, sources: Lists, change: Floats, known: Indices, values: KernelOperator
     ) -> None:
         """Account for a change in some coefficients, in all the scores but those at `known`."""
         others: Indices | slice = slice(None)
         own = self.rows
         # Picking out the others takes longer than a few needless sums.
         if _FEW_KNOWN * len(known) > len(self.coef):
-            is_other = np.ones(len(self.coef), bool)
+            is_other = ~own.zeros("bool")
             is_other[known] = False
-            own = own.take(others := is_other.nonzero()[0])
+            own = own.take(others := own.places(is_other))
         self.score[others] -= values.sums(sources, change, own)
         self.error[:] += self._errors(values) * self.rows.spread(_travel(sources, change, values))
 
     def _errors(self, values: KernelOperator) -> Floats:
         """Return the error factor of each variable's row."""
         if self._known_errors.get("values") is not values:
-            self._known_errors.update(values=values, errors=values.error[self.rows.ids])
+            self._known_errors.update(values=values, errors=values.errors_of(self.rows))
         errors: Floats = self._known_errors["errors"]
         return errors
 
 
-def _travel(rows: RowLists, change: Floats, values: KernelOperator) -> Floats:
-    return rows.reduce(np.add, np.abs(change) * values.error[rows.ids], 0.0)
+def _travel(rows: Lists, change: Floats, values: KernelOperator) -> Floats:
+    return rows.reduce(np.add, abs(change) * values.errors_of(rows), 0.0)

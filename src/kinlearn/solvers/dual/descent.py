@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from kinlearn.backends.cpu import loops
 from kinlearn.backends.protocol import KernelOperator
 from kinlearn.data.arrays import Flags, Floats, Indices
 from kinlearn.solvers.dual.batch import Batch, Slopes
@@ -45,7 +44,7 @@ class Descent:
 
     def run(self, batch: Batch, goals: Floats) -> None:
         """Go on until each problem's violation is at most its goal, or it can go no further."""
-        standing = np.zeros(len(batch.coef))
+        standing = batch.sides.zeros()
         moving = np.ones(len(goals), bool)
         while True:
             slopes = batch.slopes()
@@ -76,7 +75,8 @@ class Descent:
         top = batch.sides.spread(np.where(unsolved, slopes.top, -np.inf))
         bottom = batch.sides.spread(np.where(unsolved, slopes.bottom, np.inf))
         active = (slopes.rise > bottom) | (slopes.fall < top)
-        return active.nonzero()[0] if np.count_nonzero(active) < _SHRINK_TO * len(active) else None
+        is_few = batch.sides.count(active).sum() < _SHRINK_TO * len(active)
+        return batch.sides.places(active) if is_few else None
 
     def _work(
         self, batch: Batch, slopes: Slopes, unsolved: Flags, goals: Floats, standing: Floats
@@ -87,21 +87,22 @@ class Descent:
         """
         whole = self._fits_whole(batch)
         if whole.all():
-            is_free = 2 * np.count_nonzero(batch.free()) > len(batch.coef)
+            is_free = 2 * batch.rows.count(batch.free()).sum() > len(batch.coef)
             self._update_pairs(
                 batch, unsolved, goals, eager=bool(is_free or batch.rows.sizes.max() <= _FEW)
             )
             return
-        places = self._choose(batch, slopes, unsolved, whole, standing).nonzero()[0]
+        places = batch.sides.places(self._choose(batch, slopes, unsolved, whole, standing))
         part = batch.part(places)
-        busy = bool(5 * np.count_nonzero(standing) > len(places))
+        busy = bool(5 * batch.rows.count(standing > 0).sum() > len(places))
         gain = _WORKING_GAIN if busy else _QUIET_WORKING_GAIN
         goals = np.where(whole, goals, np.maximum(goals, slopes.violation / gain))
         self._update_pairs(part, unsolved, goals, eager=busy)
         batch.absorb(part, places, self.values)
-        ranks = (2 - (standing[places] > 0)) * part.free()
+        free = places[part.sides.places(part.free())]
+        ranks = 2 - standing[free].clip(max=1)
         standing[:] = 0
-        standing[places] = ranks
+        standing[free] = ranks
 
     def _fits_whole(self, batch: Batch) -> Flags:
         """Tell which problems go to the pair loop whole."""
@@ -116,13 +117,13 @@ class Descent:
         self, batch: Batch, slopes: Slopes, unsolved: Flags, whole: Flags, standing: Floats
     ) -> Flags:
         """Keep up to half of the last working set, and add the worst violators from each side."""
-        offsets = batch.sides.offsets
+        sides = batch.sides
         quotas = batch.by_side(self._working_sizes // batch.n_sides * (unsolved & ~whole))
-        chosen = (unsolved & whole).repeat(batch.rows.sizes)
-        loops.mark_extremes(offsets, standing, 1, np.zeros(len(quotas)), quotas // 2, chosen)
+        chosen: Flags = sides.zeros("bool") | batch.rows.spread(unsolved & whole)
+        sides.mark_extremes(standing, 1, np.zeros(len(quotas)), quotas // 2, chosen)
         room = quotas - batch.sides.count(chosen)
-        loops.mark_extremes(offsets, slopes.rise, 1, slopes.bottom, room // 2, chosen)
-        loops.mark_extremes(offsets, slopes.fall, -1, slopes.top, room // 2, chosen)
+        sides.mark_extremes(slopes.rise, 1, slopes.bottom, room // 2, chosen)
+        sides.mark_extremes(slopes.fall, -1, slopes.top, room // 2, chosen)
         return chosen
 
     def _update_pairs(self, batch: Batch, unsolved: Flags, goals: Floats, eager: bool) -> None:

@@ -25,20 +25,20 @@ def refresh(batch: Batch, target: Floats, gram: Gram, negligible: float) -> None
     could_be_bottom = slopes.fall - batch.error <= rows.spread(np.maximum(top, bottom))
     # Where approximate values fill the cache, they are the ones that will be wanted again.
     exact = gram.exact if gram.approximate is None else gram.exact.uncached()
-    batch.rescore(inexact & (could_be_top | could_be_bottom), target, exact)
+    batch.rescore(inexact & (could_be_top | could_be_bottom), rows.put(target), exact)
 
 
 def solutions(
     batch: Batch,
     target: Floats,
-    slopes: Slopes,
     ledger: Ledger,
     values: KernelOperator,
     *,
     fitted: bool,
 ) -> Solutions:
     """Return the solutions in a refreshed batch, with their `fitted` values if those are wanted."""
-    support = (batch.coef != 0).nonzero()[0]
+    batch = batch.in_numpy()
+    slopes, support = batch.slopes(), (batch.coef != 0).nonzero()[0]
     used, coef = batch.rows.take(support), batch.coef[support]
     # Where rounding alone exceeds `tol`, a small gap is luck and proves nothing.
     rounding = _rounding(used, coef, values)

@@ -1,7 +1,7 @@
 """What the dual solver takes and gives. Any number of problems are stored end to end."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -117,6 +117,20 @@ class Solutions:
     def stop(self) -> Stop:
         """Why the worst of them ended."""
         return Stop(self.stops.max())
+
+    def as_starts(
+        self, problems: Iterable[DualProblems], growth: float = 1.0
+    ) -> Iterator[DualProblems]:
+        """Start the same problems from here. If their bounds have grown, so do the coefficients."""
+        first = 0
+        for some in problems:
+            own = self.between(first, first := first + len(some))
+            start = np.zeros(len(some.start))
+            start[own.support.spread(some.rows.offsets[:-1]) + own.places] = growth * own.coef
+            for bound in (some.lower, some.upper):
+                start = np.where(np.abs(start - bound) <= 1e-14 * np.abs(bound), bound, start)
+            fitted = own.fitted and Fitted(growth * own.fitted.values, growth * own.fitted.error)
+            yield replace(some, start=start, fitted=fitted)
 
     def between(self, first: int, end: int) -> "Solutions":
         (support, own), run = self.support.between(first, end), slice(first, end)

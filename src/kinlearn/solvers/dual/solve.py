@@ -87,7 +87,7 @@ def _solve_together(
         if stopping.shrinking:
             subsample_start(descent, batch, goals)
         descent.run(batch, goals)
-        require_finite(batch.score)
+        require_finite(batch.sides.reduce(np.maximum, abs(batch.score), 0.0))
         finish.refresh(batch, target, gram, negligible=1e-6 * stopping.tol)
         slopes = batch.slopes()
         unsolved = (slopes.violation > stopping.tol) & (ledger.left() > 0)
@@ -99,7 +99,7 @@ def _solve_together(
         if not 4 * stopping.tol < worst < before / 4:
             values = gram.exact
     ledger.close(slopes.violation)
-    return finish.solutions(batch, target, slopes, ledger, values, fitted=fitted)
+    return finish.solutions(batch, target, ledger, values, fitted=fitted)
 
 
 def _first_values(gram: Gram, problems: DualProblems) -> KernelOperator:

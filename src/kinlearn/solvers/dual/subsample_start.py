@@ -6,7 +6,6 @@ final one. No row can be set aside meanwhile, and every change must update the s
 
 import numpy as np
 
-from kinlearn.backends.cpu import loops
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.solvers.dual.batch import Batch
 from kinlearn.solvers.dual.descent import Descent
@@ -26,7 +25,9 @@ def subsample_start(descent: Descent, batch: Batch, goals: Floats) -> None:
     # A cached row costs the same against few rows as against all.
     if descent.values.is_cached or batch.rows.sizes.min() < _LEAST_VARIABLES or batch.coef.any():
         return
-    places = np.flatnonzero(np.random.default_rng(0).random(len(batch.coef)) < _SAMPLED)
+    places = batch.sides.put(
+        np.flatnonzero(np.random.default_rng(0).random(len(batch.coef)) < _SAMPLED)
+    )
     sample = batch.part(places)
     loose = np.maximum(goals, batch.slopes().violation / _SAMPLE_GAIN)
     subsample_start(descent, sample, loose)
@@ -42,8 +43,8 @@ def subsample_start(descent: Descent, batch: Batch, goals: Floats) -> None:
 
 def _likely_to_move(batch: Batch, intercepts: Floats) -> Indices:
     slopes, level = batch.slopes(), batch.sides.spread(intercepts)
-    urge = np.maximum(slopes.rise - level, level - slopes.fall)
+    urge = (slopes.rise - level).clip(min=level - slopes.fall)
     chosen = batch.coef != 0
     quotas = (_KEPT_PER_VIOLATOR * batch.sides.count(urge > 0)).astype(np.int64)
-    loops.mark_extremes(batch.sides.offsets, urge, 1, np.full(len(quotas), -np.inf), quotas, chosen)
-    return np.flatnonzero(chosen)
+    batch.sides.mark_extremes(urge, 1, np.full(len(quotas), -np.inf), quotas, chosen)
+    return batch.sides.places(chosen)

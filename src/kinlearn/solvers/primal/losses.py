@@ -1,8 +1,7 @@
 """What a linear model pays for its scores. Each row's loss is multiplied by its cost."""
 
-import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -157,84 +156,3 @@ class Softmax(Loss):
         logs: Floats = np.log(self.members @ self.costs)
         logs -= logs.mean()
         return logs
-
-
-@dataclass(frozen=True)
-class Hinge(Loss):
-    """max(0, 1 - sign * score), or its square, through an augmented Lagrangian.
-
-    The stand-in is the largest, over a row's dual variable a, of
-
-        a * shortfall - conjugate(a) - (a - anchor)² / (2 * stiffness).
-
-    It has a slope everywhere, and once the anchors are the optimal duals it has the same minimiser
-    as the loss, at any stiffness. The squared hinge needs it only where the margin is nearly hard.
-    `signs` may have a row for each of several independent machines.
-    """
-
-    signs: Floats
-    squared: bool
-    anchors: Floats | float = 0.0
-    stiffness: float = math.inf
-
-    def value(self, scores: Floats) -> float:
-        return float(np.sum(self.costs * self._losses(self._settled_shortfalls(scores))))
-
-    def differentiate(self, scores: Floats) -> Derivatives:
-        duals = self._duals(scores)
-        free = (duals > 0) & (duals < self._ceiling)
-        return Derivatives(-self.signs * self.costs * duals, self._gain * self.costs * free)
-
-    def best_constant(self) -> Floats:
-        lean: Floats = np.average(np.atleast_2d(self.signs), axis=1, weights=self.costs)
-        if not self.squared:
-            lean = np.sign(lean.round(9))
-        return lean
-
-    def box(self) -> Box:
-        most = np.where(self.costs > 0, self._ceiling, 0.0) * self.costs
-        lower, upper = np.where(self.signs > 0, 0.0, -most), np.where(self.signs > 0, most, 0.0)
-        return Box(self.signs, lower, upper, self.squared / (2 * self.costs + (self.costs == 0)))
-
-    def slack(self, scores: Floats) -> float:
-        if math.isinf(self.stiffness):
-            return 0.0
-        shortfalls, duals = self._settled_shortfalls(scores), self._duals(scores)
-        conjugates = duals**2 / 4 if self.squared else 0.0
-        gaps = self._losses(shortfalls) - duals * shortfalls + conjugates
-        return float(np.sum(self.costs * gaps))
-
-    def strain(self, scores: Floats) -> float:
-        moves = self._duals(scores) - self.anchors
-        return float(np.sum(self.costs * moves**2)) / (2 * self.stiffness)
-
-    def softened(self, leverage: float) -> Self:
-        # Against much stiffer rows than this, a Newton step gets past only one corner at a time.
-        bearable = 100 / max(1.0, leverage * self.costs.mean())
-        if self.squared and bearable >= 1:
-            return self
-        return replace(self, stiffness=min(0.5, bearable))
-
-    def refined(self, scores: Floats, factor: float) -> Self:
-        stiffness = min(self.stiffness * factor, 1e6)
-        return replace(self, anchors=self._duals(scores), stiffness=stiffness)
-
-    @property
-    def _gain(self) -> float:
-        return 1 / (1 / self.stiffness + self.squared / 2)
-
-    @property
-    def _ceiling(self) -> float:
-        return math.inf if self.squared else 1.0
-
-    def _duals(self, scores: Floats) -> Floats:
-        pushed = self.anchors / self.stiffness + 1 - self.signs * scores
-        return np.clip(self._gain * pushed, 0, self._ceiling)
-
-    def _settled_shortfalls(self, scores: Floats) -> Floats:
-        """A row within rounding of the margin is on it, however much a shortfall costs."""
-        shortfalls = 1 - self.signs * scores
-        return shortfalls * (np.abs(shortfalls) > 1e-12)
-
-    def _losses(self, shortfalls: Floats) -> Floats:
-        return np.maximum(shortfalls, 0) ** (2 if self.squared else 1)

@@ -32,9 +32,17 @@ class LinearFit:
 
 
 def solve_linear(
-    design: Design, losses: Iterable[Loss], count: int, stopping: PrimalStopping, workers: int = 1
+    design: Design,
+    losses: Iterable[Loss],
+    count: int,
+    stopping: PrimalStopping,
+    workers: int = 1,
+    warm: Floats | None = None,
 ) -> LinearFit:
-    """Minimise each of `count` losses, plus ½‖w‖², over the same rows, on `workers` threads."""
+    """Minimise each of `count` losses, plus ½‖w‖², over the same rows, on `workers` threads.
+
+    `warm` has weights to start from: a row for each output, with the intercept last.
+    """
     width = design.width
     design, touched = design.tidied()
     try:
@@ -42,7 +50,11 @@ def solve_linear(
             origin = design.origin()
             if origin.any():
                 design = replace(design, rows=shifted(design.rows, origin))
-            solve = partial(_solve, design, _Helpers(design), stopping, count)
+            warm = warm if warm is not None and warm.shape[1] == width else None
+            if warm is not None:
+                warm = warm[:, touched].copy()
+                warm[:, -1] = design.intercept * (warm[:, -1] + warm[:, :-1] @ origin)
+            solve = partial(_solve, design, _Helpers(design), stopping, count, warm)
             # Dense products are bound by memory, and BLAS already shares them out.
             is_shared = design.is_sparse or count >= 2 * workers
             workers = min(workers, count) if is_shared and design.rows.size > _WORTH_THREADS else 1
@@ -80,11 +92,18 @@ class _Helpers:
 
 
 def _solve(
-    design: Design, helpers: _Helpers, stopping: PrimalStopping, count: int, task: tuple[int, Loss]
+    design: Design,
+    helpers: _Helpers,
+    stopping: PrimalStopping,
+    count: int,
+    warm: Floats | None,
+    task: tuple[int, Loss],
 ) -> Iterate:
     done, loss = task
     stopping = replace(stopping, deadline=stopping.deadline.share(1 / (count - done)))
     start = first_iterate(design, loss)
+    if warm is not None and not (design.is_sparse and loss.box()):
+        return minimise(design, replace(start, weights=np.split(warm, count)[done]), stopping)
     if design.is_sparse and loss.box():
         start = helpers.coordinates.descend(start, stopping)
         if start.converged or start.steps >= stopping.max_iter:

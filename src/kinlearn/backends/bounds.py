@@ -5,25 +5,28 @@ bounds is at most that of the sum of their x, and their product is that of the p
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
-from kinlearn import _core
-from kinlearn.backends.cpu.codecs import (
+from kinlearn.backends.codecs import (
     UNDERFLOW,
     Codec,
     Coder,
     Codings,
     Distances,
+    Rows,
     rounding_of,
     then,
 )
-from kinlearn.backends.cpu.loops import Rows
 from kinlearn.data.arrays import Floats
 from kinlearn.data.rows import runs_dense, sample_of
 from kinlearn.kernels.formulas import Combined, Formula, Profiled, Vectors
+
+# The most additions that a value meets before its sum is carried on in float64.
+SUM_ROUNDINGS = 12
 
 
 @dataclass(frozen=True)
@@ -43,15 +46,15 @@ class Bounded:
     @cached_property
     def error_in_sums(self) -> Floats:
         """In a weighted sum, K(a, b) is wrong by at most the product of this for a and for b."""
-        # A sum rounds each weight, and adds up one strip in float32.
-        return np.sqrt(
-            self.error + (_core.DENSE_STRIP_ROWS + 2) * rounding_of(self.rows) * self.size
-        )
+        # A sum rounds each weight, and adds up a few values in their own precision.
+        return np.sqrt(self.error + (SUM_ROUNDINGS + 2) * rounding_of(self.rows) * self.size)
 
 
-def approximations(reference: Formula, tolerance: float, threads: int) -> Codings[Bounded]:
+def approximations(
+    reference: Formula, tolerance: float, codecs: Sequence[Codec]
+) -> Codings[Bounded]:
     """Return the formula's rows in each codec that can compute all of it."""
-    return Codings(reference, lambda codec: _coder(reference, codec, tolerance), threads)
+    return Codings(reference, lambda codec: _coder(reference, codec, tolerance), codecs)
 
 
 def _coder(formula: Formula, codec: Codec, tolerance: float) -> Coder[Bounded] | None:
@@ -61,7 +64,9 @@ def _coder(formula: Formula, codec: Codec, tolerance: float) -> Coder[Bounded] |
             return _products(formula, 1.0, codec, tolerance)
         case Profiled(Vectors(_, "dot") as inner, "power", scale) if scale > 0:
             # The rows are scaled before they are rounded, which keeps them in float32's range.
-            coder = then(_products(inner, scale, codec, tolerance), partial(_power, formula, 1.0))
+            coder = then(
+                _products(inner, scale, codec, tolerance), partial(_power, codec, formula, 1.0)
+            )
         case Profiled(Vectors() as inner, "exp"):
             coder = _exponential(inner, formula, codec, tolerance)
         case Profiled(Profiled(Vectors(_, "squared_euclidean") as inner, "root", root), "exp"):
@@ -70,10 +75,10 @@ def _coder(formula: Formula, codec: Codec, tolerance: float) -> Coder[Bounded] |
             rooted = _exponential(inner, formula, codec, tolerance, root)
             return rooted and (lambda f: rooted(f.inner.inner))
         case Profiled(inner, "power", scale) if 1e-12 < abs(scale) < 1e12:
-            coder = then(_coder(inner, codec, tolerance), partial(_power, formula, scale))
-        case Combined():
+            coder = then(_coder(inner, codec, tolerance), partial(_power, codec, formula, scale))
+        case Combined(_, _, "sum" | "product"):
             left, right = (_coder(f, codec, tolerance) for f in (formula.left, formula.right))
-            return left and right and (lambda f: _combine(f, left(f.left), right(f.right)))
+            return left and right and (lambda f: _combine(codec, f, left(f.left), right(f.right)))
         case _:
             return None
     return coder and (lambda f: coder(f.inner))
@@ -85,21 +90,21 @@ def _products(of: Vectors, scale: float, codec: Codec, tolerance: float) -> Code
     return coder and (lambda f: coder(f.values))
 
 
-def _power(f: Profiled, scale: float, inner: Bounded) -> Bounded:
+def _power(codec: Codec, f: Profiled, scale: float, inner: Bounded) -> Bounded:
     """A change in x changes x^d by at most d max(|x|)^(d - 1) times as much."""
     if (scale, f.shift, f.degree) == (1, 0, 1):
         return inner
     size = abs(scale) * inner.size + abs(f.shift)
     error = abs(scale) * inner.error + 3 * rounding_of(inner.rows) * size
-    rows = _core.profiled_rows(inner.rows, _core.Profile.power, scale, f.shift, f.degree)
+    rows = codec.profiled(inner.rows, "power", scale, f.shift, f.degree)
     slope = f.degree * (size + error) ** max(f.degree - 1, 0)
     return Bounded.rounded(rows, size**f.degree, slope * error, f.degree)
 
 
-def _combine(f: Combined, a: Bounded | None, b: Bounded | None) -> Bounded | None:
+def _combine(codec: Codec, f: Combined, a: Bounded | None, b: Bounded | None) -> Bounded | None:
     if a is None or b is None:
         return None
-    rows = _core.combined_rows(a.rows, b.rows, _core.Combination[f.combination])
+    rows = codec.combined(a.rows, b.rows, f.combination)
     if f.combination == "sum":
         return Bounded.rounded(rows, a.size + b.size, a.error + b.error, 1)
     error = a.error * (b.size + b.error) + b.error * a.size
@@ -126,8 +131,8 @@ def _exponential(
     def bounded(held: Distances) -> Bounded:
         # This restates own[a] + own[b] as a product, with no loss where both are typical.
         error, size = typical + own_error(held) ** 2 / typical, math.exp(f.shift)
-        rows = _core.profiled_rows(held.rows, _core.Profile.root, root) if root < 1 else held.rows
-        rows = _core.profiled_rows(rows, _core.Profile.exp, -1.0, f.shift)
+        rows = codec.profiled(held.rows, "root", root) if root < 1 else held.rows
+        rows = codec.profiled(rows, "exp", -1.0, f.shift)
         return Bounded(rows, np.full(len(rows), size), size * error)
 
     typical = float(own_error(sample).mean())

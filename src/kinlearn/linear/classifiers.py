@@ -1,23 +1,17 @@
-"""Logistic regression, the linear SVM and ridge regression."""
+"""Logistic regression and the linear SVM."""
 
 from abc import abstractmethod
 from typing import Literal
 
 import numpy as np
 from scipy.special import expit, log_softmax
-from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import ClassifierMixin
 
-from kinlearn.backends import backend_for
-from kinlearn.backends.protocol import Terms
-from kinlearn.data.arrays import Data, Floats, Input, Labels
+from kinlearn.data.arrays import Floats, Indices, Input, Labels
 from kinlearn.data.checks import check_choice, check_weights
-from kinlearn.data.inputs import read_rows
-from kinlearn.data.rows import as_dense
-from kinlearn.data.targets import encode_classes, numeric_target
-from kinlearn.kernels.formulas import Vectors
-from kinlearn.linear.training import HINGES, PrimalModel, fit_classes, fit_targets, row_costs
+from kinlearn.data.targets import encode_classes
+from kinlearn.linear.base import LinearModel
+from kinlearn.linear.training import HINGES, fit_classes, row_costs
 from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
 from kinlearn.tuning.held_out import decide
@@ -29,61 +23,40 @@ class DecidingClassifier(ClassifierMixin):
     def predict(self, X: Input) -> Labels:
         """Return the class of each row."""
         scores = self.decision_function(X)
-        return decide(self.classes_, scores)
+        return decide(np.asarray(self.classes_), scores)
 
 
-class _LinearModel(PrimalModel):
-    def _design(self, X: Input) -> Design:
-        check_choice("fit_intercept", self.fit_intercept, (True, False))
-        return Design(read_rows(self, X, "vectors", reset=True), bool(self.fit_intercept))
+class _LinearClassifier(DecidingClassifier, LinearModel):
+    C: float
+    _no_penalty: tuple[None, ...] = ()
 
-    def _scores(self, X: Input) -> Floats:
-        if "coef_" not in vars(self):
-            check_is_fitted(self, "coef_")
-        rows = read_rows(self, X, "vectors", reset=False, float32=True)
-        with np.errstate(over="ignore", invalid="ignore"):
-            products = self._products(rows)
-        if not np.isfinite(products).all():
-            raise ValueError("X holds values so large that the model's scores overflow float64.")
-        products += self.intercept_
-        return products
-
-    def _products(self, rows: Data) -> Floats:
-        if rows.dtype == np.float32:
-            # The back end computes in float64 without a wide copy of the rows.
-            coef = np.ascontiguousarray(np.atleast_2d(as_dense(self.coef_)))
-            held = backend_for(self.n_jobs).hold(Vectors(coef, "dot"))
-            by_output = held.sums(Terms.identity(np.zeros(len(coef)))).exact(Vectors(rows, "dot"))
-            return by_output.T if self.coef_.ndim == 2 else by_output[0]
-        return as_dense(rows @ self.coef_.T)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-
-class _LinearClassifier(DecidingClassifier, _LinearModel):
     def decision_function(self, X: Input) -> Floats:
         """Return w·x + b: a column for each class, or for two classes that of the second alone."""
         scores = self._scores(X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
+    def _price(self, design: Design) -> float:
+        return self.C
+
     @abstractmethod
     def _loss(self) -> Literal["logistic", "squared_hinge", "hinge"]: ...
 
-    def _solve(self, X: Input, y: Input, weights: Input, stopping: PrimalStopping) -> LinearFit:
+    def _solve(
+        self, X: Input, y: Input, weights: Input, stopping: PrimalStopping, warm: Floats | None
+    ) -> LinearFit:
         loss = self._loss()
-        if self.penalty != "l2" or getattr(self, "l1_ratio", 0):
+        has_l1 = bool(vars(self).get("l1_ratio"))
+        if has_l1 or self.penalty not in ("l2", "deprecated", *self._no_penalty):
             raise ValueError(
-                "The only penalty is 'l2' (l1_ratio=0). A large C, such as 1e10, all but lifts it."
+                "kinlearn's only penalty is 'l2' (l1_ratio=0). For L1 or the elastic net, use "
+                f"scikit-learn's {type(self).__name__}."
             )
         design = self._design(X)
         labels = encode_classes(y, check_weights(weights, design.rows.shape[0]), self.class_weight)
-        costs = row_costs(self.C, labels.weights)
+        costs = row_costs(self._price(design), labels.weights)
         with blas_threads_for(design.rows.size, self.n_jobs):
             fit = fit_classes(
-                design, labels.codes, len(labels.classes), costs, loss, stopping, self.n_jobs
+                design, labels.codes, len(labels.classes), costs, loss, stopping, self.n_jobs, warm
             )
         self.classes_, self.coef_, self.intercept_ = labels.classes, fit.coef, fit.intercept
         return fit
@@ -97,7 +70,8 @@ class LogisticRegression(_LinearClassifier):
     Parameters
     ----------
     C : float, default=1.0
-        The price of errors. A larger one fits the training rows more closely.
+        The price of errors. A larger one fits the training rows more closely, and `inf` has no
+        penalty.
     tol : float, default=1e-4
         The duality gap at which to stop, relative to the objective or, where that is less, to
         what the features gain over a constant.
@@ -111,9 +85,11 @@ class LogisticRegression(_LinearClassifier):
         Seconds after which to stop, with a `ConvergenceWarning`.
     n_jobs : int, optional
         Threads. By default, every core.
+    warm_start : bool, default=False
+        Whether to start from the coefficients of the last fit. It changes the time, not the model.
     penalty, l1_ratio
-        For scripts written for scikit-learn. They must ask for the L2 penalty.
-    solver, dual, random_state, verbose
+        For scripts written for scikit-learn. They must ask for the L2 penalty, or for none.
+    solver, dual, intercept_scaling, random_state, verbose
         Likewise, and they have no effect: there is one solver, which is deterministic and silent.
 
     Attributes
@@ -121,7 +97,8 @@ class LogisticRegression(_LinearClassifier):
     classes_ : ndarray
     coef_ : ndarray of shape (1, n_features), or (n_classes, n_features) for more than two
     intercept_ : ndarray of shape (1,) or (n_classes,)
-    n_iter_ : int
+    n_iter_ : ndarray of shape (1,)
+        The Newton steps taken.
 
     Examples
     --------
@@ -130,6 +107,8 @@ class LogisticRegression(_LinearClassifier):
     array([[0.5 , 0.5 ],
            [0.08, 0.92]])
     """
+
+    _no_penalty = (None,)
 
     def __init__(
         self,
@@ -141,13 +120,16 @@ class LogisticRegression(_LinearClassifier):
         max_iter: int = 1000,
         time_limit: float | None = None,
         n_jobs: int | None = None,
-        penalty: Literal["l2"] = "l2",
+        penalty: Literal["l2"] | None = "l2",
         l1_ratio: float | None = 0.0,
         solver: str | None = None,
         dual: bool = False,
         random_state: Input = None,
         verbose: int = 0,
+        intercept_scaling: float = 1,
+        warm_start: bool = False,
     ) -> None:
+        self.intercept_scaling = intercept_scaling
         self.C = C
         self.tol = tol
         self.fit_intercept = fit_intercept
@@ -161,9 +143,20 @@ class LogisticRegression(_LinearClassifier):
         self.dual = dual
         self.random_state = random_state
         self.verbose = verbose
+        self.warm_start = warm_start
 
     def _loss(self) -> Literal["logistic"]:
         return "logistic"
+
+    def _price(self, design: Design) -> float:
+        """Without a penalty, C is so large that even the smallest column feels none."""
+        if self.penalty is not None and np.inf != self.C:
+            return self.C
+        sizes = design.magnitudes[design.magnitudes > 0]
+        return 1e10 / float(sizes.min().clip(1e-30)) ** 2
+
+    def _reported(self, steps: int) -> Indices:
+        return np.array([steps])
 
     def predict_log_proba(self, X: Input) -> Floats:
         """Return the logarithm of `predict_proba`, which stays exact where that rounds to 0."""
@@ -194,8 +187,8 @@ class LinearSVC(_LinearClassifier):
         The price of errors. A larger one fits the training rows more closely.
     loss : {"squared_hinge", "hinge"}, default="squared_hinge"
         max(0, 1 - margin)², or max(0, 1 - margin), which is the model of `SVC(kernel="linear")`.
-    tol, fit_intercept, class_weight, max_iter, time_limit, n_jobs
-        As for `LogisticRegression`, whose attributes it has too.
+    tol, fit_intercept, class_weight, max_iter, time_limit, n_jobs, warm_start
+        As for `LogisticRegression`, whose attributes it has too. `n_iter_` is a number.
     penalty, multi_class
         For scripts written for scikit-learn. They must be "l2" and "ovr".
     dual, intercept_scaling, random_state, verbose
@@ -225,6 +218,7 @@ class LinearSVC(_LinearClassifier):
         intercept_scaling: float = 1,
         random_state: Input = None,
         verbose: int = 0,
+        warm_start: bool = False,
     ) -> None:
         self.C = C
         self.loss = loss
@@ -240,59 +234,9 @@ class LinearSVC(_LinearClassifier):
         self.intercept_scaling = intercept_scaling
         self.random_state = random_state
         self.verbose = verbose
+        self.warm_start = warm_start
 
     def _loss(self) -> Literal["squared_hinge", "hinge"]:
         check_choice("loss", self.loss, HINGES)
         check_choice("multi_class", self.multi_class, ("ovr",))
         return self.loss
-
-
-class RidgeRegression(RegressorMixin, _LinearModel):
-    """Minimises C Σ (w·xᵢ + b - yᵢ)² + ½‖w‖². scikit-learn's `alpha` is 1 / (2 C).
-
-    Parameters
-    ----------
-    C, tol, fit_intercept, max_iter, time_limit, n_jobs
-        As for `LogisticRegression`.
-
-    Attributes
-    ----------
-    coef_ : ndarray of shape (n_features,)
-    intercept_ : float
-    n_iter_ : int
-
-    Examples
-    --------
-    >>> RidgeRegression(C=1000).fit([[0], [1], [2]], [1, 3, 5]).predict([[3]]).round(2)
-    array([7.])
-    """
-
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        tol: float = 1e-4,
-        fit_intercept: bool = True,
-        max_iter: int = 1000,
-        time_limit: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.C = C
-        self.tol = tol
-        self.fit_intercept = fit_intercept
-        self.max_iter = max_iter
-        self.time_limit = time_limit
-        self.n_jobs = n_jobs
-
-    def _solve(self, X: Input, y: Input, weights: Input, stopping: PrimalStopping) -> LinearFit:
-        design = self._design(X)
-        n_rows = design.rows.shape[0]
-        costs = row_costs(self.C, check_weights(weights, n_rows))
-        with blas_threads_for(design.rows.size, self.n_jobs):
-            fit = fit_targets(design, numeric_target(y, n_rows), costs, stopping)
-        self.coef_, self.intercept_ = fit.coef[0], float(fit.intercept[0])
-        return fit
-
-    def predict(self, X: Input) -> Floats:
-        """Return w·x + b."""
-        return self._scores(X)

@@ -1,0 +1,98 @@
+"""Telling skl2onnx what outputs each model has, and how to compute them."""
+
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto
+from skl2onnx import update_registered_converter
+from skl2onnx.common import data_types
+from sklearn.base import is_classifier, is_outlier_detector
+from sklearn.utils.validation import check_is_fitted
+
+from kinlearn import landmarks, linear, metric, ridge, svm
+from kinlearn.onnx import models
+from kinlearn.onnx.graph import Graph, Value
+
+EXPORTED = (
+    *(svm.SVC, svm.SVCCV, svm.NuSVC, svm.SVR, svm.SVRCV, svm.NuSVR, svm.OneClassSVM),
+    *(linear.LinearSVC, linear.LinearSVR, linear.LogisticRegression, linear.RidgeRegression),
+    *(landmarks.LandmarkSVC, landmarks.LandmarkRidge, landmarks.Landmarks),
+    *(ridge.KernelRidge, metric.LearnedMetric),
+)
+_LABEL_TYPES = {
+    "i": data_types.Int64TensorType,
+    "f": data_types.DoubleTensorType,
+    "b": data_types.BooleanTensorType,
+}
+_LEAST_OPSET = 18
+
+
+def register() -> None:
+    for kind in EXPORTED:
+        update_registered_converter(kind, _alias(kind), _shapes, _convert, parser=_parse)
+
+
+def _alias(kind: type) -> str:
+    return f"Kinlearn{kind.__name__}"
+
+
+def _parse(scope: Any, model: Any, inputs: list[Any], custom_parsers: Any = None) -> Any:
+    check_is_fitted(model)
+    operator = scope.declare_local_operator(_alias(type(model)), model)
+    operator.inputs = inputs
+    is_double = isinstance(inputs[0].type, data_types.DoubleTensorType)
+    numbers = data_types.DoubleTensorType if is_double else data_types.FloatTensorType
+    outputs = {"variable": numbers}
+    if is_classifier(model) or is_outlier_detector(model):
+        label = _LABEL_TYPES.get(_labels(model).dtype.kind, data_types.StringTensorType)
+        second = "probabilities" if hasattr(model, "predict_proba") else "scores"
+        outputs = {"label": label, second: numbers}
+    for name, kind in outputs.items():
+        operator.outputs.append(scope.declare_local_variable(name, kind()))
+    return operator.outputs
+
+
+def _shapes(operator: Any) -> None:
+    model, n_rows = operator.raw_operator, operator.inputs[0].get_first_dimension()
+    model = getattr(model, "best_estimator_", model)
+    if hasattr(model, "transform"):
+        width = len(model.get_feature_names_out())
+    elif hasattr(model, "predict_proba"):
+        width = len(model.classes_)
+    else:
+        is_ranked = (
+            hasattr(model, "classes_")
+            and len(model.classes_) > 2
+            and getattr(model, "decision_function_shape", "") == "ovr"
+        )
+        width = len(model.classes_) if is_ranked else np.size(model.intercept_)
+    operator.outputs[0].type.shape = [n_rows]
+    operator.outputs[-1].type.shape = [n_rows, width]
+
+
+def _convert(scope: Any, operator: Any, container: Any) -> None:
+    if container.target_opset < _LEAST_OPSET:
+        raise ValueError(f"kinlearn's models need a target_opset of at least {_LEAST_OPSET}.")
+    model = getattr(operator.raw_operator, "best_estimator_", operator.raw_operator)
+    graph = Graph(scope, container)
+    parts = (Value(graph, each.full_name).as_double() for each in operator.inputs)
+    X = graph.node("Concat", *parts, axis=1)
+    if hasattr(model, "transform"):
+        numbers = models.features(model, X)
+    elif is_classifier(model):
+        decided = models.decision(model, X)
+        numbers, codes = decided.scores, decided.codes
+    else:
+        numbers = models.values(model, X)
+    if is_outlier_detector(model):
+        codes = numbers.columns(0).apply("GreaterOrEqual", 0.0).apply("Cast", to=TensorProto.INT64)
+    if len(operator.outputs) == 2:
+        graph.node("Gather", _labels(model), codes, name=operator.outputs[0].full_name)
+    is_double = isinstance(operator.outputs[-1].type, data_types.DoubleTensorType)
+    kind = TensorProto.DOUBLE if is_double else TensorProto.FLOAT
+    numbers.apply("Cast", to=kind, name=operator.outputs[-1].full_name)
+
+
+def _labels(model: Any) -> Any:
+    labels = np.array(np.asarray(getattr(model, "classes_", [-1, 1])).tolist())
+    return labels.astype(np.int64) if labels.dtype.kind == "u" else labels
