@@ -4,6 +4,7 @@ import copy
 import multiprocessing
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -25,12 +26,14 @@ ANSWERS = ("decision_function", "predict_proba", "predict", "transform", "kneigh
 def model(request):
     model = getattr(kinlearn, request.param)()
     settings = SETTINGS | ({"gamma": 0.1, "n_neighbors": 5} if "Auto" in request.param else {})
+    settings |= {"radius": 1e3} if "Radius" in request.param else {}
     return model.set_params(**{key: settings[key] for key in settings.keys() & model.get_params()})
 
 
 def answers(model, X):
     method = next(name for name in ANSWERS if hasattr(model, name))
-    return getattr(model, method)(X)
+    found = getattr(model, method)(X)
+    return found.toarray() if sparse.issparse(found) else found
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
@@ -64,12 +67,12 @@ def test_one_row_of_one_column_is_learnt_or_refused(model):
     if is_classifier(model) and "Neighbors" not in name:
         with pytest.raises(ValueError, match="at least two classes"):
             model.fit([[2.0]], [7])
-    elif name == "SVRCV":
+    elif name in ("SVRCV", "LocalOutlierFactor", "KNeighborsTransformer"):
         with (
-            pytest.raises(ValueError, match="n_samples=1"),
+            pytest.raises(ValueError, match=r"n_samples ?= ?1"),
             warnings.catch_warnings(action="ignore"),
         ):
-            model.fit([[2.0]], [7])
+            answers(model.fit([[2.0]], [7]), [[3.0]])
     elif name == "KernelRidge":
         assert_allclose(model.fit([[2.0]], [7]).predict([[2.0]]), 7 * 4 / (4 + 1))
     elif is_classifier(model) or is_regressor(model):
@@ -97,3 +100,11 @@ def test_a_forked_child_fits_after_its_parent(model):
     child.join(60)
     child.kill()
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("module", ["svm", "neighbors", "linear_model", "kernel_ridge"])
+def test_each_name_that_scikit_learn_has_is_where_it_keeps_it(module):
+    names = set(kinlearn.__all__) & set(import_module(f"sklearn.{module}").__dict__)
+    assert names
+    for name in names:
+        assert getattr(import_module(f"kinlearn.{module}"), name) is getattr(kinlearn, name)

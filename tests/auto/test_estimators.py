@@ -54,7 +54,8 @@ def test_a_curved_boundary_is_found_in_unscaled_columns(fitted):
 
 
 def test_each_score_is_that_of_scaling_and_fitting_inside_the_folds(fitted):
-    for standing in fitted.leaderboard_:
+    assert board(fitted)["landmarks"].note.startswith("left out: with so few rows")
+    for standing in fitted.leaderboard_[:-1]:
         scores = cross_val_score(standing.estimator, X, y, cv=fitted.cv)
         # A metric draws its batches by the order of the rows, which a search shuffles.
         slack = 0.03 if "learned_metric" in standing.params else 1e-9
@@ -141,7 +142,7 @@ def test_wide_rows_are_rotated_once_a_fold_and_score_the_same(scale, monkeypatch
     rows, targets = rows * np.arange(1, 101) + 1e6, rows[:, 0]
     model = AutoRegressor(cv=KFold(2), C=1, n_neighbors=3, scale=scale).fit(rows, targets)
     assert len(calls) == 2
-    for standing in model.leaderboard_[:-2]:
+    for standing in model.leaderboard_[:-3]:
         scores = cross_val_score(standing.estimator, rows, targets, cv=model.cv)
         assert standing.score == pytest.approx(scores.mean(), abs=2e-3)
 
@@ -159,7 +160,7 @@ def test_class_weight_moves_the_boundary_and_the_score():
     model = AutoClassifier(cv=2, class_weight="balanced", C=1, gamma=0.1).fit(rows, rare)
     assert model.predict(rows[rare]).mean() > 0.6
     assert model.best_score_ < 0.9
-    assert "weight" in board(model)["knn"].note
+    assert board(model)["knn"].estimator.fit(rows, rare).predict(rows[rare]).mean() > 0.6
 
 
 def test_a_weighted_class_may_be_missing_from_a_fold():

@@ -160,7 +160,7 @@ def test_weights_count_and_several_targets_each_get_a_model():
     model = AutoRegressor(families=["linear", "knn"])
     model.fit(rows, np.where(flipped, -1, 1) * FRAME.area, sample_weight=np.where(flipped, 1e-4, 1))
     assert model.score(rows, FRAME.area) > 0.99
-    assert "cannot weight" in model.leaderboard_[-1].note
+    assert {each.family for each in model.leaderboard_ if each.score > 0.99} == {"linear", "knn"}
     model.fit(FRAME, np.column_stack([PRICE, -PRICE]))
     assert_allclose(model.predict(NEW).sum(axis=1), 0, atol=1e-6)
     assert model.predict_interval(NEW).shape == (2000, 2, 2)

@@ -139,3 +139,10 @@ def test_hostile_draws_match_kernel_ridge(seed):
     system = np.block([[K + np.eye(n_rows) / (2 * C), ones], [ones.T, 0]])
     *duals, intercept = np.linalg.solve(system, np.append(targets, 0))
     assert_allclose(model.predict(rows), K @ duals + intercept, atol=1e-3)
+
+
+def test_a_precomputed_kernel_gives_the_features_of_the_kernel_itself():
+    rows, kernel = np.random.default_rng(0).normal(size=(60, 3)), Gaussian(0.3)
+    stored = Landmarks("precomputed", landmarks="all").fit(kernel(rows[:40]))
+    expected = Landmarks(kernel, landmarks="all").fit(rows[:40]).transform(rows[40:])
+    assert_allclose(stored.transform(kernel(rows[40:], rows[:40])), expected, atol=1e-6)

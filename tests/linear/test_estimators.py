@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
+from scipy import optimize, sparse
 from sklearn import linear_model, svm
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_wine, make_classification, make_regression
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kinlearn import LinearSVC, LogisticRegression, RidgeRegression
+from kinlearn import LinearSVC, LinearSVR, LogisticRegression, RidgeRegression
 from kinlearn.solvers.primal import design
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
@@ -27,7 +27,7 @@ def hinge_objective(model, X, y):
     return model.C * shortfalls.sum() + np.sum(model.coef_**2) / 2
 
 
-@parametrize_with_checks([*CLASSIFIERS, RidgeRegression()])
+@parametrize_with_checks([*CLASSIFIERS, RidgeRegression(), LinearSVR()])
 def test_conforms_to_scikit_learn(estimator, check):
     check(estimator)
 
@@ -153,7 +153,7 @@ def test_scikit_learn_settings_that_leave_the_model_alone_are_accepted(kind, scr
     assert_array_equal(kind(**script).fit(*problem()).coef_, kind().fit(*problem()).coef_)
 
 
-@pytest.mark.parametrize("other", [{"penalty": "l1"}, {"penalty": None}, {"l1_ratio": 0.5}])
+@pytest.mark.parametrize("other", [{"penalty": "l1"}, {"penalty": "elasticnet"}, {"l1_ratio": 0.5}])
 def test_another_penalty_is_refused(other):
     with pytest.raises(ValueError, match="only penalty is 'l2'"):
         LogisticRegression(**other).fit(*problem())
@@ -182,3 +182,45 @@ def test_overflow_is_named(model):
     X, y = problem()
     with pytest.raises(ValueError, match="overflow"):
         clone(model).fit(1e200 * X, y)
+
+
+@pytest.mark.parametrize("power", [1, 2])
+@pytest.mark.parametrize("epsilon", [0, 0.4])
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_linear_svr_minimises_its_objective(power, epsilon, form):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(80, 2)) + 5, rng.random(80)
+    y = X @ [1, -2] + rng.standard_t(2, 80)
+
+    def objective(w):
+        errors = (np.abs(X @ w[:2] + w[2] - y) - epsilon).clip(0)
+        return 3 * weights @ errors**power + w[:2] @ w[:2] / 2
+
+    loss = "squared_" * (power - 1) + "epsilon_insensitive"
+    model = LinearSVR(C=3, epsilon=epsilon, loss=loss, tol=1e-9).fit(form(X), y, weights)
+    found = np.append(model.coef_, model.intercept_)
+    starts = found, np.zeros(3)
+    best = min(optimize.minimize(objective, w, method="Nelder-Mead", tol=1e-12).fun for w in starts)
+    assert objective(found) <= best * (1 + 1e-8)
+
+
+@pytest.mark.parametrize("none", [{"C": np.inf}, {"penalty": None}])
+def test_with_no_penalty_the_likelihood_is_at_its_highest(none):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 2))
+    y, X = X[:, 0] + rng.logistic(size=300) > 0, X * [1e-4, 1e3]
+    errors = LogisticRegression(tol=1e-12, **none).fit(X, y).predict_proba(X)[:, 1] - y
+    assert_allclose(errors @ np.column_stack([X / X.std(axis=0), np.ones(300)]), 0, atol=1e-4)
+
+
+def test_coefficients_may_be_made_sparse_or_set_by_hand():
+    X, y = problem()
+    model, by_hand = LogisticRegression().fit(X, y), LogisticRegression()
+    expected = model.predict_proba(X)
+    assert model.n_iter_.shape == (1,)
+    for name in ("coef_", "intercept_", "classes_"):
+        setattr(by_hand, name, getattr(model, name))
+    assert sparse.issparse(model.sparsify().coef_)
+    for each in (model, by_hand):
+        assert_allclose(each.predict_proba(X), expected)
+    assert_array_equal(model.densify().coef_, by_hand.coef_)

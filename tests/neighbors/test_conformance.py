@@ -19,9 +19,13 @@ from kinlearn import (
     DataSplit,
     KNeighborsClassifier,
     KNeighborsRegressor,
+    KNeighborsTransformer,
+    LocalOutlierFactor,
     MutualNeighborsClassifier,
     MutualNeighborsRegressor,
     NearestNeighbors,
+    RadiusNeighborsClassifier,
+    RadiusNeighborsRegressor,
     kernels,
 )
 from kinlearn.search import index
@@ -29,15 +33,33 @@ from kinlearn.search import index
 X, y = load_iris(return_X_y=True)
 
 
+def differences(model):
+    known = {}
+    if "n_neighbors" in model.get_params():
+        for form in ("dense", "sparse"):
+            why = "a weight scales a vote, but a repeated row takes more of the k places"
+            known[f"check_sample_weight_equivalence_on_{form}_data"] = why
+    if model.metric == "precomputed":
+        known["check_estimator_sparse_tag"] = "its graph has no neighbours for some rows"
+    return known
+
+
 @parametrize_with_checks(
     [
         KNeighborsClassifier(),
         KNeighborsRegressor(),
+        KNeighborsTransformer(),
+        KNeighborsTransformer(mutual=True),
+        LocalOutlierFactor(),
+        LocalOutlierFactor(novelty=True),
         MutualNeighborsClassifier(),
         MutualNeighborsRegressor(),
         MutualNeighborsRegressor(metric="precomputed"),
         NearestNeighbors(),
-    ]
+        RadiusNeighborsClassifier(outlier_label="most_frequent"),
+        RadiusNeighborsRegressor(),
+    ],
+    expected_failed_checks=differences,
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -114,11 +136,11 @@ def test_a_failed_fit_leaves_no_model():
         ({"max_neighbors": 0}, "max_neighbors must be"),
         ({"on_empty": "zero"}, "on_empty must be one of 'knn'"),
         ({"weights": "inverse"}, "weights must be"),
-        ({"metric": "hamming"}, "metric must be"),
+        ({"metric": "humming"}, "metric must be"),
         ({"metric": kernels.Sigmoid()}, "gives no metric"),
         ({"metric": kernels.Precomputed()}, "metric='precomputed'"),
         ({"metric": "precomputed"}, "must be square"),
-        ({"metric": "minkowski", "p": 0.5}, "p must be"),
+        ({"metric": "minkowski", "p": 0}, "p must be"),
         ({"algorithm": "fast"}, "algorithm must be"),
         ({"n_jobs": 0}, "n_jobs must be"),
     ],
@@ -150,7 +172,7 @@ def test_bad_data_is_named(rows, targets, message):
     [
         ([[0, -1], [-1, 0]], "Negative values"),
         ([[0, 1], [2, 0]], "symmetric"),
-        (sparse.csr_array([[0, 1], [1, 0]]), "must be dense"),
+        (sparse.csr_array([[0, -1], [1, 0]]), "Negative values"),
     ],
 )
 def test_bad_precomputed_distances_are_named(distances, message):

@@ -87,7 +87,8 @@ def assert_fields_are_listed(path):
 
 def answers(model, X):
     methods = ["predict", "predict_proba", "decision_function", "transform", "kneighbors"]
-    return {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
+    found = {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
+    return {name: each.toarray() if sparse.issparse(each) else each for name, each in found.items()}
 
 
 def assert_survives(model, X, queries, reloaded):
@@ -107,7 +108,8 @@ def assert_survives(model, X, queries, reloaded):
 def test_every_estimator_answers_exactly_as_before(kind, form, reloaded):
     X = np.random.default_rng(0).normal(size=(45, 3)) + np.arange(45)[:, None] % 3
     X = form(X, columns=list("uvw")) if form is pd.DataFrame else form(X)
-    assert_survives(kind(), X[:30], X[30:], reloaded)
+    model = kind(radius=3) if "Radius" in kind.__name__ else kind()
+    assert_survives(model, X[:30], X[30:], reloaded)
 
 
 STRINGS = np.array([f"{'xyz'[i % 3] * 3}{i**3}\0" for i in range(30)], dtype=object)

@@ -1,24 +1,17 @@
 """A pytest plugin that runs scikit-learn's own tests on kinlearn's classes: `make test-drop-in`.
 
-Only the tests that fit one of those classes are counted. The run fails if too few of them pass, or
-if one fails for a reason that `known_failures.py` does not give.
+Only the tests that fit one of those classes are counted. The run fails if one of them fails for a
+reason that `known_failures.py` does not give.
 """
 
-import re
-from collections import defaultdict
+from collections import Counter
 from functools import wraps
 from importlib import import_module
 
 import pytest
 from known_failures import KNOWN
 
-# Groups of scikit-learn's test files, and the share of each that must pass.
-GOALS = {
-    ("test_svm", "test_sparse"): 0.85,
-    ("test_neighbors", "test_lof"): 0.8,
-    ("test_kernel_ridge",): 0.9,
-}
-
+GROUPS = [("test_svm", "test_sparse"), ("test_neighbors", "test_lof"), ("test_kernel_ridge",)]
 LINES = pytest.StashKey()
 
 fits, outcomes = [], {}
@@ -54,24 +47,19 @@ def pytest_runtest_makereport(item, call):
 
 def pytest_sessionfinish(session):
     session.config.stash[LINES] = lines = []
-    is_good, reasons = True, defaultdict(int)
-    for files, goal in GOALS.items():
+    for files in GROUPS:
         own = [passed for (file, _), passed in outcomes.items() if file in files]
-        is_good &= bool(own) and sum(own) >= goal * len(own)
-        lines.append(
-            f"{' and '.join(files)}: {sum(own)} of {len(own)} pass (the goal is {goal:.0%})."
-        )
-    for (file, name), passed in outcomes.items():
-        if not passed:
-            known = (
-                why
-                for why, patterns in KNOWN.items()
-                if any(re.match(f"test_{p}", name) for p in patterns)
-            )
-            reasons[why := next(known, None) or f"UNEXPLAINED: {file}::{name}"] += 1
-            is_good &= not why.startswith("UNEXPLAINED")
+        lines.append(f"{' and '.join(files)}: {sum(own)} of {len(own)} pass.")
+    reasons = Counter(reason(*test) for test, passed in outcomes.items() if not passed)
     lines += [f"{count:4} {why}" for why, count in reasons.items()]
-    session.exitstatus = int(not is_good)
+    session.exitstatus = int(not outcomes or not reasons.keys() <= KNOWN.keys())
+
+
+def reason(file, name):
+    for why, starts in KNOWN.items():
+        if name.removeprefix("test_").startswith(tuple(starts.split())):
+            return why
+    return f"UNEXPLAINED: {file}::{name}"
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -16,10 +16,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kinlearn
-from kinlearn import SVC, SVR, OneClassSVM
+from kinlearn import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from kinlearn.kernels import Gaussian, Spectrum, Subsequence, WeightedDegree
 
-NAMES = ["SVC", "SVR", "OneClassSVM"]
+NAMES = ["SVC", "SVR", "OneClassSVM", "NuSVC", "NuSVR"]
 
 
 def dense(values):
@@ -142,8 +142,13 @@ def test_feature_names_are_kept_and_checked():
         model.predict(frame[["b", "a"]])
 
 
+INFEASIBLE = {"check_class_weight_classifiers": "no nu is feasible with a class weight of 1e-7"}
+MACHINES = [SVC(), SVC(multi_class="ovr"), SVC(kernel="precomputed"), NuSVC(nu=0.34)]
+
+
 @parametrize_with_checks(
-    [SVC(), SVC(multi_class="ovr"), SVC(kernel="precomputed"), SVR(), OneClassSVM()]
+    [*MACHINES, SVR(), NuSVR(), OneClassSVM()],
+    expected_failed_checks=lambda model: INFEASIBLE if isinstance(model, NuSVC) else {},
 )
 def test_scikit_learn_conventions(estimator, check):
     if "sample_weight_equivalence" in repr(check):

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 
-from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.arrays import Data
 from kinlearn.data.rows import shifted
 from kinlearn.data.scaling import far_origin
 
@@ -18,11 +18,6 @@ def can_take(estimator: BaseEstimator, X: Data) -> bool:
 def dense_width(X: Data) -> int:
     """Return the number of columns of dense rows, and 0 for sparse rows or strings."""
     return int(X.shape[1]) if isinstance(X, np.ndarray) and X.ndim == 2 else 0
-
-
-def centre_of(X: Data) -> Floats:
-    """Return the mean row. Sparse rows would fill up, so they lose only means that are huge."""
-    return far_origin(X) if sparse.issparse(X) else X.mean(axis=0, dtype=np.float64)
 
 
 def read_only(values: Data) -> Data:
@@ -45,5 +40,5 @@ def combine_rows(coef: Data, rows: Data, *, balanced: bool) -> Data:
     """Return `coef @ rows`, in the form of the rows. `balanced` coefficients add up to 0."""
     # Coefficients that add up to 0 only to rounding would multiply an offset.
     if balanced and rows.shape[0]:
-        rows = shifted(as_rows(rows), centre_of(as_rows(rows)))
+        rows = shifted(as_rows(rows), far_origin(as_rows(rows)))
     return sparse.csr_matrix(coef @ rows).sorted_indices() if sparse.issparse(rows) else coef @ rows

@@ -46,15 +46,16 @@ def apply_scaling(rows: Data, centre: Floats, spread: Floats, scaling: Scaling) 
     return scaled
 
 
-def far_origin(rows: Data) -> Floats:
-    """Return the means of the columns so far from zero that sums over them would cancel, else 0.
+def far_origin(rows: Data, deviations: float = 3.0) -> Floats:
+    """Return the means of the columns that are that many standard deviations from 0, else 0.
 
-    Those columns are full, so shifting them leaves sparse rows sparse.
+    Sums over those columns would cancel. They are full, so shifting them leaves sparse rows sparse.
     """
     sample = rows[:: 1 + min(rows.shape[0] // 1000, rows.size // BLOCK)]
     even = np.full((1, sample.shape[0]), 1 / sample.shape[0])
-    means = sample.mean(axis=0)
-    return np.where(np.abs(means) > 0.95 * np.sqrt(column_squares(sample, even)[0]), means, 0.0)
+    means = sample.mean(axis=0, dtype=np.float64)
+    sizes = np.sqrt(column_squares(sample, even)[0])
+    return np.where(np.abs(means) > sizes * deviations / np.hypot(deviations, 1), means, 0.0)
 
 
 def column_medians(rows: Data) -> Floats:

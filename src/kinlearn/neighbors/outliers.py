@@ -18,15 +18,13 @@ _LEAST_REACH = 1e-10
 
 def _judges_new_rows(model: Any) -> bool:
     if not model.novelty:
-        raise AttributeError(
-            "This is not available when novelty=False. Use fit_predict, or novelty=True."
-        )
+        raise AttributeError("New rows need novelty=True. For the training rows, use fit_predict.")
     return True
 
 
 def _judges_its_own(model: Any) -> bool:
     if model.novelty:
-        raise AttributeError("fit_predict is not available when novelty=True. Use predict.")
+        raise AttributeError("With novelty=True, use fit and then predict.")
     return True
 
 
@@ -94,21 +92,15 @@ class LocalOutlierFactor(OutlierMixin, CountQueries):
         if index.n_rows < 2:
             raise ValueError("LocalOutlierFactor needs at least 2 rows, but n_samples = 1.")
         if k > index.n_rows:
-            said = (
-                f"n_neighbors ({k}) is greater than the total number of samples ({index.n_rows})."
-            )
-            warnings.warn(
-                f"{said} n_neighbors will be set to (n_samples - 1) for estimation.", stacklevel=2
-            )
+            said = f"n_neighbors is {k:,}, but a row has only {index.n_rows - 1:,} others to use."
+            warnings.warn(said, stacklevel=2)
         distances, indices = index.nearest(None, k := min(k, index.n_rows - 1))
         self._radii = distances[:, -1].copy()
         self._densities = self._densities_at(distances, indices)
         factors = self._densities[indices].mean(axis=1) / self._densities
         if factors.max() > 1e7 and not self.novelty:
-            said = "Duplicate values are leading to incorrect results."
-            warnings.warn(
-                f"{said} Increase the number of neighbors for more accurate results.", stacklevel=2
-            )
+            said = "Some row is repeated more than n_neighbors times, which makes the factors near "
+            warnings.warn(f"{said}it huge. Raise n_neighbors, or drop the repeats.", stacklevel=2)
         self.negative_outlier_factor_ = -factors
         is_auto = self.contamination == "auto"
         self.offset_ = -1.5 if is_auto else float(np.quantile(-factors, float(self.contamination)))
@@ -137,16 +129,13 @@ class LocalOutlierFactor(OutlierMixin, CountQueries):
     def score_samples(self, X: Input) -> Floats:
         """Return minus the factor of each new row."""
         distances, indices = self._nearest(X, None)
-        scores: Floats = -self._densities[indices].mean(axis=1) / self._densities_at(
-            distances, indices
-        )
+        around = self._densities[indices].mean(axis=1)
+        scores: Floats = -around / self._densities_at(distances, indices)
         return scores
 
     def _densities_at(self, distances: Floats, indices: Indices) -> Floats:
-        densities: Floats = 1 / (
-            np.maximum(distances, self._radii[indices]).mean(axis=1) + _LEAST_REACH
-        )
-        return densities
+        reaches: Floats = np.maximum(distances, self._radii[indices]).mean(axis=1)
+        return 1 / (reaches + _LEAST_REACH)
 
     @property
     def _k(self) -> int:

@@ -76,8 +76,8 @@ class RadiusNeighborsRegressor(Regressor, _WithinRadius):
     def predict(self, X: Input) -> Floats:
         """Return the mean target within the radius. Given None, of each training row's others."""
         estimates = super().predict(X)
-        if np.isnan(estimates).any():
-            said = "One or more samples have no neighbors within specified radius; predicting NaN."
+        if alone := np.isnan(estimates.reshape(len(estimates), -1)[:, 0]).sum():
+            said = f"Queries with no training row within the radius get NaN: {alone:,} here."
             warnings.warn(said, stacklevel=2)
         return estimates
 
@@ -167,14 +167,14 @@ class RadiusNeighborsClassifier(Classifier, _WithinRadius):
             label = self._outlier_label(output, alone)
             shares[alone] = is_label = self._outputs[output] == label
             if not is_label.any():
-                said = f"Outlier label {label} is not in training classes."
-                warnings.warn(f"{said} Its probabilities are all 0.", stacklevel=4)
+                said = f"outlier_label={label!r} is not a class, so such rows have no probability."
+                warnings.warn(said, stacklevel=4)
         return shares
 
     def _outlier_label(self, output: int, alone: Input) -> Any:
         if self.outlier_label_ is None:
             raise ValueError(
-                f"No neighbors found for test samples: {alone.sum():,} (first on row "
-                f"{alone.argmax()}). Widen the radius, or give an outlier_label."
+                f"{alone.sum():,} of the queries have no training row within the radius (first on "
+                f"row {alone.argmax()}). Widen the radius, or give an outlier_label."
             )
         return self.outlier_label_[output]

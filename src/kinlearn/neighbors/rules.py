@@ -55,8 +55,10 @@ def _apply(function: Callable[[Floats], Input], lists: Neighborhoods, distances:
     for size in np.unique(sizes[sizes > 0]):
         entries = lists.offsets[:-1][sizes == size, None] + np.arange(size)
         given = np.asarray(function(distances[entries]), dtype=np.float64)
-        if given.shape != entries.shape or not (np.isfinite(given) & (given >= 0)).all():
-            raise ValueError("weights must return a finite number, 0 or more, for each distance.")
+        if given.shape != entries.shape or not (given >= 0).all():
+            raise ValueError("weights must return a number, 0 or more, for each distance.")
+        # As 1 / distance does at 0, an infinite weight leaves none to the others.
+        given = np.where(np.isinf(given).any(axis=1, keepdims=True), np.isinf(given), given)
         if not given.any(axis=1).all():
             raise ValueError("weights gave 0 to every neighbour of a query.")
         weights[entries] = given / given.max(axis=1, keepdims=True)

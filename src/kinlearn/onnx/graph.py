@@ -38,9 +38,12 @@ class Graph:
 
     def constant(self, values: Any) -> "Value":
         array, name = np.asarray(values), self._name("constant")
-        is_text = array.dtype.kind in "OU"
-        tensor = numpy_helper.from_array(array.astype(object) if is_text else array, name)
-        self._container.add_initializer(name, tensor.data_type, list(array.shape), tensor)
+        if array.dtype.kind in "OU":
+            texts = [str(text).encode() for text in array.ravel()]
+            self._container.add_initializer(name, TensorProto.STRING, list(array.shape), texts)
+        else:
+            tensor = numpy_helper.from_array(array, name)
+            self._container.add_initializer(name, tensor.data_type, list(array.shape), tensor)
         return Value(self, name)
 
     def for_each_row(self, rows: "Value", function: Callable[["Value"], "Value"]) -> "Value":

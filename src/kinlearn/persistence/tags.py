@@ -54,9 +54,11 @@ CLASSES = {
     "k_neighbors_transformer": SavedClass("kinlearn:KNeighborsTransformer", f"{_INDEX} radii_"),
     "local_outlier_factor": SavedClass("kinlearn:LocalOutlierFactor", _OUTLIER_FACTOR),
     "radius_neighbors_classifier": SavedClass(
-        "kinlearn:RadiusNeighborsClassifier", f"{_NEIGHBORS} outlier_label_"
+        "kinlearn:RadiusNeighborsClassifier", f"{_NEIGHBORS} outputs_2d_ outlier_label_"
     ),
-    "radius_neighbors_regressor": SavedClass("kinlearn:RadiusNeighborsRegressor", _NEIGHBORS),
+    "radius_neighbors_regressor": SavedClass(
+        "kinlearn:RadiusNeighborsRegressor", f"{_NEIGHBORS} outputs_2d_"
+    ),
     # Kernel machines.
     "nu_svc": SavedClass("kinlearn:NuSVC", _SVC),
     "nu_svr": SavedClass("kinlearn:NuSVR", _MACHINE),

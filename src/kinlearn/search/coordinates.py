@@ -68,8 +68,7 @@ def haversine(reference: Data) -> Metric:
     """The angle between two points of a sphere, which rises with the chord between them."""
     if reference.shape[1] != 2:
         raise ValueError(
-            "Haversine distance only valid in 2 dimensions, latitude and longitude, "
-            f"not {reference.shape[1]}."
+            f"The haversine metric takes latitude and longitude, not {reference.shape[1]} columns."
         )
     metric = _after(_on_sphere, reference, 2.0)
     metric.report = lambda chords: 2 * np.arcsin(np.minimum(chords / 2, 1))

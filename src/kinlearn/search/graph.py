@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from kinlearn.backends.protocol import Found, TopK
 from kinlearn.data.arrays import Data, Floats, Indices
@@ -18,7 +19,7 @@ class GraphSearcher:
         graph = self._graph if queries is None else queries.values
 
         def run(ids: Indices, limit: int, radii: Floats) -> Found:
-            part = graph[ids]
+            part = _every_entry(graph[ids])
             lists = RowLists(part.indptr.astype(np.int64), part.indices.astype(np.int64))
             owners = lists.owners()
             order = np.lexsort((lists.ids, part.data, owners))
@@ -33,3 +34,12 @@ class GraphSearcher:
             return lists.count(kept), reaches, lists.ids[order][kept], distances[kept]
 
         return TopK(np.arange(graph.shape[0]), run)
+
+
+def _every_entry(distances: Data) -> Data:
+    """In dense rows a 0 is a distance like any other, so it must be stored."""
+    if sparse.issparse(distances):
+        return distances
+    graph = sparse.csr_array(np.ones(distances.shape))
+    graph.data = distances.ravel()
+    return graph

@@ -147,11 +147,9 @@ class KernelMachine(Interruptible, BaseEstimator):
         if isinstance(self.kernel_, Precomputed):
             self.kernel_.check_training(rows)
         groups, backend = self._groups(task, rows.shape[0]), backend_for(self.n_jobs, self.device)
-        kernel = self._working_kernel()
-        passes = repeats * self._pass_count()
-        return Training(
-            kernel, rows, groups, self.cache_size, backend, self._balanced, passes
-        ), task
+        kernel, passes = self._working_kernel(), repeats * self._pass_count()
+        training = Training(kernel, rows, groups, self.cache_size, backend, self._balanced, passes)
+        return training, task
 
     def _finish(
         self, training: Training, task: Task, solutions: Solutions, stopping: DualStopping

@@ -99,8 +99,8 @@ class NuSVC(Classifier):
         rivals = totals.max() if self.multi_class == "ovo" else totals.sum() - totals.min()
         if nu > (most := 2 * totals.min() / (totals.min() + rivals)) * (1 + 1e-12):
             raise ValueError(
-                f"The specified nu is infeasible: it is {nu:g}, but with classes of these sizes it "
-                f"can be at most {most:.4g}, twice the share of the smallest in its machine."
+                f"This nu is infeasible: it is {nu:g}, but with classes of these sizes it can be "
+                f"at most {most:.4g}, twice the share of the smallest in its machine."
             )
         return task
 
@@ -126,10 +126,11 @@ class NuSVC(Classifier):
         given, tol = list(problems), stopping.tol
         has_rows = np.concatenate([some.sides.sizes for some in given]).reshape(-1, 2) > 0
         # A class that has no weight loses outright.
-        winners, steps = 1.0 * has_rows[:, :1] - has_rows[:, 1:], np.zeros(len(has_rows), np.int64)
+        lone = 1.0 * has_rows[:, :1] - has_rows[:, 1:] + np.array([-1, 1])
+        steps = np.zeros(len(has_rows), np.int64)
         while True:
             found = training.solve(given, replace(stopping, tol=tol), fitted=True)
-            levels = np.where(has_rows.all(axis=1, keepdims=True), found.levels, winners + [-1, 1])
+            levels = np.where(has_rows.all(axis=1, keepdims=True), found.levels, lone)
             margins, steps = np.diff(levels)[:, 0] / 2, steps + found.steps
             is_precise = found.violations <= stopping.tol * margins
             is_stuck = found.stop is not Stop.CONVERGED or tol <= _LEAST_MARGIN * stopping.tol

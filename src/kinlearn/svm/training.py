@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from kinlearn.backends import Backend
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.checks import check_number
-from kinlearn.data.forms import centre_of
 from kinlearn.data.ragged import RowLists
 from kinlearn.data.rows import shifted
+from kinlearn.data.scaling import far_origin
 from kinlearn.kernels import Kernel, Linear
 from kinlearn.solvers.dual import DualProblems, DualStopping, Solutions, solve
 
@@ -46,7 +46,8 @@ def filled(lists: RowLists, room: Floats, totals: Floats) -> Floats:
     before = np.append(0, room.cumsum())
     left = lists.spread(totals + before[lists.offsets[:-1]]) - before[:-1]
     # What only rounding leaves over, or short, would be a free variable.
-    return np.where(left >= room * (1 - 1e-9), room, np.where(left > 1e-9 * room, left, 0.0))
+    slack = 1e-9 * np.minimum(room, lists.spread(totals))
+    return np.where(left >= room - slack, room, np.where(left > slack, left, 0.0))
 
 
 class Training:
@@ -66,10 +67,11 @@ class Training:
         passes: int,
     ) -> None:
         self.X, self._workers = X, 1 if kernel.calls_python else backend.workers
-        # For a balanced linear machine, centring the rows changes only the intercept, and keeps
-        # their dot products from losing digits to a large offset.
-        self._origin = centre_of(X) if balanced and isinstance(kernel, Linear) else None
-        self._moved = X if self._origin is None else shifted(X, self._origin)
+        # For a balanced linear machine, moving the origin changes only the intercept, and keeps
+        # dot products from losing digits to a large offset.
+        may_move = balanced and isinstance(kernel, Linear)
+        self._origin = far_origin(X, deviations=20) if may_move else np.zeros(0)
+        self._moved = shifted(X, self._origin)
         cache_bytes = check_number("cache_size", cache_size, above=0) * 2**20
         self._gram = backend.gram(
             kernel.encoder(self._moved)(self._moved), cache_bytes, group_of, passes
@@ -79,7 +81,7 @@ class Training:
         self, problems: Iterable[DualProblems], stopping: DualStopping, *, fitted: bool = False
     ) -> Solutions:
         found = solve(self._gram, problems, stopping, workers=self._workers, fitted=fitted)
-        if self._origin is None:
+        if not self._origin.any():
             return found
         shifts = found.coef * (self._moved @ self._origin)[found.support.ids]
         return replace(

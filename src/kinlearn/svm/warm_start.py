@@ -33,13 +33,13 @@ def _feasible(problems: DualProblems, coef: Floats) -> Floats:
     at_bound = p.rows.count(np.abs(coef) / bounds >= p.rows.spread(shares) * (1 - 1e-12))
     # Several equal coefficients are at a bound. One largest may be far below it.
     scales = np.where((shares > 1) | ((at_bound > 2) & (shares > 0)), shares, 1.0)
-    coef = np.clip(coef / p.rows.spread(scales) * (1 + 1e-15), p.lower, p.upper)
-    excess = sides.reduce(np.add, coef - p.start, 0.0)
+    start: Floats = np.clip(coef / p.rows.spread(scales) * (1 + 1e-15), p.lower, p.upper)
+    excess = sides.reduce(np.add, start - p.start, 0.0)
     signs = sides.spread(np.sign(excess))
     # Coefficients first shrink towards 0, and only then grow towards their bounds.
     for limit in (np.zeros(len(coef)), np.where(signs > 0, p.lower, p.upper)):
-        room = np.clip(signs * (coef - limit), 0, sides.spread(np.abs(excess)))
+        room = np.clip(signs * (start - limit), 0, sides.spread(np.abs(excess)))
         moves = signs * filled(sides, room, np.abs(excess))
-        coef = (coef - moves).clip(p.lower, p.upper)
+        start = np.clip(start - moves, p.lower, p.upper)
         excess -= sides.reduce(np.add, moves, 0.0)
-    return coef
+    return start

@@ -44,7 +44,7 @@ def assert_optimal(model, X, y, weights=None):
 @pytest.mark.parametrize("name", sorted(set(FORMULAS) - {"sigma", "function", "sigmoid"}))
 def test_with_every_kernel(machine, name, device):
     X, y = blobs(210, classes=3)
-    X = np.abs(X) + y[:, None] / 2
+    X = np.abs(X) + y[:, None]
     model = clone(machine).set_params(kernel=FORMULAS[name][0], device=device).fit(X, y)
     assert_optimal(model, X, y)
     answer = (

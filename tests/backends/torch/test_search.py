@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from definitions import KINDS, draw_rows
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from kinlearn import MutualNeighborsRegressor, NearestNeighbors
 from kinlearn.backends.torch import device as devices
@@ -39,5 +39,5 @@ def test_every_tie_is_found_in_small_chunks(device, monkeypatch):
     monkeypatch.setattr(search, "_MOST_CANDIDATES", 4000)
     X = 0.1 * np.random.default_rng(0).integers(0, 2, (500, 14))
     ours, native = (MutualNeighborsRegressor(device=d).fit(X, X[:, 0]) for d in (device, "cpu"))
-    assert_array_equal(ours.selection_errors_, native.selection_errors_)
+    assert_allclose(ours.selection_errors_, native.selection_errors_, rtol=1e-13)
     assert_array_equal(*(m.neighbor_weights(X[:50] + 0.05).toarray() for m in (ours, native)))

@@ -1,0 +1,86 @@
+"""ONNX Runtime gives kinlearn's labels, and its values to 1e-6."""
+
+import numpy as np
+import pytest
+from formulas import FORMULAS
+from numpy.testing import assert_allclose, assert_array_equal
+from onnxruntime import InferenceSession
+from optimality import blobs
+from scipy import sparse
+from skl2onnx import to_onnx
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import kinlearn as kl
+import kinlearn.onnx
+
+MODELS = [
+    kl.SVC(),
+    kl.SVC(kernel="linear"),
+    kl.SVC(probability=True, random_state=0),
+    kl.SVC(probability=True, multi_class="ovr", class_weight={"a": 5}, random_state=0),
+    kl.SVC(break_ties=False, decision_function_shape="ovo"),
+    kl.SVCCV(Cs=[1], gammas=[0.2], cv=2),
+    kl.NuSVC(),
+    kl.SVR(),
+    kl.SVR(epsilon=100),
+    kl.SVRCV(Cs=[1], gammas=[0.2], cv=2),
+    kl.NuSVR(),
+    kl.OneClassSVM(),
+    kl.KernelRidge(kernel="rbf"),
+    kl.KernelRidge(fit_intercept=True),
+    kl.LinearSVC(),
+    kl.LinearSVR(),
+    kl.LogisticRegression(),
+    kl.RidgeRegression(),
+    kl.LandmarkSVC(landmarks=20, random_state=0),
+    kl.LandmarkRidge(landmarks=20, random_state=0),
+    make_pipeline(kl.Landmarks(landmarks=20, random_state=0), kl.LinearSVC()),
+    make_pipeline(StandardScaler(), kl.LearnedMetric(random_state=0), kl.SVC()),
+    make_pipeline(kl.LearnedMetric(random_state=0), kl.KernelRidge(kernel="exponential")),
+]
+
+
+def assert_exports(model, queries, tolerance=1e-6):
+    session = InferenceSession(to_onnx(model, queries[:1]).SerializeToString())
+    *labels, values = session.run(None, {"X": queries})
+    method = next(m for m in ("predict_proba", "decision_function", "predict") if hasattr(model, m))
+    expected = getattr(model, method)(queries)
+    assert_allclose(values, expected.reshape(len(queries), -1), atol=tolerance, rtol=0)
+    assert bool(labels) != is_regressor(model)
+    for found in labels:
+        assert_array_equal(found, model.predict(queries))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_every_model(model, classes):
+    X, codes = blobs(500, classes=classes)
+    y = np.array(list("abcd"))[codes] if is_classifier(model) else np.sin(3 * X[:, 0]) + codes
+    assert_exports(clone(model).fit(X[:400], y[:400]), 1.5 * X[400:])
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("name", sorted(set(FORMULAS) - {"function"}))
+def test_every_kernel(name, form):
+    X, y = blobs(120, classes=3)
+    X = X.clip(0)
+    assert_exports(kl.SVC(kernel=FORMULAS[name][0]).fit(form(X[:90]), y[:90]), X[90:])
+
+
+def test_rows_far_from_the_origin_several_targets_and_float32():
+    X, y = blobs(120)
+    assert_exports(kl.SVC().fit(X[:90] + 1e7, y[:90] == 1), X[90:] + 1e7)
+    assert_exports(kl.KernelRidge(kernel="laplacian").fit(X, X[:, :2]), 2 * X)
+    assert_exports(kl.SVC().fit(X, y), X.astype(np.float32), 1e-5)
+
+
+@pytest.mark.parametrize("kernel", ["spectrum", "precomputed", FORMULAS["function"][0]])
+def test_what_is_no_formula_of_the_rows_is_refused_by_name(kernel):
+    X = ["aab", "abb", "bbb", "aaa"] if kernel == "spectrum" else np.eye(4)
+    model = kl.SVC(kernel=kernel).fit(X, [0, 1, 1, 0])
+    with pytest.raises(
+        ValueError, match=r"(Spectrum|Precomputed|Function)(.|\n)*cannot be exported"
+    ):
+        to_onnx(model, np.array(X)[:1])
