@@ -143,7 +143,7 @@ def test_feature_names_are_kept_and_checked():
 
 
 INFEASIBLE = {"check_class_weight_classifiers": "no nu is feasible with a class weight of 1e-7"}
-MACHINES = [SVC(), SVC(multi_class="ovr"), SVC(kernel="precomputed"), NuSVC(nu=0.34)]
+MACHINES = [SVC(), SVC(multi_class="ovr"), SVC(kernel="precomputed"), NuSVC()]
 
 
 @parametrize_with_checks(
@@ -153,6 +153,8 @@ MACHINES = [SVC(), SVC(multi_class="ovr"), SVC(kernel="precomputed"), NuSVC(nu=0
 def test_scikit_learn_conventions(estimator, check):
     if "sample_weight_equivalence" in repr(check):
         estimator = clone(estimator).set_params(tol=1e-12)
+        # Its classes are too unequal for the default nu.
+        estimator.set_params(**{"nu": 0.2} if isinstance(estimator, NuSVC) else {})
     check(estimator)
 
 
