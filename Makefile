@@ -14,7 +14,15 @@ NATIVE_TESTS := tests $(addprefix --ignore=tests/,auto cli persistence plot tabl
 LOOP_TESTS := $(addprefix tests/,_core backends kernels search neighbors svm landmarks) -k "not conform and not conventions"
 OTHER_SETS := from kinlearn._core import *; print(*(s for s in supported if s != instruction_set))
 
-.PHONY: demo test test-torch test-drop-in test-lowest lint sanitize sanitized-tests clean
+SYSTEMS := aarch64-macos x86_64-macos x86_64-windows-gnu
+CPU_x86_64-macos := -mcpu=haswell
+CPU_x86_64-windows-gnu := -mcpu=cascadelake
+HEADERS := import nanobind, sysconfig; print(nanobind.include_dir(), sysconfig.get_path("include"))
+CROSS_FLAGS = -std=c++20 -O0 -g0 -fno-sanitize=all -Wall -Wextra -Werror -Wno-unused-command-line-argument \
+	-Inative -include native/cross.h -DKINLEARN_MODULE=baseline \
+	$(addprefix -isystem ,$(shell $(BIN)/python -c '$(HEADERS)'))
+
+.PHONY: demo test test-torch test-drop-in test-lowest cross docs lint sanitize sanitized-tests clean
 
 demo: $(VENV)/installed
 	$(BIN)/kinlearn train examples/penguins.csv --target species --model svm -o $(VENV)/species.kin
@@ -40,6 +48,20 @@ test-lowest:
 	$(MAKE) VENV=.venv-lowest .venv-lowest/created
 	.venv-lowest/bin/python -m pip install -q $$(sed -nE 's/^    "(.+)>=([0-9.]+)",$$/\1==\2/p' pyproject.toml)
 	$(MAKE) VENV=.venv-lowest test
+
+# Compiles every native file for the other systems, with Zig's copy of Clang. Nothing is linked.
+cross: $(VENV)/installed-zig
+	$(MAKE) -s -j2 $(foreach system,$(SYSTEMS),$(patsubst %.cpp,$(VENV)/cross/$(system)/%.o,$(filter %.cpp,$(NATIVE))))
+
+define compile_for
+$$(VENV)/cross/$(1)/%.o: %.cpp $$(filter %.hpp,$$(NATIVE))
+	mkdir -p $$(@D)
+	$$(BIN)/python -m ziglang c++ -target $(1) $$(CPU_$(1)) $$(CROSS_FLAGS) -c $$< -o $$@
+endef
+$(foreach system,$(SYSTEMS),$(eval $(call compile_for,$(system))))
+
+docs: $(VENV)/installed-docs
+	$(BIN)/sphinx-build -q --fail-on-warning --fresh-env docs build/site
 
 lint: $(VENV)/installed-torch
 	$(BIN)/ruff check
@@ -77,4 +99,12 @@ $(VENV)/installed-dev: $(VENV)/created pyproject.toml CMakeLists.txt $(NATIVE)
 
 $(VENV)/installed-torch: $(VENV)/installed-dev
 	$(BIN)/python -m pip install -q torch==2.13.0
+	touch $@
+
+$(VENV)/installed-zig: $(VENV)/created
+	$(BIN)/python -m pip install -q 'ziglang~=0.17.1'
+	touch $@
+
+$(VENV)/installed-docs: $(VENV)/installed-dev
+	$(BIN)/python -m pip install -q -r docs/requirements.txt
 	touch $@

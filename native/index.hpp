@@ -2,12 +2,15 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
 namespace kinlearn {
 
-using Index = std::int64_t;
+// This is the type of `std::ssize`. On macOS, `std::int64_t` is another of the same size.
+using Index = std::ptrdiff_t;
+static_assert(sizeof(Index) == 8, "kinlearn needs a 64-bit system");
 using Indices = std::span<const Index>;
 
 constexpr Index divide_up(Index count, Index step) { return (count + step - 1) / step; }

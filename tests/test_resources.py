@@ -8,6 +8,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import psutil
 import pytest
 from numpy.testing import assert_array_equal
 from optimality import blobs
@@ -105,7 +106,7 @@ def test_a_container_without_limits_has_the_whole_machine(container):
     }
     container("4:memory:/\n2:cpu:/", unlimited)
     assert thread_count(None) == 64
-    assert machine_memory() == os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    assert machine_memory() == psutil.virtual_memory().total
 
 
 def test_workers_of_a_grid_search_share_the_cores_and_give_the_same_scores(monkeypatch):
@@ -150,7 +151,7 @@ def test_a_failed_allocation_in_the_core_is_a_memory_error_and_the_next_call_wor
 
 def resident_bytes():
     gc.collect()
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return psutil.Process().memory_info().rss
 
 
 @reads_memory

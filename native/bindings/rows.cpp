@@ -112,7 +112,8 @@ RowsPointer<T> make_quantized(const Source& rows, Centre origin, double step, Me
 }
 
 void bind_integers(nb::module_& module) {
-  module.attr("INTEGERS_PAY") = kIntegersPay;
+  module.attr("SHORTS_PAY") = kShortsPay;
+  module.attr("LEVELS_PAY") = kLevelsPay;
   module.attr("MOST_INTEGER_COLUMNS") = kMostIntegerColumns;
   module.attr("LEVELS_PER_WORD") = kLevelsPerWord;
   module.attr("INT16_LENGTH") = kInt16Length;

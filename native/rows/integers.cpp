@@ -70,6 +70,12 @@ RowsPointer<T> on_levels(const Source& source, Levels levels, double scale, std:
 
 }  // namespace
 
+#if defined(__x86_64__)
+const bool kShortsPay = true, kLevelsPay = true;
+#else
+const bool kShortsPay = false, kLevelsPay = sizeof(ByteDot::Integer) == 1;
+#endif
+
 const Index kLevelsPerWord = sizeof(Word) / sizeof(ByteDot::Integer);
 
 RowsPointer<float> int16_rows(const Source& source, std::span<const double> centre, double scale,

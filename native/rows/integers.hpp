@@ -5,12 +5,9 @@
 
 namespace kinlearn {
 
-// Whether the processor multiplies pairs of 16-bit integers in one instruction.
-#if defined(__x86_64__)
-constexpr bool kIntegersPay = true;
-#else
-constexpr bool kIntegersPay = false;
-#endif
+// Whether one instruction multiplies and adds more 16-bit integers than floats, and more of the
+// integers that hold levels. Arm has such an instruction for bytes alone.
+extern const bool kShortsPay, kLevelsPay;
 
 // With at most this many columns, every sum below fits in 32 bits.
 constexpr Index kMostIntegerColumns = 1 << 14;

@@ -29,7 +29,8 @@ struct ShortDot : measures::Summed {
   }
 };
 
-// Σ a (b - bias), for integers from 0 to 255. The instruction for bytes wants one side signed.
+// Σ a (b - bias), for integers from 0 to 255. On x86, the instruction for bytes wants one side
+// signed.
 #if defined(__AVX512VNNI__)
 struct ByteDot : measures::Summed {
   using Integer = std::uint8_t;
@@ -37,6 +38,15 @@ struct ByteDot : measures::Summed {
 
   Words add(Words total, Words a, Words b) const {
     return Words(_mm512_dpbusd_epi32(__m512i(total), __m512i(a), __m512i(b ^ Word(0x80808080))));
+  }
+};
+#elif defined(__ARM_FEATURE_DOTPROD)
+struct ByteDot : measures::Summed {
+  using Integer = std::uint8_t;
+  static constexpr Word bias = 0;
+
+  Words add(Words total, Words a, Words b) const {
+    return Words(vdotq_u32(uint32x4_t(total), uint8x16_t(a), uint8x16_t(b)));
   }
 };
 #else

@@ -8,6 +8,7 @@ from numbers import Integral
 from pathlib import Path
 
 import joblib
+import psutil
 
 # Where Linux lists a process's control groups, and where it keeps their limits.
 _MEMBERSHIPS = Path("/proc/self/cgroup")
@@ -37,7 +38,7 @@ def thread_count(n_jobs: int | None) -> int:
 def machine_memory() -> int:
     """Return the bytes of memory that this machine has, or the container's limit if less."""
     limits = [_numbers(group, "memory.max", "memory.limit_in_bytes") for group in _groups("memory")]
-    installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    installed = int(psutil.virtual_memory().total)
     return min([installed, *(limit[0] for limit in limits if limit)])
 
 

@@ -142,7 +142,8 @@ def test_sketches_never_overstate_a_distance(width):
 @pytest.mark.parametrize("width", [1, 33, 128, 4096])
 @pytest.mark.parametrize("n", [1, 13, 50])
 def test_rounded_products_keep_to_their_bound(width, n, monkeypatch):
-    monkeypatch.setattr(codecs, "_integers_pay", lambda X: True)
+    monkeypatch.setattr(codecs, "_suits_integers", lambda X: True)
+    monkeypatch.setattr(_core, "SHORTS_PAY", True)
     random = np.random.default_rng(width)
     rows = np.vstack([np.ones(width), -np.eye(1, width), random.normal(size=(n, width))])
     rows = np.vstack([rows * 10.0 ** random.integers(-12, 13, (n + 2, 1)), np.zeros(width)])
@@ -151,7 +152,7 @@ def test_rounded_products_keep_to_their_bound(width, n, monkeypatch):
     assert (errors <= np.outer(held.error, held.error) ** 0.5).all()
 
 
-@pytest.mark.parametrize(("spacing", "rounds"), [(0, _core.INTEGERS_PAY), (1000, False)])
+@pytest.mark.parametrize(("spacing", "rounds"), [(0, _core.LEVELS_PAY), (1000, False)])
 def test_sketches_are_rounded_unless_that_blurs_clusters(spacing, rounds):
     random = np.random.default_rng(0)
     rows = random.normal(size=(4200, 41))
@@ -198,7 +199,7 @@ def test_rows_on_levels_are_screened_as_bytes_and_lose_no_neighbour(stray):
     random = np.random.default_rng(0)
     rows = random.integers(0, 4, (1100, 40)) / 3
     sketch = DenseSketcher(rows[:1000], "squared_euclidean", 1).screen(None, 5)[0]
-    assert (sketch.cost < 40) == _core.INTEGERS_PAY
+    assert (sketch.cost < 40) == _core.LEVELS_PAY
     assert_nearest(rows[:1000], rows[1000:] + stray * random.normal(size=(100, 40)), 5)
 
 
@@ -210,7 +211,7 @@ def test_rounded_bytes_never_overstate_a_distance(measure, name):
     X = random.normal(size=(4200, 50)) + 100
     rows = np.vstack([X[:200], X[:200] + 1e-3, X[:20] * 1.1, X[:20] * 1e10])
     *_, sketch, offsets, scale = DenseSketcher(X, measure, 1).screen(rows, 1)
-    assert (sketch.cost < 50) == _core.INTEGERS_PAY
+    assert (sketch.cost < 50) == _core.LEVELS_PAY
     bounds = offsets[:, None].astype(float) - (loops.block(sketch, sketch, 1) - offsets)
     exact = scale * cdist(rows, rows, name)
     assert (bounds <= exact).all()

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 
 from kinlearn.data.arrays import Data, Floats, Indices
 
-INTEGERS_PAY: bool
+SHORTS_PAY: bool
+LEVELS_PAY: bool
 MOST_INTEGER_COLUMNS: int
 LEVELS_PER_WORD: int
 INT16_LENGTH: float

@@ -12,7 +12,7 @@ from kinlearn.backends import backend_for, bounds
 from kinlearn.backends.cpu import codecs, loops
 from kinlearn.kernels import Gaussian
 
-pytestmark = pytest.mark.skipif(not _core.INTEGERS_PAY, reason="levels are not used here")
+pytestmark = pytest.mark.skipif(not _core.LEVELS_PAY, reason="levels are not used here")
 
 
 def pixels(rows=401, width=67, levels=256):

@@ -108,7 +108,7 @@ class Int16(CpuCodec):
         self, reference: Data, scale: float, centre: Floats | None, tolerance: float
     ) -> Coder[Products] | None:
         relative = (1 + math.sqrt(reference.shape[1]) / 2 / _core.INT16_LENGTH) ** 2 - 1
-        if relative > tolerance or not _integers_pay(reference):
+        if relative > tolerance or not (_core.SHORTS_PAY and _suits_integers(reference)):
             return None
 
         def encode(X: Data) -> Products:
@@ -182,14 +182,14 @@ def cpu_codecs(threads: int) -> list[Codec]:
     return [codec(threads) for codec in CODECS]
 
 
-def _integers_pay(X: Data) -> bool:
-    in_range = costs.INTEGERS_FROM_WIDTH <= X.shape[1] <= _core.MOST_INTEGER_COLUMNS
-    return bool(_core.INTEGERS_PAY and in_range)
+def _suits_integers(X: Data) -> bool:
+    return bool(costs.INTEGERS_FROM_WIDTH <= X.shape[1] <= _core.MOST_INTEGER_COLUMNS)
 
 
 def _bytes_pay(X: Data, measure: Measure) -> bool:
     is_large = X.shape[0] ** 2 * X.shape[1] >= costs.APPROXIMATE_GRAM_FROM
-    return measure in ("squared_euclidean", "manhattan") and is_large and _integers_pay(X)
+    is_known = _core.LEVELS_PAY and measure in ("squared_euclidean", "manhattan")
+    return is_known and is_large and _suits_integers(X)
 
 
 def _guess_levels(X: Data) -> tuple[Floats, float] | None:

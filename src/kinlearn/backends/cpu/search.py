@@ -137,7 +137,7 @@ class CountScan:
     @staticmethod
     def pays(rows: Data) -> bool:
         in_range = costs.INTEGERS_FROM_WIDTH <= rows.shape[1] <= costs.COUNTS_UP_TO_WIDTH
-        return bool(_core.INTEGERS_PAY and in_range and np.isin(sample_of(rows), range(8)).all())
+        return bool(_core.LEVELS_PAY and in_range and np.isin(sample_of(rows), range(8)).all())
 
     def __call__(self, queries: Any, k: int) -> TopK:
         rows, terms = self._rows, self._terms
