@@ -1,12 +1,13 @@
 """What a suite is made of: cases, the contenders in each, and the stopwatch that times them."""
 
-import resource
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
+
+import psutil
 
 Result = TypeVar("Result")
 Scores = dict[str, float]
@@ -18,6 +19,10 @@ DEVICE_VARIABLE = "KINLEARN_BENCHMARK_DEVICE"
 
 def peak_memory() -> int:
     """Return the most bytes that this process has held so far."""
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 

@@ -24,7 +24,7 @@ def backend_for(n_jobs: int | None, device: str = "cpu") -> Backend:
             f"device must be 'cpu', 'cuda', 'cuda:N', 'mps' or 'torch:cpu', not {device!r}."
         )
     if not find_spec("torch"):
-        raise MissingDevice(f"device={name!r} needs PyTorch: pip install 'kinlearn[gpu]'")
+        raise MissingDevice(f"device={name!r} needs PyTorch: pip install torch")
     from kinlearn.backends.torch.backend import TorchBackend, absence
 
     if reason := absence(name):

@@ -1,4 +1,4 @@
-"""Importing this registers kinlearn's models with skl2onnx. It needs `pip install kinlearn[onnx]`.
+"""Importing this registers kinlearn's models with skl2onnx. It needs the `onnx` extra.
 
 A graph computes in float64, and gives its values in the type of its input. A classifier has two
 outputs: its labels, and its probabilities or, if it has none, its decision values.
