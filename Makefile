@@ -61,6 +61,7 @@ endef
 $(foreach system,$(SYSTEMS),$(eval $(call compile_for,$(system))))
 
 docs: $(VENV)/installed-docs
+	rm -rf docs/api
 	$(BIN)/sphinx-build -q --fail-on-warning --fresh-env docs build/site
 
 lint: $(VENV)/installed-torch
@@ -106,5 +107,5 @@ $(VENV)/installed-zig: $(VENV)/created
 	touch $@
 
 $(VENV)/installed-docs: $(VENV)/installed-dev
-	$(BIN)/python -m pip install -q -r docs/requirements.txt
+	$(INSTALL) -e '.[docs]'
 	touch $@

@@ -1,9 +1,10 @@
-"""The manual's code runs, its links lead somewhere, and so do the example scripts."""
+"""The manual's code runs and prints what it shows, its links lead somewhere, and examples run."""
 
 import re
 import runpy
 import shlex
 import shutil
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,10 @@ from kinlearn.cli.main import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-SHELL_BLOCK = re.compile(r"^```sh\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# A block of Python or of commands, and the output that is shown after it, if any.
+BLOCK = re.compile(
+    r"^```(python|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL
+)
 LOCAL_LINK = re.compile(r"\]\((?!\w+:)([^)#\s]+)")
 
 
@@ -21,10 +24,17 @@ def named(paths):
     return [pytest.param(path, id=str(path.relative_to(ROOT))) for path in paths]
 
 
-def commands(page):
-    """The arguments of each line of a shell block that starts with `kinlearn`."""
-    lines = "".join(SHELL_BLOCK.findall(page.read_text("utf8"))).splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("kinlearn ")]
+def run_commands(script):
+    for line in script.splitlines():
+        if line.startswith("kinlearn "):
+            assert main(shlex.split(line, comments=True)[1:]) == 0, line
+
+
+def assert_shows(shown, printed):
+    """Another processor may move a figure or reorder a ranking, so most of the words must match."""
+    wanted, found = (sorted(re.sub(r"\d+", "0", text).split()) for text in (shown, printed))
+    matches = SequenceMatcher(None, wanted, found, autojunk=False).get_matching_blocks()
+    assert sum(match.size for match in matches) >= 0.7 * len(wanted) > 0, printed
 
 
 @pytest.fixture
@@ -35,23 +45,21 @@ def scratch_checkout(tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("scratch_checkout")
-@pytest.mark.parametrize(
-    "page", named(p for p in PAGES if PYTHON_BLOCK.search(p.read_text("utf8")))
-)
-def test_code_runs(page):
+@pytest.mark.parametrize("page", named([*PAGES, ROOT / "examples/README.md"]))
+def test_code_runs_and_prints_what_is_shown(page, capsys):
     text, namespace = page.read_text("utf8"), {"__name__": "__main__"}
-    for block in PYTHON_BLOCK.finditer(text):
-        # Blank lines in front make a traceback give the line of the page.
-        source = "\n" * text.count("\n", 0, block.start(1)) + block[1]
-        exec(compile(source, page, "exec"), namespace)
-
-
-@pytest.mark.usefixtures("scratch_checkout")
-@pytest.mark.parametrize("page", named(filter(commands, [*PAGES, ROOT / "examples/README.md"])))
-def test_commands_run(page):
-    for arguments in commands(page):
-        hurry = ["--time-limit=1"] if arguments[0] in ("train", "compare") else []
-        assert main([*arguments, *hurry]) == 0, arguments
+    for block in BLOCK.finditer(text):
+        language, code, shown = block.groups()
+        if language == "sh":
+            run_commands(code)
+        else:
+            # Blank lines in front make a traceback give the line of the page.
+            exec(
+                compile("\n" * text.count("\n", 0, block.start(2)) + code, page, "exec"), namespace
+            )
+        printed = capsys.readouterr().out
+        if shown is not None:
+            assert_shows(shown, printed)
 
 
 @pytest.mark.parametrize("page", named(PAGES))

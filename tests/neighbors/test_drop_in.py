@@ -73,7 +73,7 @@ def test_a_function_weighs_lists_of_any_length():
         ({"weights": np.sum}, "for each distance"),
         ({"weights": np.zeros_like}, "every neighbour"),
         ({"weights": np.exp, "n_neighbors": "auto"}, "must be a number"),
-        ({"metric_params": {"V": np.ones(3)}}, "takes no 'V'"),
+        ({"metric_params": {"V": np.ones(3)}}, "cannot take .*'V'"),
     ],
 )
 def test_what_cannot_be_honoured_is_named(options, message):

@@ -16,6 +16,7 @@ REAL = RNG.normal(size=(150, 6)) * np.arange(1, 7)
 FLAGS = 1.0 * (RNG.random((150, 12)) < 0.3)
 GAPS = np.where(RNG.random(REAL.shape) < [0, 0.2, 0.2, 0.2, 0.2, 0.2], np.nan, REAL)
 PLACES = RNG.uniform(-1, 1, (150, 2)) * [np.pi / 2, np.pi]
+CONSTANT = np.column_stack([REAL, np.full(150, 0.1)])
 W, VI = np.arange(6.0), np.linalg.inv(np.cov(REAL.T))
 
 
@@ -30,6 +31,7 @@ CASES = [
     ("dice", {}, FLAGS),
     ("correlation", {}, REAL),
     ("sqeuclidean", {}, REAL),
+    ("correlation", {"w": W}, REAL),
     ("seuclidean", {"V": W + 1}, REAL),
     ("mahalanobis", {"VI": VI}, REAL),
     ("minkowski", {"p": 3, "w": W}, REAL),
@@ -91,6 +93,8 @@ def test_a_sparse_graph_stands_for_the_distances_that_it_stores():
         ("haversine", {}, np.degrees(PLACES), "latitude on row 0.*radians"),
         ("haversine", {}, REAL, "not 6 columns"),
         ("mahalanobis", {}, REAL[:, [0, 1, 1]], "covariance is singular"),
+        ("mahalanobis", {}, CONSTANT, "covariance is singular"),
+        ("mahalanobis", {"V": np.cov(CONSTANT.T)}, CONSTANT, "covariance is singular"),
         ("mahalanobis", {"VI": -VI}, REAL, "not positive definite"),
         ("seuclidean", {"V": W}, REAL, "positive variance"),
         ("minkowski", {"w": -W}, REAL, "negative weights"),
@@ -101,3 +105,15 @@ def test_a_sparse_graph_stands_for_the_distances_that_it_stores():
 def test_what_gives_no_distance_is_named(metric, parameters, rows, message):
     with pytest.raises(ValueError, match=message):
         NearestNeighbors(metric=metric, metric_params=parameters).fit(rows)
+
+
+def test_a_constant_column_keeps_its_unit():
+    search = NearestNeighbors(1, metric="seuclidean").fit(CONSTANT)
+    assert_allclose(np.ravel(search.kneighbors([[*REAL[77], 0.3]])), [0.2, 77])
+
+
+def test_a_row_of_gaps_is_named():
+    rows = np.where(np.arange(150)[:, None] == 5, np.nan, REAL)
+    for queries in (None, rows):
+        with pytest.raises(ValueError, match=r"gaps.*row 5"):
+            NearestNeighbors(metric="nan_euclidean").fit(rows).kneighbors(queries)

@@ -54,6 +54,13 @@ def test_the_mutual_graph_follows_the_rule():
     assert found.any()
 
 
+@pytest.mark.parametrize("kind", ["whole", "tenths"])
+def test_the_mutual_graph_is_symmetric_on_tied_rows(kind):
+    rows = draw_rows(kind, np.random.default_rng(0), 60)
+    graph = kl.KNeighborsTransformer(mode="connectivity", mutual=True).fit_transform(rows)
+    assert_array_equal(graph.toarray() - np.eye(60), kl.mutual_neighbors_graph(rows, 4).toarray())
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "last",

@@ -94,3 +94,15 @@ def test_a_fitted_search_stands_for_its_rows():
     X, queries, _ = problem("continuous")
     model = kl.KNeighborsRegressor().fit(kl.NearestNeighbors().fit(X), X[:, 0])
     assert_array_equal(model.predict(queries), model.fit(X, X[:, 0]).predict(queries))
+
+
+def test_a_model_that_left_rows_out_does_not_stand_for_them():
+    X, _, _ = problem("continuous")
+    model = kl.KNeighborsRegressor().fit(X, X[:, 0], np.arange(70) >= 30)
+    for ask in (
+        model.kneighbors_graph,
+        lambda: model.predict(None),
+        lambda: kl.NearestNeighbors().fit(model),
+    ):
+        with pytest.raises(ValueError, match="left some out"):
+            ask()

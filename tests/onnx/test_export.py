@@ -84,3 +84,12 @@ def test_what_is_no_formula_of_the_rows_is_refused_by_name(kernel):
         ValueError, match=r"(Spectrum|Precomputed|Function)(.|\n)*cannot be exported"
     ):
         to_onnx(model, np.array(X)[:1])
+
+
+def test_the_option_that_scripts_pass_and_coefficients_set_by_hand():
+    X, y = blobs(60)
+    model = make_pipeline(StandardScaler(), kl.LogisticRegression()).fit(X, y)
+    model[-1].coef_ = model[-1].coef_.astype(np.float32)
+    for each in (model, model[-1]):
+        graph = to_onnx(each, X[:1], options={"zipmap": False}).SerializeToString()
+        assert_allclose(InferenceSession(graph).run(None, {"X": X})[1], each.predict_proba(X))

@@ -27,7 +27,9 @@ def test_a_coarse_start_ends_at_the_optimum_on_any_threads(model, classes, monke
     monkeypatch.setattr(solver, "coarse_start", lambda *a: started.append(start(*a)) or started[-1])
     X, y = blobs(1500, 130, classes)
     first = model.set_params(n_jobs=1).fit(X.astype("f4"), y).dual_coef_
-    assert (started[0] is not None) == _core.LEVELS_PAY
+    # Bytes hold distances alone, and a sum with a linear kernel needs products too.
+    has_codec = _core.LEVELS_PAY if isinstance(model.kernel, str) else _core.SHORTS_PAY
+    assert (started[0] is not None) == has_codec
     assert violation(model, model.kernel_(X.astype("f4")), y) <= model.kkt_violation_ + 1e-9 <= 1e-3
     assert_array_equal(model.set_params(n_jobs=2).fit(X.astype("f4"), y).dual_coef_, first)
 

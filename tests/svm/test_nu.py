@@ -80,3 +80,11 @@ def test_a_nu_that_cannot_be_met_is_named():
         NuSVC(nu=0.3).fit(X, np.arange(100) < 10)
     with pytest.raises(ValueError, match="no margin is left"):
         NuSVC(nu=0.05, kernel="linear").fit(X[:, :1], y)
+
+
+def test_a_calibration_fold_with_no_margin_does_not_stop_the_fit():
+    random = np.random.default_rng(9)
+    X = random.normal(size=(80, 2))
+    y = X[:, 0] + 0.7 * random.normal(size=80) > 0
+    model = NuSVC(kernel="linear", probability=True, random_state=0).fit(X, y)
+    assert np.mean((model.predict_proba(X)[:, 1] - y) ** 2) < 0.16

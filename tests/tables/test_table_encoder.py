@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kinlearn
-from kinlearn import TableEncoder
+from kinlearn import DataWarning, TableEncoder
 
 FRAME = pd.DataFrame(
     {
@@ -47,3 +47,10 @@ def test_it_leads_a_pipeline():
 def test_a_mistaken_parameter_is_named(settings, message):
     with pytest.raises(ValueError, match=message):
         TableEncoder(**settings).fit(FRAME)
+
+
+def test_a_warning_points_at_the_users_own_line():
+    encoder = TableEncoder().fit(pd.DataFrame({"roof": list("aabb")}))
+    with pytest.warns(DataWarning) as caught:
+        encoder.transform(pd.DataFrame({"roof": ["c"]}))
+    assert caught[0].filename == __file__

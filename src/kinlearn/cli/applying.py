@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kinlearn.auto.table_model import TableModel
+from kinlearn.backends import backend_for
 from kinlearn.cli.files import readable
 from kinlearn.persistence.archive import load
 from kinlearn.tables.notes import Notes
@@ -13,16 +14,20 @@ from kinlearn.tables.readers.reading import read_chunks, read_table
 from kinlearn.tables.table import Table
 
 
-def load_model(path: Path) -> TableModel:
+def load_model(path: Path, device: str | None = None) -> TableModel:
     """Return a model that `kinlearn train` saved, or one that `Auto*` fitted to a table."""
     model = load(path)
     if getattr(getattr(model, "best_estimator_", None), "schema_", None):
-        return TableModel.around(model.best_estimator_)
+        model = TableModel.around(model.best_estimator_)
     if not isinstance(model, TableModel):
         raise ValueError(
             f"{path} holds a plain {type(model).__name__}, which knows no columns. "
             "Use it from Python, or make a model with `kinlearn train`."
         )
+    if device:
+        backend_for(None, device)
+        if hasattr(inner := model.estimator.estimator_, "device"):
+            inner.device = device
     return model
 
 

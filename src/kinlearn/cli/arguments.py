@@ -75,6 +75,8 @@ def _number(*names: str, help: str, metavar: str = "NUMBER") -> Callable[[Comman
     return click.option(*names, type=_positive, metavar=metavar, help=help)
 
 
+device_option = click.option("--device", metavar="NAME", help="cpu, or a GPU: cuda, cuda:1, mps.")
+
 training_options = _gathered(
     "choices",
     Choices,
@@ -113,7 +115,7 @@ training_options = _gathered(
     ),
     _number("--time-limit", metavar="SECONDS", help="Cut tuning short, to end in about this time."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="[default: 0]"),
-    click.option("--device", metavar="NAME", help="cuda, cuda:1 or mps, for a GPU. [default: cpu]"),
+    device_option,
 )
 
 reading_options = _gathered(

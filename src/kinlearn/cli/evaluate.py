@@ -30,10 +30,11 @@ def run(
     scoring: Sequence[str],
     same_label: Sequence[tuple[str, str]],
     reading: ReadingOptions,
+    device: str | None,
 ) -> None:
     """Print the scores over the rows that have a target."""
     remarks: list[str] = []  # Held back, so that a failure is one line.
-    model, notes = load_model(model_path), Notes(remarks.append)
+    model, notes = load_model(model_path, device), Notes(remarks.append)
     table, target = aligned_table(model, data, reading, notes), model.target
     if same_label:
         table = table.with_columns(

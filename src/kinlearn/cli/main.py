@@ -11,7 +11,7 @@ import click
 
 from kinlearn import __version__
 from kinlearn.cli import terminal
-from kinlearn.cli.arguments import FILE, MODELS, reading_options, training_options
+from kinlearn.cli.arguments import FILE, MODELS, device_option, reading_options, training_options
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -56,12 +56,15 @@ def train(data: Path, output: Path | None, **options: Any) -> None:
 @click.option(
     "--explain", is_flag=True, help="Add the similar training lines, or the largest terms."
 )
+@device_option
 @reading_options
-def predict(model: Path, data: Path, output: Path | None, reading: Any, **options: Any) -> None:
+def predict(
+    model: Path, data: Path, output: Path | None, reading: Any, device: str | None, **options: Any
+) -> None:
     """Write a prediction for each row, in order."""
     from kinlearn.cli import predict
 
-    predict.run(model, data, output, predict.Wanted(**options), reading)
+    predict.run(model, data, output, predict.Wanted(**options), reading, device)
 
 
 @kinlearn.command()
@@ -76,6 +79,7 @@ def predict(model: Path, data: Path, output: Path | None, reading: Any, **option
     metavar="HERE TRAINED",
     help="A label in DATA, and the model's spelling of it. Can be repeated.",
 )
+@device_option
 @reading_options
 def evaluate(model: Path, data: Path, **options: Any) -> None:
     """Score a model on rows whose answers are known."""

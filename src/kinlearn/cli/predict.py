@@ -37,14 +37,19 @@ class Wanted:
 
 
 def run(
-    model_path: Path, data: Path, output: Path | None, wanted: Wanted, reading: ReadingOptions
+    model_path: Path,
+    data: Path,
+    output: Path | None,
+    wanted: Wanted,
+    reading: ReadingOptions,
+    device: str | None,
 ) -> None:
     """Write predictions chunk by chunk, so that memory does not grow with the file."""
     output = None if output == files.DASH else output
     if output:
         files.check_predictions_output(output, model_path, data)
     remarks: list[str] = []  # Held back, so that a failure is one line.
-    model, notes, n_rows = load_model(model_path), Notes(remarks.append), 0
+    model, notes, n_rows = load_model(model_path, device), Notes(remarks.append), 0
     _check(model, wanted)
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         for chunk in aligned_chunks(model, data, reading, notes):

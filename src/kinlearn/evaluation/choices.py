@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from kinlearn.backends import backend_for
+
 # These repeat the estimators' own lists, because importing those would slow down `--help`.
 FAMILIES = ("ridge", "svm", "linear", "logistic", "landmarks", "mutual", "knn")
 STRING_KERNELS = ("spectrum", "subsequence", "weighted_degree")
@@ -56,6 +58,7 @@ class Choices:
     device: str = "cpu"
 
     def __post_init__(self) -> None:
+        backend_for(None, self.device)
         if self.time and self.split == "random":
             raise ValueError("Give --time or --split random, not both.")
         if self.sigma and self.gamma:

@@ -97,7 +97,7 @@ class Exponential(Kernel):
 
 
 class Laplacian(Decaying):
-    """K(a, b) = exp(-gamma Σ |aᵢ - bᵢ|).
+    """K(a, b) = exp(-gamma Σ abs(aᵢ - bᵢ)).
 
     Parameters
     ----------

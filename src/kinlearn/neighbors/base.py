@@ -73,9 +73,19 @@ class NeighborsBase(BaseEstimator):
 
     def _queries_or_own(self, X: Input) -> tuple[Data | None, int]:
         """Return the queries, or None for the training rows themselves, and their number."""
+        if X is None:
+            return None, self._all_rows().shape[0]
+        queries = self._read_queries(X)
+        return queries, queries.shape[0]
+
+    def _all_rows(self) -> Data:
         self._require_fitted()
-        queries = None if X is None else self._read_queries(X)
-        return queries, (self._rows if queries is None else queries).shape[0]
+        if self._kept is not None:
+            raise ValueError(
+                "This needs every training row, but the model left some out, for their weight of 0 "
+                "or by DataSplit(refit=False). Pass the rows themselves."
+            )
+        return self._rows
 
     def _read(self, X: Input, *, reset: bool) -> Data:
         if X is None:
@@ -134,8 +144,7 @@ def require_symmetric(distances: Data) -> None:
 def _rows_of(X: Input) -> Input:
     """Return the rows that a fitted search holds, or else `X` itself."""
     if isinstance(X, NeighborsBase):
-        X._require_fitted()
-        return X._rows
+        return X._all_rows()
     return np.asarray(X.data) if isinstance(X, BallTree | KDTree) else getattr(X, "_fit_X", X)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.ragged import offsets_of
 from kinlearn.resources import require_memory
 from kinlearn.search.groups import Groups
 from kinlearn.search.neighborhoods import Neighborhoods
@@ -18,6 +19,14 @@ def check_room(n_queries: int, per_query: float) -> None:
     """Refuse a graph that cannot fit in memory."""
     links = n_queries * per_query
     require_memory(_BYTES_PER_LINK * links, f"A graph of {links:,.0f} links")
+
+
+def graph_of(batches: Iterable[Neighborhoods], mode: str, n_rows: int) -> Data:
+    """Return lists of rows as a CSR matrix of their distances, or of ones, keeping their order."""
+    parts = [(lists.queries, lists.sizes, lists.groups, lists.distances) for lists in batches]
+    queries, sizes, rows, distances = map(np.concatenate, zip(*parts, strict=True))
+    entries = distances if mode == "distance" else np.ones(len(rows)), rows, offsets_of(sizes)
+    return sparse.csr_matrix(entries, (len(queries), n_rows))[queries.argsort()]
 
 
 def link_rows(

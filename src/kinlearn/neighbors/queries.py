@@ -11,9 +11,8 @@ from scipy import sparse
 
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_integer, check_number
-from kinlearn.data.ragged import offsets_of
 from kinlearn.neighbors.base import NeighborsBase
-from kinlearn.neighbors.links import check_room
+from kinlearn.neighbors.links import check_room, graph_of
 from kinlearn.search.neighborhoods import Neighborhoods
 
 Ragged: TypeAlias = NDArray[np.object_]
@@ -106,11 +105,7 @@ class RadiusQueries(NeighborsBase):
     ) -> Data:
         """Return `radius_neighbors` as a CSR matrix, in the manner of `kneighbors_graph`."""
         check_choice("mode", mode, ("connectivity", "distance"))
-        parts = [(b.queries, b.sizes, b.groups, b.distances) for b in self._lists_within(X, radius)]
-        queries, sizes, rows, distances = map(np.concatenate, zip(*parts, strict=True))
-        values = distances if mode == "distance" else np.ones(len(rows))
-        shape = len(queries), self.n_samples_fit_
-        return sparse.csr_matrix((values, rows, offsets_of(sizes)), shape)[queries.argsort()]
+        return graph_of(self._lists_within(X, radius), mode, self.n_samples_fit_)
 
     def _lists_within(self, X: Input, radius: Input) -> Iterator[Neighborhoods]:
         """Yield lists of rows, with the distances that are reported."""

@@ -142,7 +142,7 @@ class RadiusNeighborsClassifier(Classifier, _WithinRadius):
                 own[n.argmax()] for own, n in zip(self._outputs, counts, strict=True)
             ]
         elif given is not None:
-            labels = list(given) if np.ndim(given) and len(columns) > 1 else [given] * len(columns)
+            labels = list(given) if np.ndim(given) else [given] * len(columns)
             if len(labels) != len(columns):
                 raise ValueError(
                     f"outlier_label has {len(labels)} labels, but y has {len(columns)} outputs."

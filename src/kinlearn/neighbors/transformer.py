@@ -1,17 +1,18 @@
 """The graph of the nearest neighbours, as a step of a pipeline."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
-from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from kinlearn.data.arrays import Data, Input
 from kinlearn.data.checks import check_choice, check_integer
-from kinlearn.data.ragged import offsets_of
-from kinlearn.neighbors.queries import CountQueries
+from kinlearn.neighbors.links import check_room, graph_of
+from kinlearn.neighbors.queries import CountQueries, check_neighbor_count
+from kinlearn.neighbors.rules import are_mutual
 from kinlearn.search.names import MetricLike
-from kinlearn.search.neighborhoods import strictly_closer
+from kinlearn.search.neighborhoods import Neighborhoods
 
 
 class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountQueries):
@@ -79,13 +80,21 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
     def transform(self, X: Input) -> Data:
         """Return a CSR matrix of queries by training rows."""
         self._require_fitted()
-        distances, indices = self._nearest(X, self._k + (self.mode == "distance"))
-        kept = np.ones(indices.shape, bool)
-        if hasattr(self, "radii_"):
-            kept = ~strictly_closer(self.radii_[indices], distances)
-        values = distances[kept] if self.mode == "distance" else np.ones(kept.sum())
-        entries = values, indices[kept], offsets_of(kept.sum(axis=1))
-        return sparse.csr_matrix(entries, (len(indices), self.n_samples_fit_))
+        k = self._k + (self.mode == "distance")
+        if not hasattr(self, "radii_"):
+            return self.kneighbors_graph(X, k, self.mode)
+        return graph_of(
+            self._mutual_lists(self._read_queries(X), k), self.mode, self.n_samples_fit_
+        )
+
+    def _mutual_lists(self, queries: Data, k: int) -> Iterator[Neighborhoods]:
+        """Ties count in both directions, so the graph of the training rows is symmetric."""
+        index, links, seen = self._index.unmerged, 0, 0
+        for lists in index.neighborhoods(queries, check_neighbor_count(k, index.n_rows)):
+            links, seen = links + len(lists.groups), seen + len(lists.queries)
+            check_room(queries.shape[0], links / seen)
+            reported = replace(lists, distances=index.metric.report(lists.distances))
+            yield reported.keep_entries(are_mutual(reported, self.radii_))
 
     @property
     def _n_features_out(self) -> int:

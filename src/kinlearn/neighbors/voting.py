@@ -113,10 +113,6 @@ class Voting(NeighborsBase):
         queries, count = self._queries_or_own(X)
         if queries is not None:
             return count, self._tallies, self._ballots(queries, self._index)
-        if self._kept is not None:
-            raise ValueError(
-                "predict(None) needs every training row, but this model left some out."
-            )
         index = self._index.unmerged
         return count, self._tallied(index.groups), self._ballots(None, index)
 

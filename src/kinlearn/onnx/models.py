@@ -42,7 +42,7 @@ def values(model: Any, X: Value) -> Value:
         X, coef = kernel_values(model.kernel_, model.X_fit_, X), model.dual_coef_.T
     else:
         coef = as_dense(model.coef_)
-    return X.apply("MatMul", np.atleast_2d(coef).T).apply("Add", intercepts)
+    return X.apply("MatMul", np.atleast_2d(coef).T.astype(np.float64)).apply("Add", intercepts)
 
 
 def features(model: LearnedMetric | Landmarks, X: Value) -> Value:

@@ -29,7 +29,9 @@ _LEAST_OPSET = 18
 
 def register() -> None:
     for kind in EXPORTED:
-        update_registered_converter(kind, _alias(kind), _shapes, _convert, parser=_parse)
+        # Scripts often turn off the dictionary of probabilities, which these graphs never have.
+        options = {"zipmap": [False]}
+        update_registered_converter(kind, _alias(kind), _shapes, _convert, True, _parse, options)
 
 
 def _alias(kind: type) -> str:

@@ -30,6 +30,8 @@ _SYNONYMS = {"polynomial": "poly", "chi2": "exp_chi_square"}
 class RidgeMachine(Interruptible, BaseEstimator):
     """A subclass's `fit_by` calls `_read` and then `_solve`."""
 
+    _easier = "a larger alpha"
+
     kernel: KernelLike
     alpha: Input
 

@@ -28,7 +28,8 @@ def standardised(reference: Data, V: Any = None) -> Metric:
     """The Euclidean distance in standard deviations, by default those of the training rows."""
     if V is None:
         # A constant column keeps its own unit.
-        V = np.var(as_contiguous(reference), axis=0, ddof=int(reference.shape[0] > 1))
+        rows = as_contiguous(reference)
+        V = np.var(rows - rows[0], axis=0, ddof=int(len(rows) > 1))
         V[V == 0] = 1
     if ((variances := _by_column("V", V, reference)) <= 0).any():
         raise ValueError("The metric's V must hold a positive variance for each column.")
@@ -46,11 +47,13 @@ def mahalanobis(reference: Data, V: Any = None, VI: Any = None) -> Metric:
             f"The metric's {name} must be a finite {rows.shape[1]} x {rows.shape[1]} matrix."
         )
     units = np.sqrt(np.abs(matrix.diagonal()))
+    # The variance of a constant column is 0 only to rounding.
+    has_constant = (units <= 1e-14 * np.abs(rows[0])).any()
     units[units == 0] = 1
     values, axes = np.linalg.eigh((matrix + matrix.T) / 2 / np.outer(units, units))
     if values[0] < -1e-8:
         raise ValueError(f"The metric's {name} is not positive definite, so it gives no distance.")
-    if VI is None and values[0] < _SINGULAR:
+    if VI is None and (has_constant or values[0] < _SINGULAR):
         raise ValueError(
             "The covariance is singular: a column is constant or follows from others, or there are "
             "too few rows. Drop such columns, or give its pseudo-inverse as VI."

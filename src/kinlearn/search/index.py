@@ -79,7 +79,11 @@ class NeighborIndex:
             step = max(1, BATCH_ENTRIES // max(limit, 4 * k))
             unfinished = [waiting[:0]]
             for first in range(0, len(waiting), step):
-                lists = self._run(search, waiting[first : first + step], k, limit)
+                lists = _run(search, waiting[first : first + step], limit, NO_RADII)
+                if k <= self.n_rows and not np.isfinite(lists.reaches).all():
+                    short = lists.queries[~np.isfinite(lists.reaches)].min()
+                    row = np.argmax(self.groups.of_row == short) if queries is None else short
+                    raise ValueError(f"{self.metric.shortage} See row {row:,}.")
                 self.metric.check_found(lists, rows, self._rows)
                 if ties and limit < len(self.groups) and (full := lists.sizes == limit).any():
                     unfinished.append(lists.queries[full])
@@ -118,12 +122,11 @@ class NeighborIndex:
         probes = np.s_[:: 1 + len(radii) // _PROBES]
         batch, waiting = search.order[probes], np.delete(search.order, probes)
         while len(batch):
-            sizes, reaches, groups, distances = search.run(batch, k, radii)
-            lists = Neighborhoods(batch, reaches, offsets_of(sizes), groups, distances)
+            lists = _run(search, batch, k, radii)
             self.metric.check_found(lists, rows, self._rows)
             yield lists
             # A run of empty lists says little of the next, so batches grow by steps.
-            step = min(16 * len(batch), max(_PROBES, int(BATCH_ENTRIES / (1 + sizes.mean()))))
+            step = min(16 * len(batch), max(_PROBES, int(BATCH_ENTRIES / (1 + lists.sizes.mean()))))
             batch, waiting = waiting[:step], waiting[step:]
 
     def radii(self, k: int) -> Floats:
@@ -142,12 +145,6 @@ class NeighborIndex:
         ahead = offsets_of(counts)
         room = k - (ahead[:-1] - lists.spread(ahead[lists.offsets[:-1]]))
         return np.repeat(lists.distances, np.clip(room, 0, counts)).reshape(-1, k)
-
-    def _run(self, search: TopK, ids: Indices, k: int, limit: int) -> Neighborhoods:
-        sizes, reaches, groups, distances = search.run(ids, limit, NO_RADII)
-        if k <= self.n_rows and not np.isfinite(reaches).all():
-            raise ValueError(self.metric.shortage)
-        return Neighborhoods(ids, reaches, offsets_of(sizes), groups, distances)
 
     def _nearest_rows(self, queries: Data | None, k: int) -> tuple[Floats, Indices]:
         shape = (len(self.groups) if queries is None else queries.shape[0], k)
@@ -176,3 +173,8 @@ def _put_rows(table: Floats | Indices, places: Indices, rows: Floats | Indices) 
     """Do `table[places] = rows` twice as fast, by treating each row as one item."""
     item = np.dtype((np.void, table[0].nbytes))
     table.view(item)[:, 0][places] = rows.ravel().view(item)
+
+
+def _run(search: TopK, ids: Indices, limit: int, radii: Floats) -> Neighborhoods:
+    sizes, reaches, groups, distances = search.run(ids, limit, radii)
+    return Neighborhoods(ids, reaches, offsets_of(sizes), groups, distances)

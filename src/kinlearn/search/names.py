@@ -97,8 +97,8 @@ def make_metric(metric: MetricLike, parameters: dict[str, Any], reference: Data)
         make = _MAKERS[metric]
     else:
         return Delegated(metric, parameters, reference)
-    if unknown := parameters.keys() - list(inspect.signature(make).parameters)[1:]:
-        raise ValueError(
-            f"The metric {metric!r} takes no {min(map(str, unknown))!r} in metric_params."
-        )
-    return make(reference, **parameters)
+    if parameters.keys() <= set(list(inspect.signature(make).parameters)[1:]):
+        return make(reference, **parameters)
+    if isinstance(metric, Kernel) or metric == "precomputed":
+        raise ValueError(f"The metric {metric!r} takes no metric_params.")
+    return Delegated(metric, parameters, reference)

@@ -49,7 +49,7 @@ class NanEuclidean(Metric):
     """
 
     gauge = Gauge(power=2.0)
-    shortage = "A row shares a feature with too few training rows, or distances overflow float64."
+    shortage = "A row has so many gaps that too few training rows are at a finite distance."
 
     def prepare(self, rows: Data) -> Data:
         return as_contiguous(rows)
@@ -74,6 +74,14 @@ class Delegated(Metric):
         super().__init__()
         self._metric, self._parameters = metric, parameters
         self._keeps_sparse = callable(metric) and not isinstance(reference, np.ndarray)
+        if isinstance(metric, str) and parameters:
+            try:
+                self._block(*[self.prepare(reference[:1])] * 2)
+            except TypeError as error:
+                names = ", ".join(map(repr, parameters))
+                raise ValueError(
+                    f"The metric {metric!r} cannot take {names} in metric_params."
+                ) from error
 
     def prepare(self, rows: Data) -> Data:
         rows = widened(in_form(rows, dense=not self._keeps_sparse))

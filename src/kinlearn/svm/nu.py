@@ -47,6 +47,8 @@ class NuSVC(Classifier):
     array(['b'], dtype='<U1')
     """
 
+    _easier = "a larger nu"
+
     def __init__(
         self,
         *,
@@ -122,7 +124,10 @@ class NuSVC(Classifier):
     def _solved(
         self, training: Training, problems: Iterable[DualProblems], stopping: DualStopping
     ) -> Solutions:
-        """Scale each machine so that its margin is 1. A narrow one needs a smaller tolerance."""
+        """Scale each machine so that its margin is 1. A narrow one needs a smaller tolerance.
+
+        One with no margin at all is left as it is, and its violation is infinite.
+        """
         given, tol = list(problems), stopping.tol
         has_rows = np.concatenate([some.sides.sizes for some in given]).reshape(-1, 2) > 0
         # A class that has no weight loses outright.
@@ -138,21 +143,30 @@ class NuSVC(Classifier):
                 break
             needed = (margins - found.violations)[~is_precise].min() * stopping.tol
             given, tol = list(found.as_starts(given)), max(min(needed, tol / 2), tol / 1000)
-        if found.stop in (Stop.CONVERGED, Stop.STALLED) and not (margins > _LEAST_MARGIN).all():
-            raise ValueError(
-                f"With nu={self.nu:g} no margin is left, since the classes overlap more than that "
-                "allows. Raise nu."
-            )
-        margins = np.where(margins > 0, margins, 1.0)
+        is_void = (margins <= _LEAST_MARGIN) & (found.stops <= Stop.STALLED)
+        margins = np.where((margins > 0) & ~is_void, margins, 1.0)
+        stops = np.where(
+            is_precise | is_void, Stop.CONVERGED, np.maximum(found.stops, Stop.STALLED)
+        )
         return replace(
             found,
             coef=found.coef / found.support.spread(margins),
             levels=levels / margins[:, None],
-            violations=found.violations / margins,
+            violations=np.where(is_void, np.inf, found.violations / margins),
             steps=steps,
-            stops=np.where(is_precise, Stop.CONVERGED, np.maximum(found.stops, Stop.STALLED)),
+            stops=stops,
             fitted=None,
         )
+
+    def _finish(
+        self, training: Training, task: Task, solutions: Solutions, stopping: DualStopping
+    ) -> Stop:
+        if np.isinf(solutions.violations).any():
+            raise ValueError(
+                f"With nu={self.nu:g} no margin is left, since under this kernel the classes "
+                "overlap too much. Raise nu, or scale the features."
+            )
+        return super()._finish(training, task, solutions, stopping)
 
 
 class NuSVR(RegressorMixin, KernelMachine):

@@ -43,6 +43,7 @@ class OneClassSVM(OutlierMixin, KernelMachine):
     array([ 1, -1])
     """
 
+    _easier = "a larger nu"
     _balanced = False
 
     def __init__(

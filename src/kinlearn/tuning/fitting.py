@@ -11,14 +11,17 @@ from kinlearn.data.arrays import Input
 from kinlearn.stopping import Deadline, Stop
 
 _CAUSES = {
-    Stop.STALLED: "could make no more progress. Scaling the features, or a smaller C, often helps",
-    Stop.MAX_ITER: "reached max_iter before tol. Scaling the features, or a smaller C, may help",
+    Stop.STALLED: "could make no more progress. Scaling the features, or {}, often helps",
+    Stop.MAX_ITER: "reached max_iter before tol. Scaling the features, or {}, may help",
     Stop.DEADLINE: "reached its time_limit before tol. Allow it more time",
 }
 
 
 class Interruptible(ABC):
     """An estimator that can stop at a deadline."""
+
+    # The change of parameter that makes its problem easier to solve.
+    _easier = "a smaller C"
 
     @abstractmethod
     def fit_by(self, deadline: Deadline, X: Input, y: Input) -> Stop:
@@ -31,7 +34,9 @@ class Interruptible(ABC):
         return self
 
     def _shortfall(self, stop: Stop) -> str:
-        return f"The solver {_CAUSES[stop]}. The model is usable but not optimal."
+        return (
+            f"The solver {_CAUSES[stop].format(self._easier)}. The model is usable but not optimal."
+        )
 
 
 def fit_by(model: BaseEstimator, deadline: Deadline, X: Input, y: Input, **more: Input) -> Stop:

@@ -85,25 +85,13 @@ def test_a_saved_model_predicts_the_same_without_pytorch(device, tmp_path, capsy
     X, y = blobs(150)
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(data := tmp_path / "rows.csv", index=False)
     model, before = str(tmp_path / "rows.kin"), traffic["uploads"]
-    assert (
-        main(
-            [
-                "train",
-                str(data),
-                "--target=y",
-                "--model=svm",
-                "--C=1",
-                "--gamma=0.2",
-                f"--device={device}",
-                "-o",
-                model,
-            ]
-        )
-        == 0
-    )
+    options = f"--target=y --model=svm --C=1 --gamma=0.2 --device={device}".split()
+    assert main(["train", str(data), *options, "-o", model]) == 0
     assert traffic["uploads"] > before
+    arguments, before = ["predict", model, str(data)], traffic["uploads"]
+    assert main([*arguments, "--device=cpu"]) == 0
+    assert traffic["uploads"] == before
     capsys.readouterr()
-    arguments = ["predict", model, str(data)]
     assert main(arguments) == 0
     script = f"""
 import sys
