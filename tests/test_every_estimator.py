@@ -89,6 +89,7 @@ def test_threads_share_a_model_from_its_first_answer_on(model):
             assert_allclose(found, expected, rtol=1e-12, atol=1e-12)
 
 
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_fits_after_its_parent(model):
     X, y = blobs(600, width=20)

@@ -20,7 +20,7 @@ class Stop(IntEnum):
 
 @dataclass(frozen=True, order=True)
 class Deadline:
-    """A reading of `time.monotonic` at which to stop. The default never comes."""
+    """A reading of `time.perf_counter` at which to stop. The default never comes."""
 
     at: float = math.inf
 
@@ -29,24 +29,24 @@ class Deadline:
         """Check a `time_limit` in seconds, which may be None, and start its clock."""
         if time_limit is None or time_limit == math.inf:
             return cls()
-        return cls(time.monotonic() + check_number("time_limit", time_limit, above=0))
+        return cls(time.perf_counter() + check_number("time_limit", time_limit, above=0))
 
     def passed(self) -> bool:
         """Every long loop asks this, so it is also where a task that is not wanted ends."""
         end_if_dismissed()
-        return time.monotonic() >= self.at
+        return time.perf_counter() >= self.at
 
     def seconds_left(self) -> float:
-        return max(self.at - time.monotonic(), 0.0)
+        return max(self.at - time.perf_counter(), 0.0)
 
     def share(self, fraction: float) -> "Deadline":
         """Return the deadline of a step that may take this share of the time left."""
-        return Deadline(min(self.at, time.monotonic() + fraction * self.seconds_left()))
+        return Deadline(min(self.at, time.perf_counter() + fraction * self.seconds_left()))
 
     def __reduce__(self) -> tuple[object, tuple[float]]:
-        """Travel to a worker as a time of day, since machines share no monotonic clock."""
-        return _at_time_of_day, (self.at - time.monotonic() + time.time(),)
+        """Travel to a worker as a time of day, since machines share no other clock."""
+        return _at_time_of_day, (self.at - time.perf_counter() + time.time(),)
 
 
 def _at_time_of_day(seconds: float) -> Deadline:
-    return Deadline(seconds - time.time() + time.monotonic())
+    return Deadline(seconds - time.time() + time.perf_counter())

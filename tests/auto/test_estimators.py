@@ -264,7 +264,7 @@ def test_a_family_too_slow_to_refit_is_passed_over(rings, monkeypatch):
 @pytest.mark.parametrize("limit", [1, 30])
 def test_the_search_stops_by_the_clock(limit, monkeypatch):
     ticks, lines = count(), []
-    monkeypatch.setattr(time, "monotonic", lambda: float(next(ticks)))
+    monkeypatch.setattr(time, "perf_counter", lambda: float(next(ticks)))
     model = AutoClassifier(limit, cv=2).fit(X, y, progress=lines.append)
     assert len(lines) < 6
     assert model.predict(X).shape == y.shape

@@ -12,7 +12,7 @@ from kinlearn import SVC, AutoRegressor, KNeighborsClassifier, Landmarks, backen
 @pytest.mark.parametrize("kind", [SVC, KNeighborsClassifier, Landmarks, AutoRegressor])
 def test_a_missing_pytorch_or_an_unknown_name_is_told(kind, monkeypatch):
     monkeypatch.setattr(backends, "find_spec", lambda name: None)
-    with pytest.raises(ValueError, match=r"pip install 'kinlearn\[gpu\]'"):
+    with pytest.raises(ValueError, match="pip install torch"):
         kind(device="cuda").fit(*blobs(30))
     with pytest.raises(ValueError, match="device must be"):
         kind(device="gpu").fit(*blobs(30))

@@ -1,7 +1,7 @@
 import json
 from io import StringIO
 from pathlib import Path
-from time import monotonic
+from time import perf_counter
 
 import numpy as np
 import pandas as pd
@@ -124,7 +124,7 @@ def test_another_scorer_and_a_time_limit(kin, fruit_csv):
 def test_a_last_fit_that_is_cut_short_gives_way_to_the_scored_one(kin, fruit_csv, monkeypatch):
     refit = training.refit
     monkeypatch.setattr(training, "refit", lambda *call: refit(*call[:2], TimeSlot(Deadline(0))))
-    monkeypatch.setattr(Deadline, "passed", lambda deadline: deadline.at < monotonic() + 1)
+    monkeypatch.setattr(Deadline, "passed", lambda deadline: deadline.at < perf_counter() + 1)
     # Even a late fit gets one round, which must be too short to solve so small a table.
     monkeypatch.setattr(descent, "_STEPS_PER_VARIABLE", 0)
     monkeypatch.setattr(descent, "_LEAST_ROUND", 500)

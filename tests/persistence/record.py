@@ -66,6 +66,22 @@ def estimators():
         "k_neighbors_regressor": kinlearn.KNeighborsRegressor("auto", weights="distance"),
         "svc_mixture": kinlearn.SVC(kernel=mixture, probability=True, multi_class="ovr"),
         "svr_cv": kinlearn.SVRCV([1, 10], [0.5], cv=splits.KFold(2)),
+        "auto_regressor": kinlearn.AutoRegressor(families=["ridge", "knn"], cv=2),
+        "auto_ridge_classifier": kinlearn.AutoClassifier(families=["ridge"], cv=2),
+        "kernel_ridge": kinlearn.KernelRidge(kernel=kernels.Exponential() + kernels.Laplacian()),
+        "landmark_svc": kinlearn.LandmarkSVC(landmarks=5, random_state=0),
+        "linear_svc": kinlearn.LinearSVC(),
+        "linear_svr": kinlearn.LinearSVR(),
+        "k_neighbors": kinlearn.KNeighborsClassifier(metric="mahalanobis", class_weight={"a": 2}),
+        "k_neighbors_graph": kinlearn.KNeighborsTransformer(n_neighbors=2, mutual=True),
+        "mutual": kinlearn.MutualNeighborsRegressor(3),
+        "outlier_factor": kinlearn.LocalOutlierFactor(4, novelty=True),
+        "radius_classifier": kinlearn.RadiusNeighborsClassifier(),
+        "radius_regressor": kinlearn.RadiusNeighborsRegressor(),
+        "nu_svc": kinlearn.NuSVC(),
+        "nu_svr": kinlearn.NuSVR(),
+        "one_class": kinlearn.OneClassSVM(),
+        "svc_cv": kinlearn.SVCCV([1], [0.5], cv=2),
         "ridge_pipeline": make_pipeline(
             *scalers, preprocessing.StandardScaler(), kinlearn.RidgeRegression()
         ),
@@ -84,6 +100,15 @@ def models(scratch):
     gram = kinlearn.SVC(kernel="precomputed").fit(POINTS[:6] @ POINTS[:6].T, LABELS[:6])
     yield "svc_precomputed", gram, (QUERIES @ POINTS[:6].T).round(4).tolist()
     yield "nearest", kinlearn.NearestNeighbors(2).fit(POINTS), QUERIES
+    many = np.random.default_rng(0).random((60, 2))
+    yield "learned_metric", kinlearn.LearnedMetric().fit(many, many[:, 0] > 0.5), QUERIES
+    wild = np.where(np.arange(60)[:, None] == [7, -1], 1e6, many)
+    yield "wild", kinlearn.AutoRegressor(families=["linear"]).fit(wild, many.sum(axis=1)), QUERIES
+    strings = kinlearn.SVC(
+        kernel=kernels.Spectrum() + kernels.Subsequence() * kernels.WeightedDegree()
+    )
+    yield "svc_strings", strings.fit(TABLE.note, LABELS), TABLE_QUERIES["note"]
+    yield "table_encoder", kinlearn.TableEncoder().fit(TABLE[["width", "colour"]]), TABLE_QUERIES
     TABLE.to_csv(scratch / "table.csv", index=False)
     for name, options in TRAININGS.items():
         yield name, trained(scratch / "table.csv", options, scratch / name), TABLE_QUERIES
@@ -96,7 +121,11 @@ def answers(model, queries):
     methods = [name for name in METHODS if hasattr(model, name)] or ["kneighbors"]
     if not hasattr(model, "classes_"):
         methods = [name for name in methods if name != "predict_proba"]
-    return {name: np.asarray(getattr(model, name)(rows)).tolist() for name in methods}
+    return {name: np.asarray(as_dense(getattr(model, name)(rows))).tolist() for name in methods}
+
+
+def as_dense(answer):
+    return answer.toarray() if hasattr(answer, "toarray") else answer
 
 
 if __name__ == "__main__":

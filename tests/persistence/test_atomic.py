@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from kinlearn.persistence.atomic import replacing
@@ -18,6 +20,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_draft(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege, and modes differ")
 def test_links_and_permissions_are_kept(tmp_path):
     path, link = tmp_path / "model", tmp_path / "link"
     path.write_bytes(b"old")
@@ -31,7 +34,7 @@ def test_links_and_permissions_are_kept(tmp_path):
 
 def test_an_error_names_the_file_and_not_its_draft(tmp_path):
     with (
-        pytest.raises(FileNotFoundError, match="absent/model"),
+        pytest.raises(FileNotFoundError, match=r"absent.+model"),
         replacing(tmp_path / "absent/model"),
     ):
         pass

@@ -78,6 +78,7 @@ def coefficients():
     return SVC(n_jobs=2).fit(*blobs(2000, classes=3)).dual_coef_
 
 
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_fits():
     expected = coefficients()

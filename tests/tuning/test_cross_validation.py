@@ -106,8 +106,8 @@ def test_a_type_error_is_a_fault_and_not_a_result():
 
 
 def test_a_deadline_keeps_its_time_on_a_machine_with_another_clock(monkeypatch):
-    sent, clock = pickle.dumps([Deadline.after(1000), Deadline()]), time.monotonic
-    monkeypatch.setattr(time, "monotonic", lambda: clock() + 1e6)
+    sent, clock = pickle.dumps([Deadline.after(1000), Deadline()]), time.perf_counter
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + 1e6)
     soon, never = pickle.loads(sent)
     assert soon.seconds_left() == pytest.approx(1000, abs=200)
     assert never == Deadline()

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from kinlearn.backends import backend_for
-
 # These repeat the estimators' own lists, because importing those would slow down `--help`.
 FAMILIES = ("ridge", "svm", "linear", "logistic", "landmarks", "mutual", "knn")
 STRING_KERNELS = ("spectrum", "subsequence", "weighted_degree")
@@ -58,7 +56,6 @@ class Choices:
     device: str = "cpu"
 
     def __post_init__(self) -> None:
-        backend_for(None, self.device)
         if self.time and self.split == "random":
             raise ValueError("Give --time or --split random, not both.")
         if self.sigma and self.gamma:

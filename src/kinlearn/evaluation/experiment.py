@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kinlearn.auto.examples import Examples, tamed
+from kinlearn.backends import backend_for
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.evaluation.choices import STRING_KERNELS, Choices
 from kinlearn.evaluation.splits import find_groups, find_time, held_out_folds
@@ -76,6 +77,7 @@ def read_experiment(
     path: Path, choices: Choices, reading: ReadingOptions, notes: Notes
 ) -> Experiment:
     """Read a training file, and say what was made of it."""
+    backend_for(None, choices.device)  # A missing GPU is reported before a long read.
     families = choices.families()
     table = read_table(
         path, reading, Expectation((choices.target,) if choices.target else ()), notes

@@ -42,7 +42,7 @@ class Predictor(Sweeping, CountQueries, Voting):
     ) -> Iterator[FoldFit]:
         """Yield models that share one search of a fold's held-out rows, until the next is asked."""
         for number, fold in enumerate(sample.folds):
-            start = time.monotonic()
+            start = time.perf_counter()
             weights = None if sample.weights is None else sample.weights[fold.train]
             self._learn(sample.X[fold.train], sample.y[fold.train], weights)
             shared, saved = SharedSearch(self._index, settings[-1]["n_neighbors"]), 0.0
@@ -50,7 +50,7 @@ class Predictor(Sweeping, CountQueries, Voting):
                 model = copy(self).set_params(**setting)
                 model._index = shared
                 model._use(setting["n_neighbors"])
-                seconds = time.monotonic() - start
+                seconds = time.perf_counter() - start
                 yield FoldFit(place, number, model, saved_seconds=saved)
                 del model._index
                 saved = saved or seconds

@@ -61,13 +61,13 @@ class CrossValidation:
         )
 
     def _preprocessed(self, numbers: range, view: str) -> Sample:
-        start, train, test = time.monotonic(), *astuple(self.folds[numbers[0]])
+        start, train, test = time.perf_counter(), *astuple(self.folds[numbers[0]])
         weights = None if self.weights is None else self.weights[train]
         whole = Fold(np.arange(len(train)), np.arange(len(test)))
         sample = Sample(self.X[train], self.y[train], weights, self.X[test], [whole])
         for step in self.views[view]:
             sample = step(sample)
-        sample = replace(sample, seconds=time.monotonic() - start)
+        sample = replace(sample, seconds=time.perf_counter() - start)
         if sum(kept.X.size + kept.X_test.size for kept in self._kept.values()) < _MOST_KEPT:
             self._kept[numbers, view] = sample
         return sample
@@ -199,13 +199,13 @@ def _fit_sweep(
         return answers, None
     try:
         sample, lead = data.sample(folds, sweep[0].view, sweep[0].n_rows), sweep[0]
-        deadline, start = min(deadline, Deadline.after(lead.most_seconds)), time.monotonic()
+        deadline, start = min(deadline, Deadline.after(lead.most_seconds)), time.perf_counter()
         settings = [candidate.setting for candidate in sweep]
         fast = lead.build().sweep(settings, sample, deadline) if lead.setting else None
         for fit in fast or _fit_plainly(lead, sample, deadline):
             if deadline.passed():
                 break
-            fitted, queries = time.monotonic(), sample.X_test[sample.folds[fit.fold].test]
+            fitted, queries = time.perf_counter(), sample.X_test[sample.folds[fit.fold].test]
             probabilities = data.scorer.needs_probabilities
             held = HeldOut.of(
                 fit.model, queries, probabilities=probabilities, by_largest=bool(fast)
@@ -217,7 +217,7 @@ def _fit_sweep(
             # These seconds foretell those of a refit, which shares nothing.
             fit_seconds, start = (
                 fitted - start + sample.seconds + fit.saved_seconds,
-                time.monotonic(),
+                time.perf_counter(),
             )
             answers[fit.setting].append(
                 _Answered(held, model, (fit_seconds, start - fitted), fit.stop)

@@ -1,4 +1,4 @@
-"""Files that kinlearn 0.1.0 wrote: every release opens them, and survives any edit to them."""
+"""Files of each format version: every release opens them, and survives any edit to them."""
 
 import contextlib
 import io
@@ -11,12 +11,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from persistence.record import as_dense
 
 import kinlearn
 from kinlearn.persistence.tags import CLASSES
 
-FOLDER = Path(__file__).parent / "version_1"
-RECORDS = json.loads((FOLDER / "answers.json").read_text())
+FOLDER = Path(__file__).parent
+RECORDS = {
+    f"{listing.parent.name}/{name}": record
+    for listing in sorted(FOLDER.glob("version_*/answers.json"))
+    for name, record in json.loads(listing.read_text()).items()
+}
 
 ODD_VALUES = [None, True, 0, -1, 1, 3, 2**31, 2**63, 0.5, -1e308, "", "auto", [], [[]], [0], {}]
 
@@ -24,7 +29,7 @@ ODD_VALUES = [None, True, 0, -1, 1, 3, 2**31, 2**63, 0.5, -1e308, "", "auto", []
 def answers(path, name):
     model, queries = kinlearn.load(path), RECORDS[name]["queries"]
     rows = pd.DataFrame(queries) if isinstance(queries, dict) else queries
-    return {method: getattr(model, method)(rows) for method in RECORDS[name]["answers"]}
+    return {method: as_dense(getattr(model, method)(rows)) for method in RECORDS[name]["answers"]}
 
 
 @pytest.mark.parametrize("name", RECORDS)
@@ -37,15 +42,19 @@ def test_answers_are_those_recorded(name):
             assert found.tolist() == expected.tolist()
 
 
-def test_the_table_of_saved_fields_has_every_field_of_these_files():
+def test_these_files_have_every_class_and_the_table_has_all_their_fields():
+    unseen = {tag for tag, saved in CLASSES.items() if saved.home.startswith("kinlearn")}
+
     def check(node):
         if node.get("type") == "object" and CLASSES[node["tag"]].home.startswith("kinlearn"):
+            unseen.discard(node["tag"])
             assert node["state"].keys() <= set(CLASSES[node["tag"]].fitted.split())
         return node
 
     for name in RECORDS:
         with zipfile.ZipFile(FOLDER / f"{name}.kin") as archive:
             json.loads(archive.read("model.json"), object_hook=check)
+    assert not unseen
 
 
 def places(node):
