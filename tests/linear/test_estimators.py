@@ -224,3 +224,17 @@ def test_coefficients_may_be_made_sparse_or_set_by_hand():
     for each in (model, by_hand):
         assert_allclose(each.predict_proba(X), expected)
     assert_array_equal(model.densify().coef_, by_hand.coef_)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("model", [LogisticRegression(), LinearSVC(), RidgeRegression()], ids=repr)
+@pytest.mark.parametrize("scale", [1, 1e25])
+def test_large_float32_rows_give_the_model_of_float64_ones(model, scale, monkeypatch):
+    monkeypatch.setattr("kinlearn.linear.base._FLOAT32_FROM_SIZE", 1)
+    X, y = problem()
+    X = (scale * (X + 100)).astype(np.float32)
+    values = getattr(model, "decision_function", model.predict)
+    model.fit(X.astype(np.float64), y)
+    expected = values(X)
+    model.fit(X, y)
+    assert_allclose(values(X), expected, atol=1e-4)

@@ -11,11 +11,14 @@ from kinlearn.backends import backend_for
 from kinlearn.backends.protocol import Terms
 from kinlearn.data.arrays import Data, Floats, Input
 from kinlearn.data.checks import check_choice
+from kinlearn.data.forms import dense_width
 from kinlearn.data.inputs import check_rows, read_rows
-from kinlearn.data.rows import as_dense
+from kinlearn.data.rows import as_dense, widened
 from kinlearn.kernels.formulas import Vectors
 from kinlearn.linear.training import PrimalModel
 from kinlearn.solvers.primal import Design
+
+_FLOAT32_FROM_SIZE = 2**21
 
 
 class LinearModel(PrimalModel):
@@ -43,7 +46,17 @@ class LinearModel(PrimalModel):
 
     def _design(self, X: Input) -> Design:
         check_choice("fit_intercept", self.fit_intercept, (True, False))
-        return Design(read_rows(self, X, "vectors", reset=True), bool(self.fit_intercept))
+        rows = read_rows(self, X, "vectors", reset=True, float32=True)
+        return Design(
+            rows if self._suits_float32(rows) else widened(rows), bool(self.fit_intercept)
+        )
+
+    def _suits_float32(self, rows: Data) -> bool:
+        """Large float32 rows are used as they are, unless `tol` or their range needs more."""
+        is_large = (
+            rows.dtype == np.float32 and dense_width(rows) and rows.size >= _FLOAT32_FROM_SIZE
+        )
+        return bool(is_large and self.tol >= 1e-5 and 1e-6 < max(rows.max(), -rows.min()) < 1e6)
 
     def _scores(self, X: Input) -> Floats:
         if "coef_" not in vars(self):

@@ -261,6 +261,5 @@ class Classifier(ClassifierMixin, Voting):
 
 
 def _total_weights(voters: Neighborhoods, weights: Floats, masses: Floats) -> Floats:
-    lists = voters.spread(np.arange(len(voters.queries)))
-    totals = np.bincount(lists, weights * masses[voters.groups], len(voters.queries))
-    return totals.astype(np.float64)
+    totals: Floats = voters.matrix(weights, len(masses)) @ masses
+    return totals

@@ -143,9 +143,8 @@ class GridSearch(BaseEstimator, ABC):
             asked = {}
             for point in points:
                 at = params_at(grid.axes, point)
-                asked[Candidate(model, {"C": at["C"], "kernel": kernel_for(at.get("gamma"))})] = (
-                    point
-                )
+                setting = {"C": at["C"], "kernel": kernel_for(at.get("gamma"))}
+                asked[Candidate(model, setting)] = point
             results = score_candidates(jobs, list(asked), Deadline())
             for candidate, result in tqdm(
                 results, "Searching", len(asked), disable=not self.verbose

@@ -23,22 +23,21 @@ def params_at(axes: Sequence[ParameterAxis], point: Point) -> dict[str, Any]:
 
 
 class Grid:
-    """Every point near the axes' starts. The grid widens while its best point is on an edge."""
+    """Every point near the axes' starts. While the best is on an edge, its neighbours are added."""
 
     def __init__(self, axes: Sequence[ParameterAxis]) -> None:
         self.axes = axes
         self.results: dict[Point, Result] = {}
-        self._spans = [(axis.start - axis.reach, axis.start + axis.reach) for axis in axes]
 
     def proposals(self) -> list[Point]:
         """Return the points to score next."""
+        spans = [(axis.start - axis.reach, axis.start + axis.reach) for axis in self.axes]
         if self.results:
             best = max(sorted(self.results), key=lambda point: self.results[point].score)
-            spans = zip(self._spans, best, strict=True)
-            self._spans = [(min(low, at - 1), max(high, at + 1)) for (low, high), at in spans]
+            spans = [(at - 1, at + 1) for at in best]
         indices = (
             range(max(low, 0), min(high + 1, len(axis.values)))
-            for axis, (low, high) in zip(self.axes, self._spans, strict=True)
+            for axis, (low, high) in zip(self.axes, spans, strict=True)
         )
         return [point for point in product(*indices) if point not in self.results]
 
