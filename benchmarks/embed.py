@@ -17,10 +17,8 @@ MEAN, SPREAD = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[...,
 
 
 def main(folder: Path) -> None:
-    data, model = (
-        datasets.fashion(folder, 30_000),
-        AutoModel.from_pretrained("facebook/dinov2-small"),
-    )
+    data = datasets.fashion(folder, 30_000)
+    model = AutoModel.from_pretrained("facebook/dinov2-small")
     images, parts = torch.tensor(data.X, dtype=torch.float32).reshape(-1, 1, 28, 28), []
     with torch.inference_mode():
         for batch in images.split(100):

@@ -100,11 +100,9 @@ class AutoModel(Explained, Interruptible, BaseEstimator):
             model = choice.unfitted()
         best = choice.board[0]
         self.standings_, self.recommendation_ = choice.board, choice.recommendation
-        self.best_family_, self.best_params_, self.best_score_ = (
-            best.family,
-            best.params,
-            best.score,
-        )
+        self.best_family_ = best.family
+        self.best_params_ = best.params
+        self.best_score_ = best.score
         self.best_estimator_, self.fitted_rows_ = model, kept.positions[: len(kept) * self.refit]
         return stop
 

@@ -169,10 +169,8 @@ def _rows(request: Request, X: Data | Table, sampled: Data) -> _Rows:
     sample = X[sampled]
     if isinstance(sample, Table):
         features = learn_features(sample, kinds or {}, scaling)
-        sample, scaling = (
-            features.encode(sample, Notes()),
-            (features.needs_scaling and scaling) or None,
-        )
+        sample = features.encode(sample, Notes())
+        scaling = (features.needs_scaling and scaling) or None
     if request.takes not in (None, "anything"):
         check_rows(sample[:1], "strings" if request.takes == "strings" else "vectors")
     if scaling is not None and sample.ndim == 2:

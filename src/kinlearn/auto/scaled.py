@@ -309,10 +309,8 @@ class ScaledRegressor(RegressorMixin, ScaledModel):
                 f"With log=True the target must be positive, but it reaches {y.min():g}."
             )
         modelled = np.log(y) if self.log else y
-        self.target_centre_, self.target_spread_ = (
-            float(modelled.mean()),
-            float(modelled.std()) or 1.0,
-        )
+        self.target_centre_ = float(modelled.mean())
+        self.target_spread_ = float(modelled.std()) or 1.0
         # An exponential would turn a modest extrapolation into an enormous one.
         highest = 4 * float(y.max()) if self.log else np.inf
         self.target_range_ = float(y.min()) / 2 if is_skewed_upward(y) else -np.inf, highest

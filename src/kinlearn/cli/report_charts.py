@@ -59,10 +59,8 @@ class Chart:
 
 def regression_charts(answers: Answers) -> list[Chart]:
     shown = answers.take(np.random.default_rng(0).permutation(len(answers.y))[:_MOST_POINTS])
-    both, residuals = (
-        ChartAxis.around(np.append(shown.y, shown.predicted)),
-        shown.y - shown.predicted,
-    )
+    both = ChartAxis.around(np.append(shown.y, shown.predicted))
+    residuals = shown.y - shown.predicted
     across = ChartAxis.around(shown.predicted)
     return [
         Chart(

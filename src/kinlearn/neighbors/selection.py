@@ -117,10 +117,8 @@ def _first_most(trial: Trial, shuffled: Indices) -> int:
 
     The mutual rule would need every row searched, so the plain one stands in. Its k is smaller.
     """
-    plain, sample = (
-        replace(trial, rule=Rule(trial.rule.weights)),
-        shuffled[: np.clip(len(shuffled) // 16, 250, 2000)],
-    )
+    plain = replace(trial, rule=Rule(trial.rule.weights))
+    sample = shuffled[: np.clip(len(shuffled) // 16, 250, 2000)]
     errors = _widen(
         lambda k: plain.mean_errors(k, ROOM, 1, sample), 2 * _FIRST_MOST, trial.largest_k
     )

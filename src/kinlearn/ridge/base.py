@@ -73,10 +73,8 @@ class RidgeMachine(Interruptible, BaseEstimator):
             if self.fit_intercept:
                 # A free intercept is the one at which the coefficients add up to 0.
                 shifts = found[:, :-1].sum(axis=0) / (found[:, -1].sum() or np.inf)
-                found, intercepts[columns] = (
-                    found[:, :-1] - found[:, -1:] * shifts,
-                    intercepts[columns] + shifts,
-                )
+                found = found[:, :-1] - found[:, -1:] * shifts
+                intercepts[columns] = intercepts[columns] + shifts
             coef[np.ix_(used, columns)] = found
         self.kernel_, self.X_fit_ = kernel, rows.copy()
         self.residual_, self.n_iter_ = max(e.residual for e in ends), max(e.steps for e in ends)

@@ -93,10 +93,8 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, RidgeMachine):
 
     def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
         rows = self._read(X)
-        targets, weights = (
-            numeric_targets(y, rows.shape[0]),
-            check_weights(sample_weight, rows.shape[0]),
-        )
+        targets = numeric_targets(y, rows.shape[0])
+        weights = check_weights(sample_weight, rows.shape[0])
         stop = self._solve(rows, targets.reshape(len(targets), -1), weights, deadline)
         if targets.ndim == 1:
             self.dual_coef_, self.intercept_ = self.dual_coef_[:, 0], self.intercept_[0]

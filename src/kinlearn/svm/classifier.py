@@ -136,10 +136,8 @@ class Classifier(ClassifierMixin, KernelMachine):
             for run in gen_batches(len(held.rows), 1 + _CALIBRATION_VALUES // len(solutions)):
                 values = calibration.aligned(own(held.rows[run]), own_anchors, final_anchors)
                 margins.append(self._scheme().margins(values.T))
-        scores, codes = (
-            np.concatenate(margins),
-            np.concatenate([held.targets for _, held in splits]),
-        )
+        scores = np.concatenate(margins)
+        codes = np.concatenate([held.targets for _, held in splits])
         if scores.ndim == 2:
             scores[:, np.bincount(task.targets, minlength=len(self.classes_)) == 0] = -np.inf
         weights = np.concatenate([held.weights for _, held in splits]) / self.class_weight_[codes]
@@ -165,10 +163,8 @@ class Classifier(ClassifierMixin, KernelMachine):
 
     def _arrange(self, task: Task, solutions: Solutions) -> tuple[Indices, Floats]:
         scheme, class_of = self._scheme(), _by_row(task, task.rows.max() + 1)
-        rows, machines = (
-            solutions.support.ids,
-            np.arange(len(solutions)).repeat(solutions.support.sizes),
-        )
+        rows = solutions.support.ids
+        machines = np.arange(len(solutions)).repeat(solutions.support.sizes)
         support = np.flatnonzero(np.bincount(rows))
         support = support[class_of[support].argsort(kind="stable")]
         column_of = np.empty_like(class_of)

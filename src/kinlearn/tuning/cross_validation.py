@@ -215,10 +215,8 @@ def _fit_sweep(
                 held = replace(held, anchors=fit.model.decision_function(sample.X[:ANCHOR_ROWS]))
             model = sample.wrap(fit.model) if data.scorer.needs_model else None
             # These seconds foretell those of a refit, which shares nothing.
-            fit_seconds, start = (
-                fitted - start + sample.seconds + fit.saved_seconds,
-                time.perf_counter(),
-            )
+            fit_seconds = fitted - start + sample.seconds + fit.saved_seconds
+            start = time.perf_counter()
             answers[fit.setting].append(
                 _Answered(held, model, (fit_seconds, start - fitted), fit.stop)
             )

@@ -98,10 +98,8 @@ class Float32Tensors(Codec):
             self._device.require(4 * X.shape[0] * width, f"{X.shape[0]:,} x {width:,} values")
             values, norms, top = self._device.zeros(X.shape, "float32"), np.empty(X.shape[0]), 0
             for part in _parts(require_dense(X)):
-                run, moved = (
-                    slice(top, top := top + len(part)),
-                    (part - (0 if centre is None else centre)) * scale**0.5,
-                )
+                run = slice(top, top := top + len(part))
+                moved = (part - (0 if centre is None else centre)) * scale**0.5
                 norms[run] = squared_norms(moved)
                 moved[~(norms[run] < longest)] = 0
                 values[run] = self._device.put(moved.astype(np.float32))

@@ -28,10 +28,8 @@ class Coordinates:
 
     def __init__(self, design: Design) -> None:
         self._design, rows = design, design.rows
-        offsets, features = (
-            rows.indptr.astype(np.int64),
-            np.ascontiguousarray(rows.indices, np.int32),
-        )
+        offsets = rows.indptr.astype(np.int64)
+        features = np.ascontiguousarray(rows.indices, np.int32)
         self._matrix = loops.SparseMatrix(
             offsets, features, np.ascontiguousarray(rows.data), rows.shape[1]
         )

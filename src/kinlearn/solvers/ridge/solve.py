@@ -21,6 +21,9 @@ DIRECT_UP_TO = 2_500
 # Up to here, one float32 factor costs less than the products with rows this wide that it saves.
 _FACTOR_UP_TO, _FACTOR_FROM_WIDTH = 12_000, 32
 
+# A ridge below this share of the diagonal takes dozens of products, so a larger factor pays.
+_SMALL_RIDGE, _SMALL_RIDGE_FACTOR_UP_TO = 0.03, 20_000
+
 # The most that products in a lower precision are trusted to shrink a residual by.
 _APPROXIMATE_GAIN = 1e-5
 
@@ -70,9 +73,17 @@ def _direct(system: RidgeSystem, targets: Floats) -> Floats:
     return coef
 
 
+def _most_rows_to_factorise(system: RidgeSystem, n_targets: int) -> int:
+    if 0 < dense_width(system.X) < _FACTOR_FROM_WIDTH and n_targets <= 4:
+        return DIRECT_UP_TO
+    diagonal = system.block(slice(32), slice(32)).diagonal().mean()
+    is_small = 0 < np.median(system.ridge) < _SMALL_RIDGE * diagonal
+    return _SMALL_RIDGE_FACTOR_UP_TO if is_small else _FACTOR_UP_TO
+
+
 def _iterative(system: RidgeSystem, targets: Floats, stopping: RidgeStopping) -> RidgeSolution:
-    n, is_costly = len(system), not 0 < dense_width(system.X) < _FACTOR_FROM_WIDTH
-    factorised = n <= (_FACTOR_UP_TO if is_costly or targets.shape[1] > 4 else DIRECT_UP_TO)
+    n = len(system)
+    factorised = n <= _most_rows_to_factorise(system, targets.shape[1])
     # Between products, idle BLAS threads would spin on the cores that the products need.
     with blas_threads_for(4 * n**2 * factorised, system.backend.threads):
         inverse = cholesky(system, np.float32) if factorised else NystromBlocks(system)
