@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kinlearn.tables.cells import from_objects
 from kinlearn.tables.dates import read_dates
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.quantities import settle_numbers
+from kinlearn.tables.readers.object_cells import from_objects
 from kinlearn.tables.table import Column, Notation
 
 

@@ -16,7 +16,7 @@ from kinlearn.auto.examples import Examples, tamed
 from kinlearn.auto.explanations import Explained
 from kinlearn.auto.leaderboard import Leaderboard, Standing
 from kinlearn.auto.request import Request
-from kinlearn.auto.scaled import ScaledModel, read_training
+from kinlearn.auto.scaled_model import ScaledModel, read_training
 from kinlearn.backends import backend_for
 from kinlearn.data.arrays import Floats, Indices, Input, Labels, from_tensor
 from kinlearn.data.checks import (

@@ -11,7 +11,7 @@ from kinlearn.auto.intervals import Intervals
 from kinlearn.auto.leaderboard import Standing
 from kinlearn.auto.out_of_fold import OutOfFold
 from kinlearn.auto.recommendation import Recommendation
-from kinlearn.auto.scaled import ScaledModel
+from kinlearn.auto.scaled_model import ScaledModel
 from kinlearn.data.arrays import Indices
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.folds import Fold

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from kinlearn.auto.base import AutoModel, Progress
 from kinlearn.auto.explanations import intervals_of
-from kinlearn.auto.scaled import ScaledModel
+from kinlearn.auto.scaled_model import ScaledModel
 from kinlearn.data.arrays import Floats, Indices, Input, Labels, from_tensor
 from kinlearn.data.checks import check_choice
 from kinlearn.data.targets import encode_classes, numeric_target

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_regressor
 
-from kinlearn.auto.scaled import ScaledModel
+from kinlearn.auto.scaled_model import ScaledModel
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_integer, check_number
 from kinlearn.data.rows import as_dense

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 
 from kinlearn.auto.examples import Examples
-from kinlearn.auto.scaled import ScaledModel
+from kinlearn.auto.scaled_model import ScaledModel
 from kinlearn.data.arrays import Data, Floats, Indices, Labels
 from kinlearn.data.forms import dense_width
 from kinlearn.data.rows import as_dense, column_squares

@@ -10,7 +10,7 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 
 from kinlearn.auto.explanations import Explained, intervals_of
-from kinlearn.auto.scaled import ScaledModel
+from kinlearn.auto.scaled_model import ScaledModel
 from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.fitted import forget_derived
 from kinlearn.tables.columns.target import Classes, Quantity

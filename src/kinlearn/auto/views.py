@@ -11,7 +11,7 @@ from kinlearn.auto.examples import Examples
 from kinlearn.auto.families import METRIC_FAMILIES, Entrant
 from kinlearn.auto.request import Request
 from kinlearn.auto.rotation import rotated
-from kinlearn.auto.scaled import ScaledModel
+from kinlearn.auto.scaled_model import ScaledModel
 from kinlearn.data.arrays import Data, Indices
 from kinlearn.data.forms import dense_width
 from kinlearn.metric import LearnedMetric

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from kinlearn.auto import AutoClassifier, AutoRegressor
 from kinlearn.auto.choice import Choice
 from kinlearn.auto.examples import Examples
-from kinlearn.auto.scaled import ScaledModel
+from kinlearn.auto.scaled_model import ScaledModel
 from kinlearn.auto.table_model import TableModel
 from kinlearn.evaluation.answers import Answers
 from kinlearn.evaluation.choices import KERNEL_FAMILIES

@@ -42,6 +42,7 @@ class TorchSearcher:
     def __call__(self, queries: Any, k: int) -> TopK:
         values = self._values if queries is None else queries.values
         encoded, terms = dense_rows(values, "squared_euclidean"), self._terms
+        gauge = terms.gauge
 
         def search(ids: Indices, limit: int, radii: Floats, count: int) -> Found:
             count = min(count, len(self._rows))
@@ -55,15 +56,11 @@ class TorchSearcher:
             )
             ends = np.minimum(found[1], radii[ids]) if len(radii) else found[1]
             with np.errstate(over="ignore"):
-                keys = (ends / terms.gauge.factor) ** terms.gauge.power * (
-                    1 + 1e-8
-                ) + terms.gauge.noise
-                missed = ~(nearest_other > self._scale / 2 * keys) & (count < len(self._rows))
-            return (
-                mended(found, missed, search(ids[missed], limit, radii, _GROWTH * count))
-                if missed.any()
-                else found
-            )
+                keys = (1 + 1e-8) * (ends / gauge.factor) ** gauge.power + gauge.noise
+                missed = ~(nearest_other > self._scale / 2 * keys)
+            if count == len(self._rows) or not missed.any():
+                return found
+            return mended(found, missed, search(ids[missed], limit, radii, _GROWTH * count))
 
         def run(ids: Indices, limit: int, radii: Floats) -> Found:
             return search(ids, limit, radii, _SPARE + (4 * _SPARE if len(radii) else k + k // 2))
@@ -85,10 +82,8 @@ class TorchSearcher:
                     promises = other.rows.block(run, own.rows, columns).sub_(offsets[columns])
                     leaders = promises.topk(min(count, promises.shape[1]), sorted=False)
                     merged = torch.cat([*best, leaders.values], dim=1).topk(count, sorted=False)
-                    rows = [
-                        torch.cat([*rows, leaders.indices + left], dim=1).gather(1, merged.indices)
-                    ]
-                    best = [merged.values]
+                    rivals = torch.cat([*rows, leaders.indices + left], dim=1)
+                    best, rows = [merged.values], [rivals.gather(1, merged.indices)]
                 candidates[run], bounds[run] = device.get(rows[0]), device.get(best[0].amin(dim=1))
             return candidates, sketch_offsets(other) - bounds
 

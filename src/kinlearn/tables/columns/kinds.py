@@ -53,10 +53,10 @@ def settled(
             column = _with_gap_words(column)
             columns[name] = column.cells if match_case else in_one_case(column, notes)
         elif kind in ("number", "date"):
-            is_date = kind == "date"
-            values, unit = (
-                (read_dates(column, notes), DATE) if is_date else settle_numbers(column, notes)
-            )
+            if kind == "date":
+                values, unit = read_dates(column, notes), DATE
+            else:
+                values, unit = settle_numbers(column, notes)
             report_strays(column, values, kind, notes)
             column.count(
                 ~column.cells.filled, f"Gaps in {quoted(name)}, filled in", notes, routine=True

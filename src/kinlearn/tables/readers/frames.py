@@ -14,9 +14,11 @@ from sklearn.utils import check_array, column_or_1d
 from kinlearn.data.arrays import Floats, Input
 from kinlearn.data.inputs import holds_strings
 from kinlearn.data.rows import as_dense
-from kinlearn.tables.cells import DATE, Cells, from_arrow, from_objects
+from kinlearn.tables.cells import DATE, Cells
 from kinlearn.tables.notes import Notes, quoted
+from kinlearn.tables.readers.arrow_cells import from_arrow
 from kinlearn.tables.readers.notation import learn_notation
+from kinlearn.tables.readers.object_cells import from_objects
 from kinlearn.tables.readers.options import MISSING
 from kinlearn.tables.table import Column, Notation, Table, distinct_names
 

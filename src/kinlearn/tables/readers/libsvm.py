@@ -9,9 +9,9 @@ import scipy.sparse
 from sklearn.datasets import load_svmlight_file
 
 from kinlearn.data.arrays import Data
-from kinlearn.tables.cells import from_objects
 from kinlearn.tables.notes import quoted
 from kinlearn.tables.numbers import LARGEST
+from kinlearn.tables.readers.object_cells import from_objects
 from kinlearn.tables.readers.options import ReadingOptions
 from kinlearn.tables.table import CHUNK_CELLS, CHUNK_ROWS, Notation, Record, Table
 

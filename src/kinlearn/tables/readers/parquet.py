@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from kinlearn.tables.cells import from_arrow
+from kinlearn.tables.readers.arrow_cells import from_arrow
 from kinlearn.tables.readers.options import ReadingOptions
 from kinlearn.tables.table import CHUNK_CELLS, CHUNK_ROWS, Notation, Table, distinct_names
 

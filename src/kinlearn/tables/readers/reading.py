@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from kinlearn.data.arrays import Indices
-from kinlearn.tables.cells import TEXT, Cells, from_objects, from_texts
+from kinlearn.tables.cells import TEXT, Cells, from_texts
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.readers import delimited, libsvm
 from kinlearn.tables.readers.decoding import TextFile, find_encoding
@@ -18,6 +18,7 @@ from kinlearn.tables.readers.extra_rows import without_extra_rows
 from kinlearn.tables.readers.formats import binary_format
 from kinlearn.tables.readers.layout import Body, find_body
 from kinlearn.tables.readers.notation import has_commas, learn_notation
+from kinlearn.tables.readers.object_cells import from_objects
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
 from kinlearn.tables.table import CHUNK_CELLS, CHUNK_ROWS, Notation, Record, Table
 
