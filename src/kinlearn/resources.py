@@ -23,7 +23,7 @@ def thread_count(n_jobs: int | None) -> int:
     """
     if n_jobs is None:
         n_jobs = -1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+    elif not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
     if n_jobs > 0:
         return min(int(n_jobs), _usable_cores())

@@ -152,7 +152,8 @@ class OneVsOne(Scheme):
 
     def dual_rows(self, machines: Indices, classes: Indices) -> Indices:
         # As in LIBSVM, a vector's rows follow its opponents in order, skipping its own class.
-        first, second = np.triu_indices(self.n_classes, 1)
+        ranks = np.arange(self.n_classes)
+        first, second = (ranks[:, None] < ranks).nonzero()
         first = first[machines]
         return np.where(classes == first, second[machines] - 1, first)
 

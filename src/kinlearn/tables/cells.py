@@ -127,7 +127,10 @@ def joined(parts: Sequence[Cells]) -> Cells:
     ]
     texts = values = None
     if any(part.texts is not None for part in parts):
-        texts = pa.chunked_array([part.texts or pa.nulls(len(part), TEXT) for part in parts])
+        arrays = [part.texts or pa.nulls(len(part), TEXT) for part in parts]
+        texts = pa.chunked_array(
+            [one for array in arrays for one in getattr(array, "chunks", [array])]
+        )
     if stored:
         values = np.concatenate(
             [np.full(len(part), np.nan) if part.values is None else part.values for part in parts]

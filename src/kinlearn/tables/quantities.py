@@ -50,7 +50,7 @@ def amounts_as_written(column: Column) -> Amounts:
     amounts = replace(amounts, units={unit: cells[unit] for unit in kept})
     for unit in cells.keys() - amounts.units.keys():
         amounts.values[cells[unit]] = np.nan
-    amounts.values[np.abs(amounts.values) > LARGEST] = np.nan
+    _blank_huge(amounts.values)
     return amounts
 
 
@@ -124,8 +124,12 @@ def _converted(column: Column, amounts: Amounts, scale: Scale, notes: Notes) -> 
     if amounts.bounds is not None:
         what = f"Bounds in {quoted(column.name)}, read as the number that they name"
         column.count(amounts.bounds, what, notes, routine=True)
-    values[np.abs(values) > LARGEST] = np.nan
+    _blank_huge(values)
     return values
+
+
+def _blank_huge(values: Floats) -> None:
+    values[(values > LARGEST) | (values < -LARGEST)] = np.nan
 
 
 def _read_percentages(

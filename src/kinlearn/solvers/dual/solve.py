@@ -56,8 +56,9 @@ def _batches(gram: Gram, problems: Iterable[DualProblems]) -> Iterator[list[Dual
     load = 0.0
     for some in problems:
         sizes, first = some.rows.sizes, 0
-        loads = load + np.cumsum(sizes / _BATCH_VARIABLES + sizes**2 / (gram.cache_bytes or np.inf))
-        for last in np.flatnonzero(np.diff(np.floor(loads), prepend=0)).tolist():
+        loads = load + (sizes / _BATCH_VARIABLES + sizes**2 / (gram.cache_bytes or np.inf)).cumsum()
+        ends = [] if loads[-1] < 1 else np.flatnonzero(np.diff(np.floor(loads), prepend=0)).tolist()
+        for last in ends:
             yield [*batch, some.between(first, last + 1)]
             batch, first = [], last + 1
         if first < len(some):

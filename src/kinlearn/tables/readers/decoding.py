@@ -12,7 +12,7 @@ import chardet
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.readers.formats import unpacked
 
-_BLOCK = 1 << 20
+_BLOCK = 1 << 22
 # No detector tells single-byte code pages apart reliably, so only the commonest is offered.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _ADVICE = "Give its encoding with --encoding, or save it as UTF-8."

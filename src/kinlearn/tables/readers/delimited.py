@@ -96,11 +96,12 @@ def _split_plain(
         field = rf'(?:"(?:[^"\n]|"")*"|[^"\n{mark}]*)'
         if not pc.match_substring_regex(text, rf"\A{field}(?:[{mark}\n]{field})*\z").as_py():
             return None
-    names = [str(place) for place in range(width)]
+    # Small blocks stay in the processor's cache, but each must hold whole lines.
+    names, block = [str(place) for place in range(width)], max(1 << 19, 1000 * width)
     try:
         table = pyarrow.csv.read_csv(
             pa.py_buffer(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 30, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quotes else False),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
@@ -111,7 +112,7 @@ def _split_plain(
         )
     except pa.ArrowInvalid:
         return None
-    columns = [column.chunk(0) for column in table.combine_chunks().columns]
+    columns = table.columns
     # A cell past the limit would cover one of these stretches, which would then have no line end.
     half = csv.field_size_limit() // 2
     is_long = any(text.find("\n", at, at + half) < 0 for at in range(0, len(text) - half, half))
