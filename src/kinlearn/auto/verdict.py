@@ -62,6 +62,9 @@ def _best_calibrated(ranked: list[Contender], contest: Contest) -> Contender:
         return bool(leads.sum() <= 2 * np.sqrt(leads @ leads))
 
     close = [one for one in ranked if one.result.held_out and is_close(one)]
+    if any(one.family == "svm" for one in close):
+        # Landmarks only approximate that machine, so a lead of theirs over it would be chance.
+        close = [one for one in close if one.family != "landmarks" or one is best]
     if len(close) == 1:
         return best
     n_folds, classes = min(len(one.result.held_out) for one in close), np.unique(data.y)
