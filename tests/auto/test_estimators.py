@@ -304,3 +304,8 @@ def test_tiny_and_hostile_tables_get_a_sound_model(seed):
         )
     else:
         assert np.abs(AutoRegressor(cv=2).fit(rows, targets).predict(rows) - 1.5).max() < 4
+
+
+def test_a_name_as_groups_gets_an_error_that_says_what_to_pass():
+    with pytest.raises(ValueError, match=r"such as X\['island'\]"):
+        AutoClassifier().fit(np.eye(4), [0, 1, 0, 1], groups="island")

@@ -223,6 +223,14 @@ def test_families_that_tie_in_accuracy_are_told_apart_by_log_loss():
     assert model.best_family_ == "logistic"
 
 
+@pytest.mark.parametrize("seed", [0, 4, 5])
+def test_landmarks_do_not_win_a_tie_against_the_exact_machine(seed):
+    X, y = make_classification(700, 6, flip_y=0.1, random_state=seed)
+    model = AutoClassifier(families=["svm", "landmarks"], gamma=0.1, C=1).fit(X, y)
+    scores = {standing.family: standing.score for standing in model.leaderboard_}
+    assert model.best_family_ == "svm" or scores["landmarks"] > scores["svm"]
+
+
 def test_fits_in_many_threads_leave_the_process_as_it_was():
     def state():
         return list(warnings.filters), [

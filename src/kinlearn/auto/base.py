@@ -151,6 +151,10 @@ class AutoModel(Explained, Interruptible, BaseEstimator):
         n_rows = len(rows) if isinstance(rows, Table) else rows.shape[0]
         counts = check_weights(weights, n_rows)
         targets, strata = self._read_targets(y, counts)
+        if isinstance(groups, str):
+            raise ValueError(
+                f"groups takes a value for each row, such as X[{groups!r}], not a name."
+            )
         if groups is not None:
             check_consistent_length(targets, groups := column_or_1d(groups))
             check_one_kind("groups", groups)

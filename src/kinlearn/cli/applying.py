@@ -47,7 +47,8 @@ def aligned_table(model: TableModel, data: Path, reading: ReadingOptions, notes:
     """Return the model's columns and its target, from a file that is read as for training."""
     if not model.target.name:
         raise ValueError(
-            "This model was fitted in Python, so it does not know the target's column."
+            "This model was fitted in Python, so it does not know the target's column. "
+            "Call its score(X, y) in Python, or make the model with `kinlearn train`."
         )
     with readable(data) as path:
         table = read_table(

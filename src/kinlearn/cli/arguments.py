@@ -40,34 +40,34 @@ def _gathered(
 
 def _positive(text: str) -> float:
     if not 1e-100 <= (value := float(text)) <= 1e100:
-        raise ValueError(f"{text} is not a positive number of ordinary size.")
+        raise click.BadParameter(f"{text} is not a positive number of ordinary size.")
     return value
 
 
 def _delimiter(text: str) -> str:
     named = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
     if len(mark := named.get(text, text)) != 1 or mark in '"\r\n':
-        raise ValueError(f"give one character, 'tab' or 'space', not {text!r}.")
+        raise click.BadParameter(f"give one character, 'tab' or 'space', not {text!r}.")
     return mark
 
 
 def _decimal(text: str) -> str:
     if (mark := {"point": ".", "comma": ","}.get(text, text)) not in (".", ","):
-        raise ValueError(f"give 'point' or 'comma', not {text!r}.")
+        raise click.BadParameter(f"give 'point' or 'comma', not {text!r}.")
     return mark
 
 
 def _column_kind(text: str) -> tuple[str, str]:
     name, _, kind = text.rpartition("=")
     if not name or kind not in KINDS:
-        raise ValueError(f"give COLUMN=KIND, with one of {', '.join(KINDS)}, not {text!r}.")
+        raise click.BadParameter(f"give COLUMN=KIND, with one of {', '.join(KINDS)}, not {text!r}.")
     return name, kind
 
 
 def _class_weight(text: str) -> str | dict[str, float]:
     pairs = [pair.rpartition("=") for pair in text.split(",")]
     if text != "balanced" and not all(label for label, _, _ in pairs):
-        raise ValueError(f"give 'balanced' or LABEL=WEIGHT,..., not {text!r}.")
+        raise click.BadParameter(f"give 'balanced' or LABEL=WEIGHT,..., not {text!r}.")
     return text if text == "balanced" else {label.strip(): _positive(w) for label, _, w in pairs}
 
 

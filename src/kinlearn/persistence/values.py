@@ -129,7 +129,10 @@ class ValueDecoder:
         arguments = [name for name in inspect.signature(cls).parameters if name in state]
         value = cls(**{name: state.pop(name) for name in arguments})
         if unknown := [name for name in node["parameters"] if name in state]:
-            raise ValueError(f"a {cls.__name__} has no parameter {unknown[0]!r}")
+            library = cls.__module__.partition(".")[0]
+            raise ValueError(
+                f"a {cls.__name__} has no parameter {unknown[0]!r} in this version of {library}"
+            )
         for name, item in state.items():
             # State may not stand in for a method, or for anything that is derived on first use.
             if hasattr(inspect.getattr_static(cls, name, None), "__get__"):

@@ -143,12 +143,14 @@ def _read_percentages(
     """Scale cells that differ from training in having a % sign, by the likelier of two factors.
 
     That is the first, unless it puts most of them outside the training range and the other does
-    not.
+    not. A cell that this would put very far outside takes the other, if that fits.
     """
     if not cells.any() or math.isinf(scale.high):
         return
     outside = [scale.beyond(factor * values[cells], 0.5).mean() for factor in factors]
-    factor = factors[1] if outside[0] > 0.5 > outside[1] else factors[0]
-    values[cells] *= factor
-    reading = f"15% as {0.15 * factor:g}" if scale.unit != "%" else f"{0.15 / factor:g} as 15%"
-    column.count(cells, f"Cells of {quoted(column.name)} read by taking {reading}", notes)
+    usual, other = factors[::-1] if outside[0] > 0.5 > outside[1] else factors
+    odd = cells & scale.beyond(usual * values, 10) & ~scale.beyond(other * values, 0)
+    for factor, own in ((usual, cells & ~odd), (other, odd)):
+        values[own] *= factor
+        reading = f"15% as {0.15 * factor:g}" if scale.unit != "%" else f"{0.15 / factor:g} as 15%"
+        column.count(own, f"Cells of {quoted(column.name)} read by taking {reading}", notes)

@@ -45,5 +45,6 @@ def thin(n):
 def test_sixteen_threads_change_no_answer(model, data):
     X, y = data()
     one, many = (clone(model).set_params(n_jobs=n).fit(X, y) for n in (1, 16))
-    for method in {"predict", "decision_function", "predict_proba"} & set(dir(one)):
+    methods = [m for m in ("predict", "decision_function", "predict_proba") if hasattr(one, m)]
+    for method in methods:
         assert_array_equal(getattr(many, method)(X), getattr(one, method)(X))
