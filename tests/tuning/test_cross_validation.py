@@ -2,6 +2,7 @@
 
 import pickle
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -111,3 +112,17 @@ def test_a_deadline_keeps_its_time_on_a_machine_with_another_clock(monkeypatch):
     soon, never = pickle.loads(sent)
     assert soon.seconds_left() == pytest.approx(1000, abs=200)
     assert never == Deadline()
+
+
+def test_threads_that_want_one_fold_preprocess_it_once():
+    calls = []
+
+    def slow(sample):
+        calls.append(time.sleep(0.05))
+        return sample
+
+    data = CrossValidation(X, y, FOLDS, Scorer(None), views={"": [slow]})
+    with ThreadPoolExecutor(4) as threads:
+        samples = list(threads.map(lambda _: data.sample(range(1), "", None), range(4)))
+    assert len(calls) == 1
+    assert all(sample is samples[0] for sample in samples)

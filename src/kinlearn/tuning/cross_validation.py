@@ -9,6 +9,7 @@ from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from numbers import Real
+from threading import Lock
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -45,13 +46,19 @@ class CrossValidation:
     views: Mapping[str, Sequence[Callable[[Sample], Sample]]] = field(default_factory=dict)
     workers: int = 1
     _kept: dict[tuple[range, str], Sample] = field(default_factory=dict, init=False)
+    _locks: dict[tuple[range, str], Lock] = field(default_factory=dict, init=False)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker in another process needs locks of its own."""
+        return vars(self) | {"_locks": {}}
 
     def sample(self, numbers: range, view: str, n_rows: int | None) -> Sample:
         """Return some folds, with at most `n_rows` training rows. A view takes only one fold."""
         if not self.views:
             folds = [Fold(self.folds[f].train[:n_rows], self.folds[f].test) for f in numbers]
             return Sample(self.X, self.y, self.weights, self.X, folds)
-        sample = self._kept.get((numbers, view)) or self._preprocessed(numbers, view)
+        with self._locks.setdefault((numbers, view), Lock()):
+            sample = self._kept.get((numbers, view)) or self._preprocessed(numbers, view)
         if n_rows is None or n_rows >= len(sample.y):
             return sample
         weights = None if sample.weights is None else sample.weights[:n_rows]
@@ -68,7 +75,8 @@ class CrossValidation:
         for step in self.views[view]:
             sample = step(sample)
         sample = replace(sample, seconds=time.perf_counter() - start)
-        if sum(kept.X.size + kept.X_test.size for kept in self._kept.values()) < _MOST_KEPT:
+        others = list(self._kept.values())  # Another thread may add one at any moment.
+        if sum(kept.X.size + kept.X_test.size for kept in others) < _MOST_KEPT:
             self._kept[numbers, view] = sample
         return sample
 
