@@ -27,3 +27,4 @@ def is_foreign(app, what, name, member, skip, options):
 
 def setup(app):
     app.connect("autodoc-skip-member", is_foreign)
+html_show_copyright = False
