@@ -63,6 +63,7 @@ $(foreach system,$(SYSTEMS),$(eval $(call compile_for,$(system))))
 docs: $(VENV)/installed-docs
 	rm -rf docs/api
 	$(BIN)/sphinx-build -q --fail-on-warning --fresh-env docs build/site
+	test -f build/site/api/kinlearn.SVC.html
 
 lint: $(VENV)/installed-torch
 	$(BIN)/ruff check

@@ -74,7 +74,7 @@ class RidgeRegression(_LinearRegressor):
 
 
 class LinearSVR(_LinearRegressor):
-    """Minimises C Σ loss(max(0, |w·xᵢ + b - yᵢ| - epsilon)) + ½‖w‖².
+    """Minimises C Σ loss(max(0, abs(w·xᵢ + b - yᵢ) - epsilon)) + ½‖w‖².
 
     Unlike scikit-learn's, it does not penalise the intercept.
 

@@ -40,7 +40,7 @@ class _Plain(Predictor):
 
 
 class KNeighborsRegressor(Regressor, _Plain):
-    """The mean target of the training rows that fewer than k others are strictly closer than.
+    """The mean target of the k nearest training rows.
 
     Unlike in scikit-learn, every row tied at the k-th distance counts, so no prediction depends on
     the order of the rows.
@@ -66,7 +66,7 @@ class KNeighborsRegressor(Regressor, _Plain):
 
 
 class KNeighborsClassifier(Classifier, _Plain):
-    """The commonest class among the rows that fewer than k others are strictly closer than.
+    """The commonest class among the k nearest training rows.
 
     Every row tied at the k-th distance votes. A tied vote goes to the class whose voters are
     nearer on average, then to the first in `classes_`. It has the parameters and attributes of

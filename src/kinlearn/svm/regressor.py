@@ -16,7 +16,7 @@ from kinlearn.svm.training import Task, check_penalty
 
 
 class SVR(RegressorMixin, PenalisedMachine):
-    """Support vector regression: minimises C Σ max(0, |yᵢ - f(xᵢ)| - epsilon) + ½‖w‖².
+    """Support vector regression: minimises C Σ max(0, abs(yᵢ - f(xᵢ)) - epsilon) + ½‖w‖².
 
     It has scikit-learn's parameters and fitted attributes. Neither features nor target are scaled,
     and `C`, `epsilon` and `tol` are in the target's unit. `SVRCV` chooses them to suit it.
