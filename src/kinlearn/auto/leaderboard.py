@@ -128,9 +128,9 @@ def _verdict(contender: Contender, contest: Contest, winner: Contender) -> str:
     if not contender.scored:
         return f"chosen untuned: {failure_of(contender.result)}"
     if contender is winner:
-        return "chosen: the best score" + " that there is time to refit" * math.isfinite(
-            contest.deadline.at
-        )
+        if math.isinf(contest.deadline.at):
+            return "chosen: the best score"
+        return "chosen: the best score that there is time to refit"
     if (gap := winner.result.score - contender.result.score) < 0:
         if (seconds := contest.refit_seconds(contender)) <= contest.deadline.seconds_left():
             return f"within noise of {winner.family}, and no better by log loss"

@@ -40,5 +40,6 @@ def combine_rows(coef: Data, rows: Data, *, balanced: bool) -> Data:
     """Return `coef @ rows`, in the form of the rows. `balanced` coefficients add up to 0."""
     # Coefficients that add up to 0 only to rounding would multiply an offset.
     if balanced and rows.shape[0]:
-        rows = shifted(as_rows(rows), far_origin(as_rows(rows)))
+        rows = as_rows(rows)
+        rows = shifted(rows, far_origin(rows))
     return sparse.csr_matrix(coef @ rows).sorted_indices() if sparse.issparse(rows) else coef @ rows

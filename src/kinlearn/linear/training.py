@@ -100,15 +100,15 @@ def fit_targets(
     # The targets are centred and scaled to save digits. A loss that is no square scales its costs.
     centre = np.average(targets, weights=costs) if design.intercept else 0.0
     unit = np.average(np.abs(targets - centre), weights=costs) or 1.0
-    scaled: primal.Loss = primal.Squared(costs, (targets - centre) / unit)
+    moved = (targets - centre) / unit
+    scaled: primal.Loss
     if loss in TUBES:
         squared = loss == TUBES[1]
         scaled = primal.Tube(
-            costs / (1 if squared else unit),
-            (targets - centre) / unit,
-            epsilon / unit,
-            squared=squared,
+            costs if squared else costs / unit, moved, epsilon / unit, squared=squared
         )
+    else:
+        scaled = primal.Squared(costs, moved)
     if warm is not None:
         warm = np.append(warm[:1, :-1], warm[:1, -1:] - centre, axis=1) / unit
     fit = primal.solve_linear(design, [scaled], 1, stopping, warm=warm)

@@ -67,23 +67,18 @@ def radius_neighbors_graph(
 
 
 def _fitted(X: Input, n_jobs: int | None, **settings: Any) -> NearestNeighbors:
-    for name, given in settings.items():
-        if (
-            hasattr(X, "effective_metric_")
-            and (own := getattr(X, name)) is not given
-            and own != given
-        ):
-            raise ValueError(f"{name} is {given!r}, but the fitted search has {own!r}.")
+    if hasattr(X, "effective_metric_"):
+        for name, given in settings.items():
+            if (own := getattr(X, name)) is not given and own != given:
+                raise ValueError(f"{name} is {given!r}, but the fitted search has {own!r}.")
     return NearestNeighbors(n_jobs=n_jobs, **settings).fit(X)
 
 
 def _own_rows(search: NearestNeighbors, include_self: bool | str, mode: str) -> Data | None:
     check_choice("include_self", include_self, (True, False, "auto"))
-    return (
-        search._rows
-        if (mode == "connectivity" if include_self == "auto" else include_self)
-        else None
-    )
+    if include_self == "auto":
+        include_self = mode == "connectivity"
+    return search._rows if include_self else None
 
 
 def mutual_neighbors_graph(

@@ -1,6 +1,6 @@
 """Lists of neighbours as sparse matrices over rows: the one place where every pair is stored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +19,15 @@ def check_room(n_queries: int, per_query: float) -> None:
     """Refuse a graph that cannot fit in memory."""
     links = n_queries * per_query
     require_memory(_BYTES_PER_LINK * links, f"A graph of {links:,.0f} links")
+
+
+def within_room(batches: Iterable[Neighborhoods], n_queries: int) -> Iterator[Neighborhoods]:
+    """Yield lists of rows, until those so far show that all of them could not fit in memory."""
+    links, seen = 0, 0
+    for lists in batches:
+        links, seen = links + len(lists.groups), seen + len(lists.queries)
+        check_room(n_queries, links / seen)
+        yield lists
 
 
 def graph_of(batches: Iterable[Neighborhoods], mode: str, n_rows: int) -> Data:

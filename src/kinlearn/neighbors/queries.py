@@ -12,7 +12,7 @@ from scipy import sparse
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_integer, check_number
 from kinlearn.neighbors.base import NeighborsBase
-from kinlearn.neighbors.links import check_room, graph_of
+from kinlearn.neighbors.links import graph_of, within_room
 from kinlearn.search.neighborhoods import Neighborhoods
 
 Ragged: TypeAlias = NDArray[np.object_]
@@ -111,10 +111,7 @@ class RadiusQueries(NeighborsBase):
         """Yield lists of rows, with the distances that are reported."""
         (queries, n_queries), index = self._queries_or_own(X), self._index.unmerged
         radii = check_radius(self.radius if radius is None else radius, n_queries)
-        links, seen = 0, 0
-        for lists in index.within(queries, radii):
-            links, seen = links + len(lists.groups), seen + len(lists.queries)
-            check_room(n_queries, links / seen)
+        for lists in within_room(index.within(queries, radii), n_queries):
             if queries is None:
                 lists = lists.without_own()
             yield replace(

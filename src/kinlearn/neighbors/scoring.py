@@ -21,7 +21,7 @@ from kinlearn.search.index import NeighborIndex
 from kinlearn.search.neighborhoods import Neighborhoods
 
 # Targets as a matrix, and their weights unless those are all 1.
-Examples: TypeAlias = tuple[Data, Floats | None]
+WeightedTargets: TypeAlias = tuple[Data, Floats | None]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Targets:
     squares: Floats  # the sum of squares, which is the error of answering 0
 
     @classmethod
-    def of(cls, examples: Examples, groups: Groups, training: Data) -> "Targets":
+    def of(cls, examples: WeightedTargets, groups: Groups, training: Data) -> "Targets":
         """Summarise numbers, or sparse class indicators, to be compared with `training` ones."""
         y, weights = examples
         masses = groups.counts.astype(np.float64) if weights is None else weights
@@ -68,7 +68,7 @@ class Trial:
     truths: Targets
 
     @classmethod
-    def leaving_out(cls, index: NeighborIndex, examples: Examples, rule: Rule) -> "Trial":
+    def leaving_out(cls, index: NeighborIndex, examples: WeightedTargets, rule: Rule) -> "Trial":
         """Predict each training row from the others."""
         index = index if examples[1] is None else index.unmerged
         targets = Targets.of(examples, index.groups, examples[0])
@@ -76,7 +76,12 @@ class Trial:
 
     @classmethod
     def holding_out(
-        cls, index: NeighborIndex, examples: Examples, rule: Rule, queries: Data, truth: Examples
+        cls,
+        index: NeighborIndex,
+        examples: WeightedTargets,
+        rule: Rule,
+        queries: Data,
+        truth: WeightedTargets,
     ) -> "Trial":
         """Predict `truth` at `queries`."""
         index, y = index if examples[1] is None else index.unmerged, examples[0]

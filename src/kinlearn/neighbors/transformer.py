@@ -8,7 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from kinlearn.data.arrays import Data, Input
 from kinlearn.data.checks import check_choice, check_integer
-from kinlearn.neighbors.links import check_room, graph_of
+from kinlearn.neighbors.links import graph_of, within_room
 from kinlearn.neighbors.queries import CountQueries, check_neighbor_count
 from kinlearn.neighbors.rules import are_mutual
 from kinlearn.search.names import MetricLike
@@ -89,10 +89,9 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
 
     def _mutual_lists(self, queries: Data, k: int) -> Iterator[Neighborhoods]:
         """Ties count in both directions, so the graph of the training rows is symmetric."""
-        index, links, seen = self._index.unmerged, 0, 0
-        for lists in index.neighborhoods(queries, check_neighbor_count(k, index.n_rows)):
-            links, seen = links + len(lists.groups), seen + len(lists.queries)
-            check_room(queries.shape[0], links / seen)
+        index = self._index.unmerged
+        batches = index.neighborhoods(queries, check_neighbor_count(k, index.n_rows))
+        for lists in within_room(batches, queries.shape[0]):
             reported = replace(lists, distances=index.metric.report(lists.distances))
             yield reported.keep_entries(are_mutual(reported, self.radii_))
 

@@ -14,7 +14,7 @@ from kinlearn.linear import LogisticRegression
 from kinlearn.metric import LearnedMetric
 from kinlearn.onnx.formulas import kernel_values
 from kinlearn.onnx.graph import Value
-from kinlearn.svm.classifier import Classifier
+from kinlearn.svm.classifier import KernelClassifier
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.multiclass import OneVsOne, duels_of
 from kinlearn.tuning.calibration import LEAD
@@ -66,7 +66,7 @@ def decision(model: Any, X: Value) -> Decision:
     if len(model.classes_) == 2:
         margins = raw * np.array([0.0, 1.0])
     codes = margins.argmax()
-    if isinstance(model, Classifier) and isinstance(scheme := model._scheme(), OneVsOne):
+    if isinstance(model, KernelClassifier) and isinstance(scheme := model._scheme(), OneVsOne):
         machines, signs = duels_of(scheme.n_classes)
         duels = raw.columns(machines)
         is_first = duels.apply("GreaterOrEqual", 0.0).as_double()
@@ -82,7 +82,7 @@ def decision(model: Any, X: Value) -> Decision:
     return Decision(codes, scores)
 
 
-def _calibrated(model: Classifier, margins: Value, codes: Value) -> Value:
+def _calibrated(model: KernelClassifier, margins: Value, codes: Value) -> Value:
     """Do as `Calibration.probabilities` does."""
     if len(model.classes_) > 2 and model.n_support_.any():
         margins = margins + np.where(model.n_support_ == 0, -1e300, 0.0)

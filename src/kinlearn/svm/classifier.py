@@ -38,7 +38,7 @@ def gives_probabilities(model: BaseEstimator) -> bool:
     return True
 
 
-class Classifier(ClassifierMixin, KernelMachine):
+class KernelClassifier(ClassifierMixin, KernelMachine):
     """Two-class machines, the scheme that joins them, and their calibration."""
 
     def predict(self, X: Input) -> Labels:
@@ -163,8 +163,7 @@ class Classifier(ClassifierMixin, KernelMachine):
 
     def _arrange(self, task: Task, solutions: Solutions) -> tuple[Indices, Floats]:
         scheme, class_of = self._scheme(), _by_row(task, task.rows.max() + 1)
-        rows = solutions.support.ids
-        machines = np.arange(len(solutions)).repeat(solutions.support.sizes)
+        rows, machines = solutions.support.ids, solutions.support.owners()
         support = np.flatnonzero(np.bincount(rows))
         support = support[class_of[support].argsort(kind="stable")]
         column_of = np.empty_like(class_of)

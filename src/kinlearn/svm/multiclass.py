@@ -153,7 +153,7 @@ class OneVsOne(Scheme):
     def dual_rows(self, machines: Indices, classes: Indices) -> Indices:
         # As in LIBSVM, a vector's rows follow its opponents in order, skipping its own class.
         ranks = np.arange(self.n_classes)
-        first, second = (ranks[:, None] < ranks).nonzero()
+        first, second = (ranks[:, None] < ranks).nonzero()  # `triu_indices` is slow to start.
         first = first[machines]
         return np.where(classes == first, second[machines] - 1, first)
 

@@ -16,7 +16,7 @@ from kinlearn.data.targets import ClassWeight, numeric_target
 from kinlearn.kernels.names import KernelLike
 from kinlearn.solvers.dual import DualProblems, DualStopping, Fitted, Solutions
 from kinlearn.stopping import Stop
-from kinlearn.svm.classifier import Classifier
+from kinlearn.svm.classifier import KernelClassifier
 from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.training import Task, Training, filled
 
@@ -24,7 +24,7 @@ from kinlearn.svm.training import Task, Training, filled
 _LEAST_MARGIN = 1e-9
 
 
-class NuSVC(Classifier):
+class NuSVC(KernelClassifier):
     """Support vector classification, in which `nu` takes the place of C.
 
     It has scikit-learn's parameters and fitted attributes. Features are not scaled.

@@ -8,12 +8,12 @@ from kinlearn.data.arrays import Floats, Input
 from kinlearn.data.targets import ClassWeight
 from kinlearn.kernels.names import KernelLike
 from kinlearn.solvers.dual import DualProblems
-from kinlearn.svm.classifier import Classifier
+from kinlearn.svm.classifier import KernelClassifier
 from kinlearn.svm.paths import PenalisedMachine
 from kinlearn.svm.training import Task, check_penalty
 
 
-class SVC(Classifier, PenalisedMachine):
+class SVC(KernelClassifier, PenalisedMachine):
     """Support vector classification: minimises C Σ max(0, 1 - yᵢ f(xᵢ)) + ½‖w‖².
 
     It has scikit-learn's parameters and fitted attributes. Features are not scaled.

@@ -41,12 +41,17 @@ class Device:
 
     def put_rows(self, X: Data, dtype: type) -> Tensor:
         """Upload a few rows at a time, so that the host needs no whole copy of them."""
-        (n_rows, width), name = X.shape, np.dtype(dtype).name
-        self.require(n_rows * width * np.dtype(dtype).itemsize, f"{n_rows:,} x {width:,} values")
-        rows, step = self.zeros((n_rows, width), name), 1 + _UPLOADED_AT_ONCE // (1 + width)
+        (n_rows, width), rows = X.shape, self.blank_rows(X.shape, dtype)
+        step = 1 + _UPLOADED_AT_ONCE // (1 + width)
         for top in range(0, n_rows, step):
             rows[top : top + step] = self.put(np.asarray(X[top : top + step], dtype))
         return rows
+
+    def blank_rows(self, shape: tuple[int, int], dtype: type) -> Tensor:
+        """Return zeros, or refuse them with their size if they cannot fit."""
+        (n_rows, width), kind = shape, np.dtype(dtype)
+        self.require(n_rows * width * kind.itemsize, f"{n_rows:,} x {width:,} values")
+        return self.zeros(shape, kind.name)
 
     def zeros(self, shape: tuple[int, ...], dtype: str = "float64") -> Tensor:
         return torch.zeros(shape, dtype=getattr(torch, dtype), device=self.name)

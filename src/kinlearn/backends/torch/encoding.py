@@ -95,8 +95,8 @@ class Float32Tensors(Codec):
         longest = _HALF_LARGEST**2 if lowered else 1e30
 
         def encode(X: Data) -> Products:
-            self._device.require(4 * X.shape[0] * width, f"{X.shape[0]:,} x {width:,} values")
-            values, norms, top = self._device.zeros(X.shape, "float32"), np.empty(X.shape[0]), 0
+            values = self._device.blank_rows(X.shape, np.float32)
+            norms, top = np.empty(X.shape[0]), 0
             for part in _parts(require_dense(X)):
                 run = slice(top, top := top + len(part))
                 moved = (part - (0 if centre is None else centre)) * scale**0.5

@@ -57,8 +57,8 @@ def _batches(gram: Gram, problems: Iterable[DualProblems]) -> Iterator[list[Dual
     for some in problems:
         sizes, first = some.rows.sizes, 0
         loads = load + (sizes / _BATCH_VARIABLES + sizes**2 / (gram.cache_bytes or np.inf)).cumsum()
-        ends = [] if loads[-1] < 1 else np.flatnonzero(np.diff(np.floor(loads), prepend=0)).tolist()
-        for last in ends:
+        filled = np.floor(loads)
+        for last in (filled > np.append(0, filled[:-1])).nonzero()[0].tolist():
             yield [*batch, some.between(first, last + 1)]
             batch, first = [], last + 1
         if first < len(some):

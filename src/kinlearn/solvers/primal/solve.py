@@ -102,12 +102,12 @@ def _solve(
     done, loss = task
     stopping = replace(stopping, deadline=stopping.deadline.share(1 / (count - done)))
     start = first_iterate(design, loss)
-    if warm is not None and not (design.is_sparse and loss.box()):
-        return minimise(design, replace(start, weights=np.split(warm, count)[done]), stopping)
     if design.is_sparse and loss.box():
         start = helpers.coordinates.descend(start, stopping)
         if start.converged or start.steps >= stopping.max_iter:
             return start
+    elif warm is not None:
+        return minimise(design, replace(start, weights=np.split(warm, count)[done]), stopping)
     if (space := helpers.space) is None:
         return minimise(design, start, stopping)
     end = minimise(space.reduced, first_iterate(space.reduced, loss), stopping)

@@ -73,17 +73,18 @@ def _direct(system: RidgeSystem, targets: Floats) -> Floats:
     return coef
 
 
-def _most_rows_to_factorise(system: RidgeSystem, n_targets: int) -> int:
+def _pays_to_factorise(system: RidgeSystem, n_targets: int) -> bool:
+    n = len(system)
     if 0 < dense_width(system.X) < _FACTOR_FROM_WIDTH and n_targets <= 4:
-        return DIRECT_UP_TO
+        return n <= DIRECT_UP_TO
+    if not _FACTOR_UP_TO < n <= _SMALL_RIDGE_FACTOR_UP_TO:
+        return n <= _FACTOR_UP_TO
     diagonal = system.block(slice(32), slice(32)).diagonal().mean()
-    is_small = 0 < np.median(system.ridge) < _SMALL_RIDGE * diagonal
-    return _SMALL_RIDGE_FACTOR_UP_TO if is_small else _FACTOR_UP_TO
+    return bool(0 < np.median(system.ridge) < _SMALL_RIDGE * diagonal)
 
 
 def _iterative(system: RidgeSystem, targets: Floats, stopping: RidgeStopping) -> RidgeSolution:
-    n = len(system)
-    factorised = n <= _most_rows_to_factorise(system, targets.shape[1])
+    n, factorised = len(system), _pays_to_factorise(system, targets.shape[1])
     # Between products, idle BLAS threads would spin on the cores that the products need.
     with blas_threads_for(4 * n**2 * factorised, system.backend.threads):
         inverse = cholesky(system, np.float32) if factorised else NystromBlocks(system)
