@@ -1,8 +1,12 @@
 """Checks on parameters and weights. Each raises a ValueError that names the cause."""
 
 import math
+import warnings
 from collections.abc import Collection
+from inspect import currentframe
+from itertools import takewhile
 from numbers import Integral, Real
+from traceback import walk_stack
 
 import numpy as np
 from sklearn.utils import check_array
@@ -12,6 +16,32 @@ from kinlearn.data.arrays import Floats, Input, Labels, from_tensor
 
 class DataWarning(UserWarning):
     """Some data may not be what it seems: an unreadable cell, an unseen category, a wild value."""
+
+
+def warn_of_data(text: str) -> None:
+    """Raise a `DataWarning` that points at the line that called kinlearn, however deep this is."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    depth = sum(
+        1 for _ in takewhile(lambda name: name.startswith(("kinlearn.", "sklearn.")), modules)
+    )
+    warnings.warn(text, DataWarning, stacklevel=depth + 1)
+
+
+def check_row_order(X: Input, **beside: Input) -> None:
+    """Warn of each pandas object beside `X` whose index has the labels of `X` in another order.
+
+    They are not realigned, since one of the two may have been given new labels after a shuffle.
+    """
+    own = getattr(X, "index", None)
+    for name, values in beside.items():
+        other = getattr(values, "index", None)
+        if not (hasattr(own, "isin") and hasattr(other, "isin")) or own.equals(other):  # type: ignore[union-attr]
+            continue
+        if len(own) == len(other) and set(own) == set(other):  # type: ignore[arg-type]
+            warn_of_data(
+                f"The index of {name} has the labels of the index of X in another order, and rows "
+                f"are paired by position. To pair them by label, pass {name}.loc[X.index]."
+            )
 
 
 def check_number(

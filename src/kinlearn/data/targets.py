@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date, time, timedelta
+from numbers import Real
 from typing import TypeAlias
 
 import numpy as np
@@ -9,10 +11,12 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from kinlearn.data.arrays import Floats, Indices, Input, Labels, from_tensor
+from kinlearn.data.arrays import Flags, Floats, Indices, Input, Labels, from_tensor
 from kinlearn.data.checks import check_one_kind
 
 ClassWeight: TypeAlias = Mapping[object, float] | str | None
+
+_TIMES = (date, time, timedelta, np.datetime64, np.timedelta64)
 
 
 @dataclass(frozen=True)
@@ -26,16 +30,49 @@ class EncodedLabels:
 
 
 def target_column(y: Input, n_rows: int) -> Labels:
-    """Return `y` as a flat array with an entry for each row."""
+    """Return `y` as a flat array with an entry for each row, of the type that its values have."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    y = from_tensor(y)
-    if type(y) is not np.ndarray and str(getattr(y, "dtype", "")) == "boolean" and not y.hasnans:
-        y = y.to_numpy(bool)  # scikit-learn would make numbers of pandas' nullable booleans.
-    column: Labels = y if type(y) is np.ndarray and y.ndim == 1 else column_or_1d(y, warn=True)
+    column = _as_array(from_tensor(y))
+    if column.ndim != 1:
+        column = column_or_1d(column, warn=True)
     if len(column) != n_rows:
         counts = f"{n_rows} rows and {len(column)} targets"
         raise ValueError(f"X and y have inconsistent numbers of samples: {counts}.")
+    if column.dtype == object and (types := set(map(type, column))) != {str}:
+        refuse_gaps(np.fromiter(map(is_gap, column), bool))
+        if all(issubclass(own, Real | np.bool_) for own in types):
+            column = np.array(column.tolist())
+    elif column.dtype.kind in "fmM":
+        refuse_gaps(np.isnan(column))
+    return column
+
+
+def refuse_gaps(gaps: Flags) -> None:
+    """Refuse a target that is missing from the flagged rows."""
+    if gaps.any():
+        raise ValueError(
+            f"Input y contains NaN, or another missing value, in {gaps.sum():,} of its rows (first "
+            f"in row {gaps.argmax()}). Leave those rows out of X and y."
+        )
+
+
+def is_gap(item: object) -> bool:
+    """Tell whether a Python value is None, a NaN, a NaT or pandas' NA."""
+    return item is None or type(item).__name__ == "NAType" or bool(item != item)
+
+
+def _as_array(y: Input) -> Labels:
+    if np.ma.isMaskedArray(y):
+        refuse_gaps(np.ma.getmaskarray(y).ravel())
+    if hasattr(y, "to_pylist"):
+        y = y.to_pylist()  # On the way to NumPy, Arrow may give a category to a null.
+    column = np.asarray(y)
+    # NumPy would make the text "nan" of a gap in a list of texts, and "1" of a number.
+    if column.dtype.kind == "U" and isinstance(y, list | tuple):
+        objects = np.array(y, object)
+        if not all(isinstance(item, str) for item in objects.flat):
+            return objects
     return column
 
 
@@ -44,7 +81,15 @@ def numeric_target(y: Input, n_rows: int) -> Floats:
     column = target_column(y, n_rows)
     if column.dtype.kind == "c":
         raise ValueError("Complex data not supported: y must hold real numbers.")
-    targets = column.astype(np.float64)
+    if n_rows and isinstance(column[0], _TIMES):
+        raise ValueError(
+            "y holds dates or durations, but predictions are plain numbers. Choose their unit, as "
+            'in y / np.timedelta64(1, "h") for hours, or (y - start) / np.timedelta64(1, "D").'
+        )
+    try:
+        targets = column.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"y must hold numbers: {error}.") from None
     if not np.isfinite(targets).all():
         assert_all_finite(targets, input_name="y")
     return targets

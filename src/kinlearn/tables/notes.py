@@ -1,13 +1,10 @@
 """What a reader or an encoder tells the user: each rule that it applied, and to what."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
-from inspect import currentframe
-from itertools import islice, takewhile
-from traceback import walk_stack
+from itertools import islice
 
-from kinlearn.data.checks import DataWarning
+from kinlearn.data.checks import warn_of_data
 
 _MOST_REMARKS = 30
 
@@ -30,7 +27,7 @@ class Notes:
     @classmethod
     def as_warnings(cls) -> "Notes":
         """Return the notes of a call from Python."""
-        return cls(warn=_warn_caller)
+        return cls(warn=warn_of_data)
 
     def count(
         self, what: str, where: str, cell: str = "", n: int = 1, *, routine: bool = False
@@ -49,15 +46,6 @@ class Notes:
             tell(f"{what}: {n:,} ({'first on ' if n > 1 else ''}{where}).")
         if len(counts) > _MOST_REMARKS:
             self.say(f"And {len(counts) - _MOST_REMARKS:,} more such remarks.")
-
-
-def _warn_caller(text: str) -> None:
-    """Point the warning at the line that called kinlearn, however deep this is."""
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
-    depth = sum(
-        1 for _ in takewhile(lambda name: name.startswith(("kinlearn.", "sklearn.")), modules)
-    )
-    warnings.warn(text, DataWarning, stacklevel=depth + 1)
 
 
 def quoted(text: str) -> str:
