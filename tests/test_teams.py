@@ -4,7 +4,7 @@ from concurrent.futures import CancelledError
 import pytest
 
 from kinlearn.stopping import Deadline
-from kinlearn.teams import share_of, side_by_side
+from kinlearn.teams import at_most, share_of, side_by_side
 
 
 @pytest.mark.parametrize("workers", [1, 2, 5])
@@ -50,3 +50,10 @@ def test_one_failure_ends_the_other_tasks():
     with pytest.raises(KeyError, match="first"):
         list(side_by_side(task, range(2), 2))
     assert ended == [1]
+
+
+def test_a_block_can_be_held_to_fewer_threads_than_its_tasks_ask_for():
+    with at_most(1):
+        names = set(side_by_side(lambda _: threading.get_ident(), range(8), 4))
+    assert names == {threading.get_ident()}
+    assert share_of(4) == 4

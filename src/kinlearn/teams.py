@@ -1,8 +1,10 @@
 """Independent tasks side by side on threads, which share the cores between them."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -23,6 +25,17 @@ class _Team:
 
 
 _team: ContextVar[_Team | None] = ContextVar("team", default=None)
+_most_threads: ContextVar[int] = ContextVar("most_threads", default=sys.maxsize)
+
+
+@contextmanager
+def at_most(threads: int) -> Iterator[None]:
+    """Hold all the work in this block to a number of threads, even if it has no `n_jobs`."""
+    token = _most_threads.set(min(threads, _most_threads.get()))
+    try:
+        yield
+    finally:
+        _most_threads.reset(token)
 
 
 def end_if_dismissed() -> None:
@@ -37,7 +50,7 @@ def end_if_dismissed() -> None:
 def share_of(threads: int) -> int:
     """Return how many of its threads the running task may use now. The last task gets them all."""
     end_if_dismissed()
-    team = _team.get()
+    team, threads = _team.get(), min(threads, _most_threads.get())
     while team is not None:
         threads //= max(1, min(team.workers, len(team.unfinished)))
         team = team.outer
