@@ -1,0 +1,76 @@
+"""Gaps in numbers, and the placeholders that people write for them, such as -999."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kinlearn.data.arrays import Flags, Floats
+from kinlearn.data.scaling import column_medians
+from kinlearn.data.wild import far_values
+
+# -9, and from 99 upward with either sign and up to two decimals: 99, -999, 9999.9 and so on.
+_SIZES = [(10**digits - 1) / 10**point for point in range(3) for digits in range(2 + point, 16)]
+_NINES = np.array([-9.0, *_SIZES, *np.negative(_SIZES)])
+
+# A placeholder lies this many lengths beyond the range of the other values.
+_LENGTHS = 2
+
+
+def in_nines(values: Floats) -> Flags:
+    """Flag the values that are spelt in nines, even if they have been through float32."""
+    with np.errstate(over="ignore"):
+        return np.isin(np.round(np.asarray(values, np.float64), 3), _NINES)
+
+
+def placeholders(values: Floats, low: Floats | float, high: Floats | float) -> Flags:
+    """Flag the values in nines that lie far outside the range from `low` to `high`.
+
+    Among values that are never negative, -999 is far however wide their range is.
+    """
+    margin = np.where(high > low, _LENGTHS * (np.asarray(high) - low), np.inf)
+    flags: Flags = (values < low - margin) | (values > high + margin)
+    flags |= (values <= -999) & (np.asarray(low) >= 0)
+    if flags.any():
+        flags[flags] = in_nines(values[flags])
+    return flags
+
+
+def without_placeholders(values: Floats) -> Floats:
+    """Return a training column with NaN for each placeholder, however often that recurs.
+
+    Examples
+    --------
+    >>> without_placeholders(np.array([31.0, -999, 75, -999, 99]))
+    array([31., nan, 75., nan, 99.])
+    """
+    nines = in_nines(values)
+    others = values[~nines & np.isfinite(values)]
+    if not nines.any() or not len(others):
+        return values
+    others = others[~far_values(others)]
+    return np.where(placeholders(values, others.min(), others.max()), np.nan, values)
+
+
+def holds_placeholders(rows: Floats) -> bool:
+    """Tell whether the least or the largest value of any column is a placeholder."""
+    suspects = np.flatnonzero(in_nines(rows.min(axis=0)) | in_nines(rows.max(axis=0)))
+    return any(np.isnan(without_placeholders(rows[:, column])).any() for column in suspects)
+
+
+@dataclass(frozen=True, eq=False)
+class Filler:
+    """Fills the gaps of a matrix whose training rows had none, with each column's median."""
+
+    median: Floats
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def learn(cls, rows: Floats) -> Self:
+        return cls(column_medians(rows), rows.min(axis=0), rows.max(axis=0))
+
+    def fill(self, rows: Floats) -> tuple[Floats, Flags]:
+        """Return the rows without gaps, and where those were."""
+        gaps = np.isnan(rows) | placeholders(rows, self.low, self.high)
+        return np.where(gaps, self.median, rows) if gaps.any() else rows, gaps
