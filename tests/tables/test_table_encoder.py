@@ -54,3 +54,18 @@ def test_a_warning_points_at_the_users_own_line():
     with pytest.warns(DataWarning) as caught:
         encoder.transform(pd.DataFrame({"roof": ["c"]}))
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("usual", "placeholder"),
+    [
+        ([str(age) for age in range(20, 50)], "-999"),
+        ([f"2021-03-{d}" for d in range(10, 31)], "9999-12-31"),
+    ],
+)
+def test_a_placeholder_is_a_gap_and_is_quoted_as_written(usual, placeholder):
+    dirty, gapped = (pd.DataFrame({"v": [*usual, last]}) for last in (placeholder, None))
+    with pytest.warns(DataWarning, match=f"Placeholders in 'v'.*'{placeholder}'") as caught:
+        found = TableEncoder().fit_transform(dirty)
+    assert len(caught) == 2
+    np.testing.assert_array_equal(found, TableEncoder().fit_transform(gapped))

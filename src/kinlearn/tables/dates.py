@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kinlearn.data.arrays import Floats
+from kinlearn.data.arrays import Flags, Floats
 from kinlearn.tables import units
 from kinlearn.tables.cells import DATE, SECONDS_PER_DAY, Texts, distinct_texts
 from kinlearn.tables.notes import Notes, quoted
@@ -88,6 +88,13 @@ def read_dates(column: Column, notes: Notes, first_year: int | None = None) -> F
         return np.where(np.isnan(days), packed_dates(cells.values.astype(np.float64)), days)
     factor = 1 if cells.unit == DATE else units.factor(cells.unit, "d") or math.nan
     return np.where(np.isnan(days), factor * cells.values, days)
+
+
+def placeholder_dates(days: Floats) -> Flags:
+    """Flag the dates in the years 1 and 9999, which databases write for "unknown" and "never"."""
+    return (days < date(2, 1, 1).toordinal() - _EPOCH) | (
+        days >= date(9999, 1, 1).toordinal() - _EPOCH
+    )
 
 
 def packed_dates(numbers: Floats) -> Floats:

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
-from kinlearn.data.arrays import Floats
+from kinlearn.data.arrays import Flags, Floats
+from kinlearn.data.gaps import in_nines, placeholders, without_placeholders
 from kinlearn.fitted import derived
 from kinlearn.tables.cells import distinct_texts
-from kinlearn.tables.dates import DAYS_PER_YEAR, order_votes, read_dates
+from kinlearn.tables.dates import DAYS_PER_YEAR, order_votes, placeholder_dates, read_dates
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.quantities import Scale, read_numbers, settle_numbers
 from kinlearn.tables.spelling import Spellings, commonest_spellings
@@ -29,7 +30,10 @@ _WAVES = ("sin", "cos", "sin2", "cos2")
 
 @dataclass(frozen=True, eq=False)
 class NumberEncoder:
-    """The value, with the median in a gap; and if training had gaps, a column that marks them."""
+    """The value, with the median in a gap; and if training had gaps, a column that marks them.
+
+    A placeholder such as -999 is a gap, except in a model saved by version 0.2.0.
+    """
 
     name: str
     unit: str
@@ -38,12 +42,17 @@ class NumberEncoder:
     marks_gaps: bool
     low: float = -math.inf
     high: float = math.inf
+    finds_placeholders: bool = False
 
     @classmethod
     def learn(cls, column: Column) -> Self:
         values, unit = settle_numbers(column, Notes())
+        values = as_gaps(column, values, placeholder_numbers(values), Notes())
         scale, decimal = Scale.of(values, unit), column.notation.decimal_in_use
-        return cls(column.name, unit, decimal, *_learn_gaps(values), scale.low, scale.high)
+        gaps = _learn_gaps(values)
+        return cls(
+            column.name, unit, decimal, *gaps, scale.low, scale.high, finds_placeholders=True
+        )
 
     @property
     def feature_names(self) -> list[str]:
@@ -52,8 +61,10 @@ class NumberEncoder:
     def encode(self, column: Column, notes: Notes) -> list[Floats]:
         scale = Scale(self.unit, self.low, self.high)
         values = read_numbers(with_decimal(column, self.decimal), scale, notes)
-        what = f"number{f' in {self.unit}' if self.unit else ''}"
-        return _checked(self, column, values, scale, what, notes)
+        report_strays(column, values, f"number{f' in {self.unit}' if self.unit else ''}", notes)
+        if self.finds_placeholders:
+            values = as_gaps(column, values, placeholders(values, self.low, self.high), notes)
+        return _filled(self, column, values, notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,15 +82,18 @@ class DateEncoder:
     cycles: tuple[str, ...] = ()
     low: float = -math.inf
     high: float = math.inf
+    finds_placeholders: bool = False
 
     @classmethod
     def learn(cls, column: Column) -> Self:
         days = read_dates(column, Notes())
+        days = as_gaps(column, days, placeholder_dates(days), Notes())
         scale, (median, marks_gaps) = Scale.of(days, ""), _learn_gaps(days)
         middle = (scale.low + scale.high) / 2 if math.isfinite(scale.low) else median
         first_year = round(1970 + middle / DAYS_PER_YEAR) - 50
         settled = column.notation.day_first, median, marks_gaps, first_year
-        return cls(column.name, *settled, _cycles(days[~np.isnan(days)]), scale.low, scale.high)
+        cycles = _cycles(days[~np.isnan(days)])
+        return cls(column.name, *settled, cycles, scale.low, scale.high, finds_placeholders=True)
 
     @property
     def feature_names(self) -> list[str]:
@@ -91,7 +105,10 @@ class DateEncoder:
     def encode(self, column: Column, notes: Notes) -> list[Floats]:
         column = with_date_order(column, self.day_first, notes)
         days = read_dates(column, notes, self.first_year)
-        features = _checked(self, column, days, Scale("", self.low, self.high), "date", notes)
+        report_strays(column, days, "date", notes)
+        if self.finds_placeholders:
+            days = as_gaps(column, days, placeholder_dates(days), notes)
+        features = _filled(self, column, days, notes)
         for cycle in self.cycles:
             if cycle == "weekday":
                 features += list(1.0 * (np.floor(days) % 7 == np.arange(7)[:, None]))
@@ -171,8 +188,10 @@ def with_date_order(column: Column, trained: bool | None, notes: Notes) -> Colum
 
 def report_strays(column: Column, values: Floats, what: str, notes: Notes) -> None:
     """Count the cells that became gaps, or refuse a column that is mostly of those."""
+    if not (unread := np.isnan(values)).any():
+        return
     filled = column.cells.filled
-    strays = filled & np.isnan(values)
+    strays = filled & unread
     if strays.sum() > filled.sum() / 2 and len(np.unique(column.cells.distinct[1][strays])) > 2:
         raise ValueError(
             f"{column.point_at(strays)} is not a {what}, and nor is most of that column."
@@ -180,26 +199,35 @@ def report_strays(column: Column, values: Floats, what: str, notes: Notes) -> No
     column.count(strays, f"Cells of {quoted(column.name)} that are no {what}, read as gaps", notes)
 
 
+def placeholder_numbers(values: Floats) -> Flags:
+    """Flag a training column's placeholders. Its extremes rule most columns out, and quickly."""
+    extremes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    if not in_nines(extremes).any():
+        return np.zeros(len(values), bool)
+    return np.isnan(without_placeholders(values)) & ~np.isnan(values)
+
+
+def as_gaps(column: Column, values: Floats, are_placeholders: Flags, notes: Notes) -> Floats:
+    """Return the values with NaN for the placeholders, and count those."""
+    if not are_placeholders.any():
+        return values
+    column.count(are_placeholders, f"Placeholders in {quoted(column.name)}, read as gaps", notes)
+    return np.where(are_placeholders, np.nan, values)
+
+
 def _learn_gaps(values: Floats) -> tuple[float, bool]:
     known = values[~np.isnan(values)]
     return float(np.median(known)) if len(known) else 0.0, len(known) < len(values)
 
 
-def _checked(
-    encoder: NumberEncoder | DateEncoder,
-    column: Column,
-    values: Floats,
-    scale: Scale,
-    what: str,
-    notes: Notes,
+def _filled(
+    encoder: NumberEncoder | DateEncoder, column: Column, values: Floats, notes: Notes
 ) -> list[Floats]:
     """Return the values with their gaps filled, and remark on those that look wrong."""
     name, gaps = quoted(column.name), np.isnan(values)
-    column.count(
-        scale.beyond(values, _FAR), f"Values of {name} far outside the training range", notes
-    )
+    far = Scale("", encoder.low, encoder.high).beyond(values, _FAR)
+    column.count(far, f"Values of {name} far outside the training range", notes)
     if gaps.any():
-        report_strays(column, values, what, notes)
         unfilled = ~column.cells.filled
         column.count(unfilled, f"Gaps in {name}, filled in", notes, routine=encoder.marks_gaps)
         values = np.where(gaps, encoder.median, values)

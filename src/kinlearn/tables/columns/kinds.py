@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 from kinlearn.data.arrays import Flags, Floats
 from kinlearn.resources import thread_count
 from kinlearn.tables.cells import DATE, Cells
-from kinlearn.tables.columns.encoders import report_strays
-from kinlearn.tables.dates import is_date, packed_dates, read_dates
+from kinlearn.tables.columns.encoders import as_gaps, placeholder_numbers, report_strays
+from kinlearn.tables.dates import is_date, packed_dates, placeholder_dates, read_dates
 from kinlearn.tables.notes import Notes, listed, quoted
 from kinlearn.tables.quantities import amounts_as_written, settle_numbers
 from kinlearn.tables.spelling import case_variants
 from kinlearn.tables.table import Column, Table
+from kinlearn.teams import side_by_side
 
 KINDS = ("number", "date", "category", "text")
 
@@ -55,9 +56,12 @@ def settled(
         elif kind in ("number", "date"):
             if kind == "date":
                 values, unit = read_dates(column, notes), DATE
+                are_placeholders = placeholder_dates(values)
             else:
                 values, unit = settle_numbers(column, notes)
+                are_placeholders = placeholder_numbers(values)
             report_strays(column, values, kind, notes)
+            values = as_gaps(column, values, are_placeholders, notes)
             column.count(
                 ~column.cells.filled, f"Gaps in {quoted(name)}, filled in", notes, routine=True
             )
@@ -91,10 +95,11 @@ def choose_kinds(
     table: Table, names: Sequence[str], given: Mapping[str, str], notes: Notes
 ) -> dict[str, str]:
     """Return "number", "date", "category" or "text" for each of the columns that is worth using."""
-    with ThreadPoolExecutor(thread_count(None)) as threads:
-        judge = threads.map if len(table) > _WORTH_THREADS else map
-        found = judge(lambda n: _Verdict(given[n]) if n in given else _judge(table, n), names)
-        verdicts = dict(zip(names, found, strict=True))
+    n_threads = thread_count(None) if len(table) > _WORTH_THREADS else 1
+    unknown = [name for name in names if name not in given]
+    judged = side_by_side(partial(_judge, table), unknown, n_threads)
+    found = dict(zip(unknown, judged, strict=True))
+    verdicts = {name: found.get(name) or _Verdict(given[name]) for name in names}
     if all(verdict.objection for verdict in verdicts.values()):
         # With no other column to learn from, one that looks like an identifier is used after all.
         verdicts |= {n: _Verdict(v.kind) for n, v in verdicts.items() if v.objection == _IDENTIFIER}
