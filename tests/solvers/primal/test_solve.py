@@ -7,9 +7,9 @@ from scipy import sparse
 
 from kinlearn.solvers import primal
 from kinlearn.solvers.blas import blas_threads_for
-from kinlearn.solvers.primal import Design, PrimalStopping, design, direction, solve_linear
+from kinlearn.solvers.primal import Design, PrimalStopping, design, direction, newton, solve_linear
 from kinlearn.solvers.primal.row_space import RowSpace
-from kinlearn.stopping import Stop
+from kinlearn.stopping import Deadline, Stop
 
 STOPPING = PrimalStopping(tol=1e-9, max_iter=300)
 
@@ -86,3 +86,23 @@ def test_float32_rows(kind):
     assert_allclose(
         solve(X.astype(np.float32), loss, PrimalStopping(1e-6, 300)), solve(X, loss), atol=0.01
     )
+
+
+def test_a_search_that_meets_rounding_ends_and_says_so(monkeypatch):
+    monkeypatch.setattr(newton, "target_gap", lambda *_: -1.0)
+    X, loss = problem("squared", 100, 5)
+    fit = solve_linear(Design(X), [loss], 1, STOPPING)
+    assert fit.stop is Stop.STALLED
+    assert fit.steps < 100
+
+
+@pytest.mark.parametrize("shape", [(3000, 60), (30, 3000)])
+def test_a_late_fit_makes_no_factor_and_still_uses_the_features(shape, monkeypatch):
+    monkeypatch.setattr(newton, "_FIRST_STEP", 1e-300)
+    monkeypatch.setattr(design, "BLOCK", 1000)
+    monkeypatch.setattr(direction, "_cholesky", None)
+    monkeypatch.setattr(RowSpace, "__init__", None)
+    X, loss = problem("squared", *shape)
+    fit = solve_linear(Design(X), [loss], 1, PrimalStopping(1e-9, 300, Deadline(0)))
+    assert (fit.stop, fit.steps) == (Stop.DEADLINE, 1)
+    assert np.corrcoef(X @ fit.coef[0], loss.targets)[0, 1] > 0.5

@@ -11,6 +11,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.rows import BLOCK, as_dense, column_squares, row_blocks
 from kinlearn.data.scaling import far_origin
+from kinlearn.stopping import Deadline
 
 # From this share of stored entries, dense rows are quicker, and at most twice the size.
 DENSE_FROM = 1 / 3
@@ -98,11 +99,13 @@ class Design:
         squares = column_squares(self.rows, weights)
         return np.column_stack([squares, self.intercept * weights.sum(axis=1)])
 
-    def gram(self, ids: Indices, weights: Floats) -> Floats:
-        """Return the weighted sum of the outer products of some rows with themselves."""
+    def gram(self, ids: Indices, weights: Floats, deadline: Deadline) -> Floats | None:
+        """Return the weighted sum of some rows' outer products, or None if time runs out."""
         gram = np.zeros((self.width, self.width))
         length = max(1024, BLOCK // self.width)
         for start in range(0, len(ids), length):
+            if start and deadline.passed():
+                return None
             roots = np.sqrt(weights[start : start + length, None])
             block = np.empty((len(roots), self.width))
             np.multiply(as_dense(self.rows[ids[start : start + length]]), roots, out=block[:, :-1])
@@ -110,13 +113,15 @@ class Design:
             gram += block.T @ block
         return gram
 
-    def row_products(self) -> Floats:
-        """Return the dot product of every two rows, leaving out the implied column."""
+    def row_products(self, deadline: Deadline) -> Floats | None:
+        """Return the dot product of every two rows as given, or None if time runs out."""
         n_rows, n_columns = self.rows.shape
         products = np.zeros((n_rows, n_rows))
         for block in gen_batches(
             n_columns, max(1024, 4 * BLOCK * n_columns // (self.rows.size + 1))
         ):
+            if block.start and deadline.passed():
+                return None
             columns = self.rows[:, block]
             products += safe_sparse_dot(columns, columns.T, dense_output=True)
         return products

@@ -58,7 +58,8 @@ class Hessian:
         nanoseconds = outputs * width**2 * (n_rows + width) / FLOPS_PER_NANOSECOND
         return float(nanoseconds / (2 * self.design.pass_cost * max(1, outputs / 3) + 1e5))
 
-    def factored_inverse(self) -> Callable[[Floats], Floats]:
+    def factored_inverse(self, deadline: Deadline) -> Callable[[Floats], Floats]:
+        """Where time runs out first, return the inverse of the diagonal."""
         if self.is_small():
             rows = np.column_stack(
                 [self.design.rows, np.full(len(self.design.rows), 1.0 * self.design.intercept)]
@@ -69,9 +70,11 @@ class Hessian:
             units = 1 / np.sqrt(diagonals)
             inverses = np.linalg.inv(units[:, :, None] * grams * units[:, None])
             return lambda rows: units * (inverses @ (units * rows)[:, :, None])[:, :, 0]
-        solvers = []
+        solvers = list[Callable[[Floats], Floats]]()
         for curvature, ridge in zip(self.derivatives.curvature, self.ridge, strict=True):
-            gram = self.design.gram(*_sample(curvature, self._sample_size()))
+            gram = self.design.gram(*_sample(curvature, self._sample_size()), deadline)
+            if gram is None or (solvers and deadline.passed()):
+                return self.diagonal_inverse()
             solvers.append(partial(cho_solve, (_cholesky(gram, ridge), False), check_finite=False))
         return lambda rows: np.array([solve(row) for solve, row in zip(solvers, rows, strict=True)])
 
@@ -118,10 +121,11 @@ class DirectionFinder:
             direction, solved = self._iterate(
                 hessian, hessian.diagonal_inverse(), gradient, patience
             )
-            if solved or price > MOST_ITERATIONS:
+            if solved or price > MOST_ITERATIONS or self.deadline.passed():
                 return direction
             self.diagonal_suffices = False
-        return self._iterate(hessian, hessian.factored_inverse(), gradient, MOST_ITERATIONS)[0]
+        inverse = hessian.factored_inverse(self.deadline)
+        return self._iterate(hessian, inverse, gradient, MOST_ITERATIONS)[0]
 
     def _iterate(
         self, hessian: Hessian, inverse: Callable[[Floats], Floats], gradient: Floats, limit: int

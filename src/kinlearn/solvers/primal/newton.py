@@ -16,6 +16,11 @@ from kinlearn.solvers.primal.direction import Direction, DirectionFinder
 from kinlearn.solvers.primal.losses import Derivatives, Loss
 from kinlearn.stopping import Deadline
 
+# A search has met rounding if this many steps lower neither its objective nor its gap.
+_PATIENCE = 10
+# Late or not, a fit gives its first step this many seconds, or it would ignore the features.
+_FIRST_STEP = 0.25
+
 
 @dataclass(frozen=True)
 class PrimalStopping:
@@ -34,6 +39,7 @@ class Iterate:
     loss: Loss
     steps: int = 0
     converged: bool = False
+    stalled: bool = False
 
 
 def first_iterate(design: Design, loss: Loss) -> Iterate:
@@ -47,14 +53,14 @@ def first_iterate(design: Design, loss: Loss) -> Iterate:
 
 
 def minimise(design: Design, start: Iterate, stopping: PrimalStopping) -> Iterate:
-    """Go on from `start` until the gap is closed, or the steps or the time run out."""
+    """Go on from `start` until the gap is closed, or progress, the steps or the time end."""
     weights, loss, steps, penalty = start.weights, start.loss, start.steps, design.penalty
     scores = design.scores(weights)
     derivatives = loss.differentiate(scores)
     baseline = loss.value(np.zeros_like(scores) + design.intercept * loss.best_constant()[:, None])
     finder = DirectionFinder(design, stopping.deadline)
     decrement = 0.0 if start.converged else math.inf
-    last_slack = math.inf
+    last_slack, lows, last_low = math.inf, np.full(2, math.inf), steps
     while True:
         objective = loss.value(scores) + np.vdot(weights, penalty * weights) / 2
         target = target_gap(objective, baseline, stopping.tol)
@@ -62,6 +68,7 @@ def minimise(design: Design, start: Iterate, stopping: PrimalStopping) -> Iterat
         if slack > target / 2 and decrement <= loss.strain(scores) / 10:
             loss = loss.refined(scores, factor=1 if slack < last_slack / 5 else 5)
             derivatives, decrement, last_slack = loss.differentiate(scores), math.inf, slack
+            lows[:] = math.inf
         gradient = penalty * weights + design.combine(derivatives.slopes)
         ridge = penalty + _noise(design, derivatives)
         gap = slack + _stationarity(design, weights, gradient, ridge, derivatives)
@@ -70,10 +77,14 @@ def minimise(design: Design, start: Iterate, stopping: PrimalStopping) -> Iterat
         # Asking it of the last step too buys one more, which about squares the error.
         converged = max(gap, decrement / 2) <= target
         late = steps > 0 and stopping.deadline.passed()
-        if converged or late or steps >= stopping.max_iter:
-            return Iterate(weights, loss, steps, bool(converged))
-        # Late or not, a fit takes one whole step, or it would ignore the features.
-        finder.deadline = stopping.deadline if steps else Deadline()
+        if (lows > (objective, gap)).any():
+            lows, last_low = np.minimum(lows, (objective, gap)), steps
+        stalled = steps - last_low >= _PATIENCE
+        if converged or late or stalled or steps >= stopping.max_iter:
+            return Iterate(weights, loss, steps, bool(converged), stalled)
+        finder.deadline = stopping.deadline
+        if not steps:
+            finder.deadline = max(stopping.deadline, Deadline.after(_FIRST_STEP))
         direction = finder.find(derivatives, ridge, gradient)
         length, derivatives = _line_search(loss, penalty, weights, scores, direction)
         weights = weights + length * direction.weights

@@ -7,13 +7,15 @@ from scipy.linalg import lapack, solve_triangular
 
 from kinlearn.data.arrays import Floats
 from kinlearn.solvers.primal.design import Design
+from kinlearn.stopping import Deadline
 
 
 class RowSpace:
     """Wide rows in an orthonormal basis of their own span, which is where the optimum lies."""
 
-    def __init__(self, design: Design) -> None:
-        factor, pivots, rank, _ = lapack.dpstrf(design.row_products(), lower=True)
+    def __init__(self, design: Design, products: Floats | None = None) -> None:
+        products = design.row_products(Deadline()) if products is None else products
+        factor, pivots, rank, _ = lapack.dpstrf(products, lower=True)
         coordinates = np.tril(factor)[:, :rank]
         self.wide = design
         self.spanning = pivots[:rank] - 1

@@ -15,7 +15,7 @@ from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.losses import Loss
 from kinlearn.solvers.primal.newton import Iterate, PrimalStopping, first_iterate, minimise
 from kinlearn.solvers.primal.row_space import RowSpace
-from kinlearn.stopping import Stop
+from kinlearn.stopping import Deadline, Stop
 from kinlearn.teams import side_by_side
 
 _WORTH_THREADS = 100_000  # On fewer entries, the threads would wait for the interpreter.
@@ -54,7 +54,9 @@ def solve_linear(
             if warm is not None:
                 warm = warm[:, touched].copy()
                 warm[:, -1] = design.intercept * (warm[:, -1] + warm[:, :-1] @ origin)
-            solve = partial(_solve, design, _Helpers(design), stopping, count, warm)
+            solve = partial(
+                _solve, design, _Helpers(design, stopping.deadline), stopping, count, warm
+            )
             # Dense products are bound by memory, and BLAS already shares them out.
             is_shared = design.is_sparse or count >= 2 * workers
             workers = min(workers, count) if is_shared and design.rows.size > _WORTH_THREADS else 1
@@ -68,23 +70,33 @@ def solve_linear(
     weights = np.zeros((len(found), width))
     weights[:, touched] = found
     steps = max(end.steps for end in ends)
-    unfinished = Stop.MAX_ITER if steps >= stopping.max_iter else Stop.DEADLINE
-    stop = Stop.CONVERGED if all(end.converged for end in ends) else unfinished
+    stop = max(_why(end, stopping) for end in ends)
     # In Fortran order, one sparse query reads only its own columns.
     return LinearFit(
         np.array(weights[:, :-1], order="F"), found[:, -1] - found[:, :-1] @ origin, steps, stop
     )
 
 
+def _why(end: Iterate, stopping: PrimalStopping) -> Stop:
+    if end.converged:
+        return Stop.CONVERGED
+    if end.steps >= stopping.max_iter:
+        return Stop.MAX_ITER
+    return Stop.STALLED if end.stalled else Stop.DEADLINE
+
+
 class _Helpers:
     """What the losses share, made if one of them needs it."""
 
-    def __init__(self, design: Design) -> None:
-        self._design = design
+    def __init__(self, design: Design, deadline: Deadline) -> None:
+        self._design, self._deadline = design, deadline
 
     @cached_property
     def space(self) -> RowSpace | None:
-        return RowSpace(self._design) if RowSpace.pays(self._design) else None
+        if not RowSpace.pays(self._design):
+            return None
+        products = self._design.row_products(self._deadline)
+        return None if products is None else RowSpace(self._design, products)
 
     @cached_property
     def coordinates(self) -> Coordinates:
