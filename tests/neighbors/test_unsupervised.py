@@ -77,3 +77,13 @@ def test_the_transformer_feeds_what_scikit_learns_does(last):
         for lib in (kl, peer)
     )
     assert_allclose(ours, theirs, atol=1e-4)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("novelty", [False, True])
+def test_the_outlier_factor_warns_of_repeats_exactly_where_they_inflate_it(novelty):
+    line, model = np.arange(30.0)[:, None], kl.LocalOutlierFactor(4, novelty=novelty)
+    model.fit(np.vstack([line, [[-1e12]]]))
+    model.fit(np.vstack([line, np.zeros((3, 1))]))
+    with pytest.warns(UserWarning, match="repeated"):
+        model.fit(1e-6 * np.vstack([line, np.zeros((4, 1))]))

@@ -98,7 +98,9 @@ class LocalOutlierFactor(OutlierMixin, CountQueries):
         self._radii = distances[:, -1].copy()
         self._densities = self._densities_at(distances, indices)
         factors = self._densities[indices].mean(axis=1) / self._densities
-        if factors.max() > 1e7 and not self.novelty:
+        is_repeated = self._radii == 0
+        # Any new row may lie near a repeated one, but of the training rows it is known which do.
+        if is_repeated.any() if self.novelty else is_repeated[indices[~is_repeated]].any():
             said = "Some row is repeated more than n_neighbors times, which makes the factors near "
             warnings.warn(f"{said}it huge. Raise n_neighbors, or drop the repeats.", stacklevel=2)
         self.negative_outlier_factor_ = -factors
