@@ -22,3 +22,10 @@ def test_nothing_imports_pytorch_unasked():
     script = "import sys, kinlearn; kinlearn.SVC().fit([[0], [1]], [0, 1])"
     script += "; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_device_has_one_plain_name():
+    names = {"cpu:0": "cpu", "mps:0": "mps", "cuda": "cuda", "cuda:0": "cuda:0"}
+    assert {name: backends.device_name(name) for name in names} == names
+    with pytest.raises(ValueError, match="device must be"):
+        backends.device_name("mps:1")
