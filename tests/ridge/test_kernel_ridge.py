@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from formulas import FORMULAS, literal_matrix
@@ -5,12 +7,13 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn import kernel_ridge
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import kernel_metrics
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kinlearn
 from kinlearn import KernelRidge, kernels
 from kinlearn.ridge import KernelRidgeClassifier
-from kinlearn.solvers.ridge import preconditioners, solve
+from kinlearn.solvers.ridge import cholesky, preconditioners, solve, system
 
 RANDOM = np.random.default_rng(0)
 X, QUERIES = RANDOM.random((300, 5)), RANDOM.random((20, 5))
@@ -27,6 +30,9 @@ def test_conforms_to_scikit_learn(estimator, check):
 
 @pytest.fixture(params=["direct", "float32 factor", "conjugate gradients"])
 def method(request, monkeypatch):
+    monkeypatch.setattr(cholesky, "_PANEL", 70)
+    monkeypatch.setattr(system, "_WORK_AT_A_TIME", 1)
+    monkeypatch.setattr(system, "_FEWEST_ROWS", 110)
     if request.param != "direct":
         monkeypatch.setattr(solve, "DIRECT_UP_TO", 0)
         monkeypatch.setattr(solve, "_FACTOR_FROM_WIDTH", 0 if "factor" in request.param else 99)
@@ -62,7 +68,7 @@ def test_a_free_intercept_solves_the_bordered_system(name, method):
 
 
 def test_a_large_problem_never_holds_its_matrix(monkeypatch):
-    monkeypatch.setattr(preconditioners, "triangle", None)
+    monkeypatch.setattr(solve, "Cholesky", None)
     rows = np.random.default_rng(1).normal(size=(4000, 6))
     model = KernelRidge(0.1, kernel="exponential").fit(rows, y := np.sin(rows[:, 0]))
     residual = y - model.predict(rows) - 0.1 * model.dual_coef_
@@ -87,7 +93,8 @@ def test_precomputed_matrices_strings_and_functions_of_two_rows(method):
 
 
 def test_no_penalty_on_a_singular_matrix_gives_least_squares():
-    model = KernelRidge(0).fit(X, Y[:, 1])
+    with pytest.warns(ConvergenceWarning, match="singular"):
+        model = KernelRidge(0).fit(X, Y[:, 1])
     assert_allclose(model.predict(QUERIES), QUERIES @ np.linalg.lstsq(X, Y[:, 1])[0], atol=1e-8)
 
 
@@ -95,6 +102,22 @@ def test_it_saves(tmp_path):
     model = KernelRidge(kernel=kernels.Exponential(power=1.5), fit_intercept=True).fit(X, Y)
     kinlearn.save(model, tmp_path / "ridge.kin")
     assert (kinlearn.load(tmp_path / "ridge.kin").predict(QUERIES) == model.predict(QUERIES)).all()
+
+
+@pytest.mark.parametrize("degree", [2, 2.0, 1.5])
+@pytest.mark.parametrize("name", sorted(kernel_metrics()))
+def test_every_name_of_scikit_learn_s_gives_its_model_and_saves(name, degree, tmp_path):
+    rows = np.vstack([np.zeros(5), X[:40]])
+    settings = {"alpha": 30, "kernel": name, "degree": degree, "gamma": 0.3}
+    kinlearn.save(KernelRidge(**settings).fit(rows, Y[:41]), tmp_path / "named.kin")
+    with warnings.catch_warnings(action="ignore"):
+        expected = kernel_ridge.KernelRidge(**settings).fit(rows, Y[:41]).predict(QUERIES)
+    assert_allclose(kinlearn.load(tmp_path / "named.kin").predict(QUERIES), expected, atol=1e-7)
+
+
+def test_a_fractional_power_of_a_negative_number_is_refused():
+    with pytest.raises(ValueError, match="no whole number"):
+        KernelRidge(kernel="poly", degree=1.5, coef0=0).fit(X - 0.5, Y)
 
 
 @pytest.mark.parametrize(

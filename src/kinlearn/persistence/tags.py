@@ -31,7 +31,7 @@ _OUTLIER_FACTOR = f"{_INDEX} negative_outlier_factor_ offset_ _radii _densities"
 _MACHINE = f"""{_INPUT} kernel_ n_support_ n_iter_ support_ support_vectors_ intercept_ dual_coef_
     kkt_violation_ fit_status_ shape_fit_"""
 _SVC = f"{_MACHINE} classes_ class_weight_ multi_class_ probability_scale_ probability_offsets_"
-_RIDGE = f"{_INPUT} kernel_ X_fit_ dual_coef_ intercept_ residual_ n_iter_ classes_"
+_RIDGE = f"{_INPUT} kernel_ X_fit_ dual_coef_ intercept_ residual_ n_iter_ classes_ primal_coef_"
 _METRIC = f"{_INPUT} bins_ projection_ origin_ feature_importances_ learned_ kernel_ alpha_ n_iter_"
 _BEST = f"{_INPUT} best_estimator_ best_params_ best_score_"
 _TUNED = f"{_BEST} best_index_ cv_results_ n_splits_ n_iter_"
@@ -73,10 +73,13 @@ CLASSES = {
     "bins": SavedClass("kinlearn.metric.bins:Bins"),
     "learned_metric": SavedClass("kinlearn:LearnedMetric", _METRIC),
     # Kernels.
+    "additive_chi_square": SavedClass("kinlearn.kernels.scikit_learn:AdditiveChiSquare"),
     "chi_square": SavedClass("kinlearn.kernels:ChiSquare"),
+    "cosine": SavedClass("kinlearn.kernels.scikit_learn:Cosine"),
     "definite_chi_square": SavedClass("kinlearn.kernels.histograms:_DefiniteChiSquare"),
     "exp_chi_square": SavedClass("kinlearn.kernels:ExpChiSquare"),
     "exponential": SavedClass("kinlearn.kernels:Exponential"),
+    "fractional_polynomial": SavedClass("kinlearn.kernels.scikit_learn:FractionalPolynomial"),
     "gaussian": SavedClass("kinlearn.kernels:Gaussian"),
     "intersection": SavedClass("kinlearn.kernels:Intersection"),
     "laplacian": SavedClass("kinlearn.kernels:Laplacian"),

@@ -1,8 +1,9 @@
 """What kernel ridge regression and classification share."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -17,14 +18,26 @@ from kinlearn.data.checks import check_choice, check_integer, check_number
 from kinlearn.data.inputs import read_rows
 from kinlearn.fitted import derived, forget_fit
 from kinlearn.kernels import Function, Kernel, Precomputed
-from kinlearn.kernels.names import KernelLike, as_kernel, describe_input
+from kinlearn.kernels.monomials import Monomials
+from kinlearn.kernels.names import KernelLike, describe_input
+from kinlearn.kernels.scikit_learn import pairwise_kernel
 from kinlearn.solvers.expansion import Expansion
-from kinlearn.solvers.ridge import RidgeStopping, RidgeSystem, solve_ridge
+from kinlearn.solvers.ridge import (
+    RidgeStopping,
+    RidgeSystem,
+    needs_primal,
+    solve_primal,
+    solve_ridge,
+)
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.fitting import Interruptible
 
-# scikit-learn's names for kinlearn's kernels.
-_SYNONYMS = {"polynomial": "poly", "chi2": "exp_chi_square"}
+_ADVICE = {
+    Stop.STALLED: "The matrix is singular to float64, so this is the closest fit that it allows. "
+    "Raise alpha, or scale the features.",
+    Stop.MAX_ITER: "Raise max_iter or alpha.",
+    Stop.DEADLINE: "It reached its time_limit. Allow it more time.",
+}
 
 
 class RidgeMachine(Interruptible, BaseEstimator):
@@ -56,29 +69,25 @@ class RidgeMachine(Interruptible, BaseEstimator):
         )
         alphas = self._alphas(targets.shape[1])
         kernel, used = self._kernel().resolved(rows, weights).definite(), np.flatnonzero(weights)
-        X = rows if len(used) == len(weights) else rows[used]
-        X = X[:, used] if isinstance(kernel, Precomputed) and X is not rows else X
+        backend = backend_for(self.n_jobs, self.device)
+        system = RidgeSystem(kernel, rows, 0 * weights, backend, weights, self.fit_intercept)
+        system = system if len(used) == len(weights) else system.part(used)
+        is_primal = needs_primal(system, alphas.min(), tol)
+        solve = solve_primal if is_primal else solve_ridge
         coef, intercepts, ends = np.zeros(targets.shape), np.zeros(len(alphas)), []
+        primal_coef = dict[int, Floats]()
         for alpha in np.unique(alphas):
             columns = np.flatnonzero(alphas == alpha)
-            system = RidgeSystem(
-                kernel, X, alpha / weights[used], backend_for(self.n_jobs, self.device)
-            )
-            wanted = targets[np.ix_(used, columns)]
-            if self.fit_intercept:
-                intercepts[columns] = np.average(wanted, axis=0, weights=weights[used])
-                wanted = np.column_stack([wanted - intercepts[columns], np.ones(len(used))])
-            ends.append(solve_ridge(system, wanted, stopping))
-            found = ends[-1].coef
-            if self.fit_intercept:
-                # A free intercept is the one at which the coefficients add up to 0.
-                shifts = found[:, :-1].sum(axis=0) / (found[:, -1].sum() or np.inf)
-                found = found[:, :-1] - found[:, -1:] * shifts
-                intercepts[columns] = intercepts[columns] + shifts
-            coef[np.ix_(used, columns)] = found
+            penalised = replace(system, ridge=alpha / weights[used])
+            ends.append(end := solve(penalised, targets[np.ix_(used, columns)], stopping))
+            coef[np.ix_(used, columns)], intercepts[columns] = end.coef, end.intercept
+            if end.primal_coef is not None:
+                primal_coef.update(zip(columns, end.primal_coef.T, strict=True))
         self.kernel_, self.X_fit_ = kernel, rows.copy()
         self.residual_, self.n_iter_ = max(e.residual for e in ends), max(e.steps for e in ends)
         self.intercept_, self.dual_coef_ = intercepts, coef
+        if is_primal:
+            self.primal_coef_ = np.column_stack([primal_coef[c] for c in range(len(alphas))])
         return max(end.stop for end in ends)
 
     def _values(self, X: Input) -> Floats:
@@ -87,7 +96,11 @@ class RidgeMachine(Interruptible, BaseEstimator):
         rows = read_rows(
             self, X, self.kernel_.takes, reset=False, float32=self.kernel_.takes_float32
         )
-        values: Floats = self._expansion.map(rows, np.transpose)
+        values: Floats
+        if hasattr(self, "primal_coef_") and (features := Monomials.of(self.kernel_)):
+            values = features.times(rows, self.primal_coef_) + self.intercept_
+        else:
+            values = self._expansion.map(rows, np.transpose)
         return values
 
     @derived
@@ -107,27 +120,22 @@ class RidgeMachine(Interruptible, BaseEstimator):
         return np.broadcast_to(given, n_targets)
 
     def _kernel(self) -> Kernel:
-        kernel, named = self.kernel, isinstance(self.kernel, str)
+        kernel = self.kernel
         if isinstance(kernel, Kernel):
             return kernel
-        settings: dict[str, Any] = {"degree": self.degree, "coef0": self.coef0}
-        is_foreign = kernel in ("cosine", "additive_chi2") or not isinstance(self.degree, Integral)
-        if callable(kernel) or (named and is_foreign):
-            given = settings | {"gamma": self.gamma} if named else self.kernel_params or {}
-            return Function(partial(pairwise_kernels, metric=kernel, filter_params=True, **given))
+        if callable(kernel):
+            return Function(partial(pairwise_kernels, metric=kernel, **self.kernel_params or {}))
         gamma = self.gamma if self.gamma is not None else 1.0 if kernel == "chi2" else "auto"
-        return as_kernel(
-            _SYNONYMS.get(kernel, kernel) if named else kernel, gamma=gamma, **settings
-        )
+        return pairwise_kernel(kernel, gamma=gamma, degree=self.degree, coef0=self.coef0)
 
     def _shortfall(self, stop: Stop) -> str:
         return (
-            f"The solver stopped at a residual of {self.residual_:.3g}, above tol={self.tol:g}. "
-            "Allow it more time or steps, or raise alpha."
+            f"The solver stopped at a residual of {self.residual_:.3g}, where tol={self.tol:g}. "
+            + _ADVICE[stop]
         )
 
     def __sklearn_tags__(self) -> Tags:
-        kernel = (
-            _SYNONYMS.get(self.kernel, self.kernel) if isinstance(self.kernel, str) else self.kernel
-        )
+        kernel = self.kernel
+        with suppress(ValueError):  # A bad kernel is reported by `fit`.
+            kernel = pairwise_kernel(kernel) if isinstance(kernel, str) else kernel
         return describe_input(super().__sklearn_tags__(), kernel)

@@ -33,9 +33,9 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, RidgeMachine):
     fit_intercept : bool, default=False
         Whether to add an intercept, which is not penalised.
     tol : float, default=1e-8
-        The largest `residual_` at which conjugate gradients stop.
+        The largest `residual_` at which the solver stops.
     max_iter : int, default=1000
-        The most of their steps.
+        The most steps of conjugate gradients.
     time_limit : float, optional
         Seconds after which to stop, with a `ConvergenceWarning`.
     n_jobs : int, optional
@@ -48,9 +48,14 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, RidgeMachine):
     X_fit_ : rows
     dual_coef_ : ndarray of shape (n_rows,) or (n_rows, n_targets)
     intercept_ : float or ndarray of shape (n_targets,)
+    primal_coef_ : ndarray of shape (n_monomials, n_targets)
+        Only where float64 cannot resolve the matrix of a linear or polynomial kernel, as with
+        unscaled columns or a tiny `alpha`. f is then fitted and computed as these weights on the
+        columns, or on their products.
     kernel_ : Kernel
     residual_ : float
-        ‖y - (K + alpha / w) c‖ / ‖y‖ in float64, the largest over the targets.
+        ‖y - f - c alpha / w‖ / ‖y‖ in float64, the largest over the targets. It is at most `tol`
+        unless a `ConvergenceWarning` was raised.
     n_iter_ : int
 
     Examples

@@ -1,69 +1,43 @@
-"""Approximate inverses of K + diag(ridge). Each raises `LinAlgError` if that is not definite."""
+"""An approximate inverse of K + diag(ridge), for a matrix that is too large to factorise."""
 
-from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 from sklearn.utils import gen_batches
 
 from kinlearn.data.arrays import Floats, Indices
-from kinlearn.resources import require_memory
 from kinlearn.solvers.ridge.system import RidgeSystem
+from kinlearn.teams import side_by_side
 
-Inverse: TypeAlias = Callable[[Floats], Floats]
+Task = TypeVar("Task")
 
-_BAND = 512
+_BAND = 1024
 
 # The two parts of `NystromBlocks` hold about this many numbers, and follow these on fewer rows.
 _MOST_NUMBERS = 64_000_000
 _ROWS_PER_LANDMARK, _LARGEST_BLOCK = 20, 500
 
 
-def triangle(system: RidgeSystem, dtype: type[np.floating[Any]]) -> NDArray[Any]:
-    """Return the matrix as LAPACK takes it, with only its upper triangle filled."""
-    n = len(system)
-    require_memory(np.dtype(dtype).itemsize * n**2, f"The kernel matrix of {n:,} rows")
-    matrix = np.zeros((n, n), dtype)
-    for band in gen_batches(n, _BAND):
-        matrix[band, : band.stop] = system.block(band, slice(band.stop))
-    matrix[np.diag_indices(n)] += system.ridge
-    return matrix.T
-
-
-def cholesky(system: RidgeSystem, dtype: type[np.floating[Any]]) -> Inverse:
-    """Factorise the whole matrix."""
-    factor = linalg.cho_factor(triangle(system, dtype), overwrite_a=True, check_finite=False)
-
-    def inverse(vectors: Floats) -> Floats:
-        sizes = np.abs(vectors).max(axis=0) + 1e-300
-        solved: Floats = linalg.cho_solve(
-            factor, (vectors / sizes).astype(dtype), check_finite=False
-        )
-        return np.asarray(solved * sizes, np.float64)
-
-    return inverse
-
-
 class NystromBlocks:
     """K is taken as Φ Φᵀ, from some landmarks, plus what that leaves within blocks of near rows.
 
     The landmarks take up a smooth kernel, and the blocks a rough one. With G the inverse Cholesky
-    factor of the blocks and Ψ = G Φ, the inverse is Gᵀ (I - Ψ (I + Ψᵀ Ψ)⁻¹ Ψᵀ) G.
+    factor of the blocks and Ψ = G Φ, the inverse is Gᵀ (I - Ψ (I + Ψᵀ Ψ)⁻¹ Ψᵀ) G. It raises
+    `LinAlgError` if it finds that the matrix is not positive definite.
     """
 
     def __init__(self, system: RidgeSystem) -> None:
         room = _MOST_NUMBERS // len(system)
         rank = min(len(system) // _ROWS_PER_LANDMARK, 16 + 3 * room // 4)
-        with ThreadPoolExecutor(system.backend.threads) as threads:
-            self._features = features = _nystrom_features(system, rank, threads)
-            self._blocks = _near_blocks(features[:, :32], min(_LARGEST_BLOCK, 16 + room // 3))
-            self._factors = list(threads.map(partial(self._factorise, system), self._blocks))
-            squares = threads.map(lambda part: part.T @ part, np.array_split(features, 4))
-            self._core = linalg.cho_factor(sum(squares, np.eye(features.shape[1])))
+        self._features = features = _nystrom_features(system, rank)
+        self._blocks = _near_blocks(system, features[:, :32], min(_LARGEST_BLOCK, 16 + room // 3))
+        self._factors = list(_each(system, partial(self._factorise, system), self._blocks))
+        bands = (features[band] for band in gen_batches(len(system), 4 * _BAND))
+        squares = _each(system, lambda band: band.T @ band, bands)
+        self._core = linalg.cho_factor(sum(squares, np.eye(features.shape[1])), check_finite=False)
 
     def _factorise(self, system: RidgeSystem, rows: Indices) -> Floats:
         """Return a block of G, and turn its rows of Φ into those of Ψ."""
@@ -77,13 +51,25 @@ class NystromBlocks:
         result = np.empty_like(vectors)
         for rows, factor in zip(self._blocks, self._factors, strict=True):
             result[rows] = factor @ vectors[rows]
-        result -= self._features @ linalg.cho_solve(self._core, self._features.T @ result)
+        result -= self._features @ linalg.cho_solve(
+            self._core, self._features.T @ result, check_finite=False
+        )
         for rows, factor in zip(self._blocks, self._factors, strict=True):
             result[rows] = factor.T @ result[rows]
         return result
 
 
-def _nystrom_features(system: RidgeSystem, rank: int, threads: Executor) -> Floats:
+def _each(
+    system: RidgeSystem, function: Callable[[Task], Floats], tasks: Iterable[Task]
+) -> Iterator[Floats]:
+    """Yield the result of each task, on as many threads as the kernel and the device allow."""
+    workers = 1 if system.kernel.calls_python else system.backend.workers
+    for result in side_by_side(function, tasks, workers):
+        system.check_time()
+        yield result
+
+
+def _nystrom_features(system: RidgeSystem, rank: int) -> Floats:
     """Return Φ, for the landmarks that a pivoted Cholesky factor picks from twice as many."""
     drawn = np.random.default_rng(0).permutation(len(system))[: 2 * rank]
     matrix = system.block(drawn, drawn)
@@ -94,17 +80,18 @@ def _nystrom_features(system: RidgeSystem, rank: int, threads: Executor) -> Floa
         return features
     whitening = linalg.lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
 
-    def fill(band: slice) -> None:
-        features[band] = system.block(band, drawn[pivots[:rank] - 1]) @ whitening.T
-
-    list(threads.map(fill, gen_batches(len(system), 2 * _BAND)))
+    landmarks, bands = drawn[pivots[:rank] - 1], list(gen_batches(len(system), _BAND))
+    parts = _each(system, lambda band: system.block(band, landmarks) @ whitening.T, bands)
+    for band, part in zip(bands, parts, strict=True):
+        features[band] = part
     return features
 
 
-def _near_blocks(coordinates: Floats, largest: int) -> list[Indices]:
+def _near_blocks(system: RidgeSystem, coordinates: Floats, largest: int) -> list[Indices]:
     """Halve the rows along their main direction, again and again."""
     blocks, waiting = [], [np.arange(len(coordinates))]
     while waiting:
+        system.check_time()
         rows = waiting.pop()
         if len(rows) <= largest:
             blocks.append(rows)
