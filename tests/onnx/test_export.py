@@ -1,6 +1,7 @@
 """ONNX Runtime gives kinlearn's labels, and its values to 1e-6."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from formulas import FORMULAS
 from numpy.testing import assert_allclose, assert_array_equal
@@ -9,6 +10,16 @@ from optimality import blobs
 from scipy import sparse
 from skl2onnx import to_onnx
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    BaggingClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -93,3 +104,78 @@ def test_the_option_that_scripts_pass_and_coefficients_set_by_hand():
     for each in (model, model[-1]):
         graph = to_onnx(each, X[:1], options={"zipmap": False}).SerializeToString()
         assert_allclose(InferenceSession(graph).run(None, {"X": X})[1], each.predict_proba(X))
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", 3 * kl.kernels.Polynomial(2, 1.0)])
+def test_ridge_on_unscaled_columns(kernel):
+    X, y = blobs(120)
+    X[:, 0] *= 1e7
+    assert_exports(kl.KernelRidge(kernel=kernel, fit_intercept=True).fit(X[:90], y[:90]), X[90:])
+
+
+@pytest.mark.parametrize("name", sorted(set(FORMULAS) - {"function"}))
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_batch_of_no_rows(name, classes):
+    X, y = blobs(40, classes=classes)
+    model = kl.SVC(kernel=FORMULAS[name][0], probability=classes == 3).fit(X.clip(0), y)
+    session = InferenceSession(to_onnx(model, X[:1]).SerializeToString())
+    labels, values = session.run(None, {"X": X[:0]})
+    assert labels.shape == (0,)
+    assert values.shape == (0, 1 if classes == 2 else 3)
+
+
+LOGISTIC, LINEAR = kl.LogisticRegression(), kl.LinearSVC()
+WRAPPED = [
+    CalibratedClassifierCV(LOGISTIC, cv=2),
+    CalibratedClassifierCV(kl.SVC(), cv=2, ensemble=False),
+    CalibratedClassifierCV(kl.SVC(probability=True, random_state=0), cv=2),
+    CalibratedClassifierCV(kl.SVCCV(Cs=[1], gammas=[0.2], cv=2), cv=2),
+    CalibratedClassifierCV(make_pipeline(StandardScaler(), LOGISTIC), cv=2),
+    CalibratedClassifierCV(GridSearchCV(LINEAR, {"C": [1]}, cv=2), cv=2),
+    CalibratedClassifierCV(OneVsRestClassifier(LOGISTIC), cv=2),
+    OneVsOneClassifier(LINEAR),
+    OneVsOneClassifier(LOGISTIC),
+    OneVsOneClassifier(make_pipeline(StandardScaler(), kl.SVC())),
+    OneVsRestClassifier(LINEAR),
+    OneVsRestClassifier(LOGISTIC),
+    OneVsRestClassifier(kl.LandmarkSVC(landmarks=20, random_state=0)),
+    BaggingClassifier(LOGISTIC, 3, random_state=0),
+    AdaBoostClassifier(LINEAR, n_estimators=3, random_state=0),
+    AdaBoostClassifier(LOGISTIC, n_estimators=3, random_state=0),
+    VotingClassifier([("a", LINEAR), ("b", kl.SVC()), ("c", LOGISTIC)], flatten_transform=False),
+    StackingClassifier([("a", LINEAR), ("b", kl.SVC())], LOGISTIC, cv=2),
+    StackingClassifier([("a", LINEAR), ("b", "drop"), ("c", LOGISTIC)], LOGISTIC, cv=2),
+    StackingClassifier([("a", LOGISTIC)], LOGISTIC, cv=2, stack_method="decision_function"),
+    StackingClassifier([("a", LOGISTIC)], LINEAR, cv=2),
+    GridSearchCV(kl.SVC(), {"C": [1]}, cv=2),
+]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("wrapper", WRAPPED, ids=lambda wrapper: type(wrapper).__name__)
+def test_inside_scikit_learn_s_wrappers(wrapper, classes):
+    X, y = blobs(200, classes=classes)
+    X = X.astype(np.float32)
+    model = clone(wrapper).fit(X[:120], y[:120])
+    session = InferenceSession(to_onnx(model, X[:1]).SerializeToString())
+    labels, second = session.run(None, {"X": 2 * X})
+    assert_array_equal(labels.ravel(), model.predict(2 * X))
+    if hasattr(model, "predict_proba"):
+        assert_allclose(pd.DataFrame(second), model.predict_proba(2 * X), atol=1e-4)
+
+
+@pytest.mark.parametrize("wrap", [OneVsRestClassifier, MultiOutputClassifier])
+@pytest.mark.parametrize("model", [LINEAR, LOGISTIC], ids=repr)
+def test_several_labels_for_a_row(wrap, model):
+    X = blobs(150)[0].astype(np.float32)
+    model = wrap(model).fit(X, (X[:, :3] > X[:, :3].mean(axis=0)).astype(np.int64))
+    graph = to_onnx(model, X[:1], options={id(model): {"zipmap": False}})
+    labels = InferenceSession(graph.SerializeToString()).run(None, {"X": X})[0]
+    assert_array_equal(labels, model.predict(X))
+
+
+@pytest.mark.parametrize("wrapper", [BaggingClassifier(LINEAR, 2), OneVsOneClassifier(LINEAR)])
+def test_a_wrapper_whose_graph_would_be_wrong_is_refused(wrapper):
+    X, y = blobs(60, classes=3)
+    with pytest.raises(ValueError, match=type(wrapper).__name__):
+        to_onnx(wrapper.fit(X, y + 1), X[:1])

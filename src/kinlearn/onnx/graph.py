@@ -55,7 +55,10 @@ class Graph:
         )
         body = helper.make_graph(self._body, self._name("body"), [start], [end])
         self._body = None
-        return self.node("Scan", rows, body=body, num_scan_inputs=1)
+        # ONNX Runtime cannot scan no rows, so a row of zeros is added, and its result dropped.
+        padded = rows.apply("Pad", [0, 0, 1, 0])
+        stacked = self.node("Scan", padded, body=body, num_scan_inputs=1)
+        return stacked.apply("Slice", [0], [-1], [0])
 
     def _name(self, hint: str) -> str:
         return str(self._scope.get_unique_variable_name(hint))

@@ -1,6 +1,7 @@
 """The graph of each kind of model, from its rows to its answers."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.linalg import solve_triangular
 from kinlearn.backends.protocol import Terms
 from kinlearn.data.rows import as_dense
 from kinlearn.kernels import Linear
+from kinlearn.kernels.monomials import Monomials
 from kinlearn.landmarks import Landmarks
 from kinlearn.linear import LogisticRegression
 from kinlearn.metric import LearnedMetric
@@ -22,10 +24,11 @@ from kinlearn.tuning.calibration import LEAD
 
 @dataclass(frozen=True)
 class Decision:
-    """Each row's class by its number, and its probabilities or decision values."""
+    """Each row's class by its number, its decision values, and its probabilities if any."""
 
     codes: Value
     scores: Value
+    probabilities: Value | None
 
 
 def values(model: Any, X: Value) -> Value:
@@ -38,11 +41,19 @@ def values(model: Any, X: Value) -> Value:
         return _sums(kernel, model._terms())
     if hasattr(model, "landmarks_"):
         X, coef = kernel_values(model.kernel_, model.landmarks_, X), model.dual_coef_
+    elif hasattr(model, "primal_coef_") and (monomials := Monomials.of(model.kernel_)):
+        X, coef = _monomials(monomials, model.n_features_in_, X), model.primal_coef_.T
     elif hasattr(model, "X_fit_"):
         X, coef = kernel_values(model.kernel_, model.X_fit_, X), model.dual_coef_.T
     else:
         coef = as_dense(model.coef_)
     return X.apply("MatMul", np.atleast_2d(coef).T.astype(np.float64)).apply("Add", intercepts)
+
+
+def _monomials(monomials: Monomials, n_columns: int, X: Value) -> Value:
+    columns, factors = monomials.terms(n_columns)
+    padded = X.apply("Pad", [0, 0, 0, 1], 1.0)
+    return reduce(Value.__mul__, map(padded.columns, columns)) * factors
 
 
 def features(model: LearnedMetric | Landmarks, X: Value) -> Value:
@@ -75,11 +86,12 @@ def decision(model: Any, X: Value) -> Decision:
         codes = (ranked if model.break_ties else votes).argmax()
         scores = raw if model.decision_function_shape == "ovo" else ranked
         margins = (duels * signs).apply("ReduceMin", [2], keepdims=0)
+    probabilities = None
     if isinstance(model, LogisticRegression):
-        scores = margins.apply("Softmax", axis=1)
+        probabilities = margins.apply("Softmax", axis=1)
     elif hasattr(model, "predict_proba"):
-        scores = _calibrated(model, margins, codes)
-    return Decision(codes, scores)
+        probabilities = _calibrated(model, margins, codes)
+    return Decision(codes, scores, probabilities)
 
 
 def _calibrated(model: KernelClassifier, margins: Value, codes: Value) -> Value:

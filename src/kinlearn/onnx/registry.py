@@ -10,7 +10,7 @@ from sklearn.base import is_classifier, is_outlier_detector
 from sklearn.utils.validation import check_is_fitted
 
 from kinlearn import landmarks, linear, metric, ridge, svm
-from kinlearn.onnx import models
+from kinlearn.onnx import models, wrappers
 from kinlearn.onnx.graph import Graph, Value
 
 EXPORTED = (
@@ -59,6 +59,8 @@ def _shapes(operator: Any) -> None:
     model = getattr(model, "best_estimator_", model)
     if hasattr(model, "transform"):
         width = len(model.get_feature_names_out())
+    elif is_classifier(model) and wrappers.wrapper_of(operator):
+        width = None
     elif hasattr(model, "predict_proba"):
         width = len(model.classes_)
     else:
@@ -83,7 +85,7 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         numbers = models.features(model, X)
     elif is_classifier(model):
         decided = models.decision(model, X)
-        numbers, codes = decided.scores, decided.codes
+        numbers, codes = wrappers.second_output(operator, decided), decided.codes
     else:
         numbers = models.values(model, X)
     if is_outlier_detector(model):
