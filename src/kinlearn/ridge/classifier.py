@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from kinlearn.data.arrays import Floats, Input, Labels
+from kinlearn.data.arrays import Floats, Indices, Input, Labels
 from kinlearn.data.checks import check_weights
 from kinlearn.data.targets import ClassWeight, encode_classes
 from kinlearn.kernels.names import KernelLike
@@ -55,22 +55,31 @@ class KernelRidgeClassifier(ClassifierMixin, RidgeMachine):
     def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
         rows = self._read(X)
         labels = encode_classes(y, check_weights(sample_weight, rows.shape[0]), self.class_weight)
-        self.classes_, n_classes = labels.classes, len(labels.classes)
-        require_memory(80 * len(labels.codes) * n_classes, f"Indicators of {n_classes:,} classes")
-        signs = np.where(labels.codes[:, None] == np.arange(n_classes == 2, n_classes), 1.0, -1.0)
+        self.classes_ = labels.classes
+        signs = class_signs(labels.codes, len(labels.classes))
         return self._solve(rows, signs, labels.weights, deadline)
 
     def decision_function(self, X: Input) -> Floats:
         """Return about the log of each class's probability, or for two classes the log odds."""
-        values = self._values(X)
-        if values.shape[1] > 1:
-            return _log_probability(values)
-        return _log_probability(values[:, 0]) - _log_probability(-values[:, 0])
+        return decision_values(self._values(X))
 
     def predict(self, X: Input) -> Labels:
         """Return the class of each row."""
         values = self.decision_function(X)
         return decide(self.classes_, values)
+
+
+def class_signs(codes: Indices, n_classes: int) -> Floats:
+    """Return a column for each class, or for the second of two: 1 on its own rows, else -1."""
+    require_memory(80 * len(codes) * n_classes, f"Indicators of {n_classes:,} classes")
+    return np.where(codes[:, None] == np.arange(n_classes == 2, n_classes), 1.0, -1.0)
+
+
+def decision_values(values: Floats) -> Floats:
+    """Turn predictions of `class_signs` into about log probabilities, or for two the log odds."""
+    if values.shape[1] > 1:
+        return _log_probability(values)
+    return _log_probability(values[:, 0]) - _log_probability(-values[:, 0])
 
 
 def _log_probability(values: Floats) -> Floats:
