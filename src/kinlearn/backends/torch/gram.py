@@ -70,6 +70,9 @@ class TorchOperator:
     def uncached(self) -> "TorchOperator":
         return self
 
+    def holding(self, rows: Lists) -> "TorchOperator":
+        return self
+
     def working_sizes(self, sizes: Indices) -> Indices:
         return np.full(len(sizes), _WORKING_SIZE)
 
