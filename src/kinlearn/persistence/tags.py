@@ -32,6 +32,8 @@ _MACHINE = f"""{_INPUT} kernel_ n_support_ n_iter_ support_ support_vectors_ int
     kkt_violation_ fit_status_ shape_fit_"""
 _SVC = f"{_MACHINE} classes_ class_weight_ multi_class_ probability_scale_ probability_offsets_"
 _RIDGE = f"{_INPUT} kernel_ X_fit_ dual_coef_ intercept_ residual_ n_iter_ classes_ primal_coef_"
+_LOCAL_RIDGE = f"""{_INPUT} kernel_ intercept_ landmarks_ landmark_coef_ centers_ cell_centers_
+    cell_reaches_ cell_offsets_ cell_members_ cell_coef_ share_"""
 _METRIC = f"{_INPUT} bins_ projection_ origin_ feature_importances_ learned_ kernel_ alpha_ n_iter_"
 _BEST = f"{_INPUT} best_estimator_ best_params_ best_score_"
 _TUNED = f"{_BEST} best_index_ cv_results_ n_splits_ n_iter_"
@@ -69,6 +71,10 @@ CLASSES = {
     "svr_cv": SavedClass("kinlearn:SVRCV", _TUNED),
     "kernel_ridge": SavedClass("kinlearn:KernelRidge", _RIDGE),
     "kernel_ridge_classifier": SavedClass("kinlearn.ridge:KernelRidgeClassifier", _RIDGE),
+    "local_kernel_ridge": SavedClass("kinlearn:LocalKernelRidge", f"{_LOCAL_RIDGE} target_shape_"),
+    "local_kernel_ridge_classifier": SavedClass(
+        "kinlearn.ridge:LocalKernelRidgeClassifier", f"{_LOCAL_RIDGE} classes_ class_weight_"
+    ),
     # The learned metric.
     "bins": SavedClass("kinlearn.metric.bins:Bins"),
     "learned_metric": SavedClass("kinlearn:LearnedMetric", _METRIC),
