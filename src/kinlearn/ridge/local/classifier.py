@@ -8,7 +8,7 @@ from kinlearn.data.targets import ClassWeight, encode_classes, numbered_labels, 
 from kinlearn.kernels.names import KernelLike
 from kinlearn.ridge.classifier import class_signs, decision_values
 from kinlearn.ridge.local.base import LocalMachine
-from kinlearn.tuning.held_out import decide
+from kinlearn.tuning.calibration import decide
 
 
 class LocalKernelRidgeClassifier(ClassifierMixin, LocalMachine):
