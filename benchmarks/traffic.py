@@ -1,4 +1,4 @@
-"""Counts a PyTorch fit's transfers and waits, in each round of the solver. It needs no GPU."""
+"""Counts a PyTorch fit's rounds, transfers and waits. It needs no GPU."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -24,9 +24,9 @@ class Waits(TorchDispatchMode):
         return function(*args, **kwargs or {})
 
 
-def traffic_by_round(fit: Callable[[], object]) -> list[dict[str, int]]:
-    """Return the figures from each call of the pair loop to the next."""
-    marks, update = [], TorchOperator.update_pairs
+def _marks(fit: Callable[[], object]) -> list[Counter]:
+    """Return the counts before the fit, at each call of the pair loop, and after the fit."""
+    marks, update = [Counter(traffic)], TorchOperator.update_pairs
 
     def marking(*arguments):
         marks.append(Counter(traffic))
@@ -34,6 +34,23 @@ def traffic_by_round(fit: Callable[[], object]) -> list[dict[str, int]]:
 
     with Waits(), patch.object(TorchOperator, "update_pairs", marking):
         fit()
+    return [*marks, Counter(traffic)]
+
+
+def traffic_of(fit: Callable[[], object]) -> dict[str, int]:
+    """Return the figures of a whole fit. A round is one call of the pair loop, on a whole batch."""
+    first, *rounds, last = _marks(fit)
+    moved = last - first
+    return {
+        "Rounds": len(rounds),
+        "Synchronisations": moved["downloads"] + moved["waits"],
+        "Bytes downloaded": moved["downloaded_bytes"],
+    }
+
+
+def traffic_by_round(fit: Callable[[], object]) -> list[dict[str, int]]:
+    """Return the figures from each call of the pair loop to the next."""
+    marks = _marks(fit)[1:-1]
     return [
         {
             "Transfers": moved["uploads"] + moved["downloads"],

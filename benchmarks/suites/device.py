@@ -1,12 +1,11 @@
 """The PyTorch back end on the device that `--device` names, against the native core.
 
-Times include the transfers. The transfers and synchronisations are those of the median round.
+Times include the transfers. The rounds, synchronisations and bytes are those of a whole fit.
 """
 
 import os
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from sklearn.datasets import make_classification
@@ -24,6 +23,13 @@ def noisy(n_rows: int, folder: Path) -> Split:
     return datasets.shuffled_split(X, y, n_rows)
 
 
+def ten_classes(folder: Path) -> Split:
+    X, y = make_classification(
+        25_000, 20, n_informative=12, n_classes=10, n_clusters_per_class=1, random_state=0
+    )
+    return datasets.shuffled_split(X, y, 20_000)
+
+
 def machine(device: str, data: Split, clock: Stopwatch) -> Scores:
     from kinlearn import SVC
 
@@ -34,10 +40,9 @@ def machine(device: str, data: Split, clock: Stopwatch) -> Scores:
         "kkt_violation_": model.kkt_violation_,
     }
     if device != "cpu":
-        from benchmarks.traffic import traffic_by_round
+        from benchmarks.traffic import traffic_of
 
-        rounds = traffic_by_round(fit)
-        scores |= {name: median(each[name] for each in rounds) for name in rounds[0]}
+        scores |= traffic_of(fit)
     return scores
 
 
@@ -80,6 +85,7 @@ def both(run: object) -> list[Contender]:
 SEARCHES = [*both(search), Contender("torch.cdist, not exact", plain_torch, "torch")]
 ALL = [
     *(Case(f"noisy-{n}", partial(noisy, n), both(machine)) for n in (10_000, 40_000, 1_000_000)),
+    Case("ten-classes", ten_classes, both(machine)),
     Case(
         "fashion-standardised",
         lambda folder: datasets.fashion(folder).standardised(),

@@ -1,5 +1,18 @@
-"""Choosing a model. The names are imported on first use, so that `--help` can list the families."""
+"""Choosing a model."""
 
-import lazy_loader
+from kinlearn.auto.estimators import AutoClassifier, AutoRegressor
+from kinlearn.auto.families import FAMILIES
+from kinlearn.auto.leaderboard import Standing
+from kinlearn.auto.recommendation import Recommendation, recommend
+from kinlearn.auto.scaled import ScaledClassifier, ScaledRegressor
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "FAMILIES",
+    "AutoClassifier",
+    "AutoRegressor",
+    "Recommendation",
+    "ScaledClassifier",
+    "ScaledRegressor",
+    "Standing",
+    "recommend",
+]

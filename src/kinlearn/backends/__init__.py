@@ -24,7 +24,7 @@ def device_name(device: object) -> str:
     return name
 
 
-def backend_for(n_jobs: int | None, device: str = "cpu") -> Backend:
+def backend_for(n_jobs: int | None, device: str = "cpu", *, fitting: bool = True) -> Backend:
     """Return the back end that an estimator's parameters ask for."""
     threads, name = thread_count(n_jobs), device_name(device)
     if name == "cpu":
@@ -32,15 +32,16 @@ def backend_for(n_jobs: int | None, device: str = "cpu") -> Backend:
     if not find_spec("torch"):
         raise MissingDevice(f"device={name!r} needs PyTorch: pip install torch")
     from kinlearn.backends.torch.backend import TorchBackend, absence
+    from kinlearn.backends.torch.device import Device
 
     if reason := absence(name):
         raise MissingDevice(f"device={name!r} is not available: {reason}")
-    return TorchBackend.on(name, threads)
+    return TorchBackend(Device.named(name, fitting=fitting), threads)
 
 
 def predicting_backend(n_jobs: int | None, device: str) -> Backend:
     """A fitted model gives the same answers anywhere, so without its device it takes the CPU."""
     try:
-        return backend_for(n_jobs, device)
+        return backend_for(n_jobs, device, fitting=False)
     except MissingDevice:
         return backend_for(n_jobs)

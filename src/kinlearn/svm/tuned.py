@@ -9,8 +9,8 @@ from sklearn.utils.metaestimators import available_if
 
 from kinlearn.data.arrays import Data, Floats, Input, Labels
 from kinlearn.data.checks import DataWarning, check_number
-from kinlearn.data.gaps import mistaken_targets
 from kinlearn.data.targets import ClassWeight, numeric_target
+from kinlearn.data.wild import wild_targets
 from kinlearn.kernels.names import KernelLike
 from kinlearn.svm.classifier import gives_probabilities
 from kinlearn.svm.machine import KernelMachine
@@ -116,8 +116,7 @@ class SVCCV(ClassifierMixin, GridSearch):
 class SVRCV(RegressorMixin, GridSearch):
     """`SVR` with C and gamma chosen by cross-validation, whatever the target's unit.
 
-    A target that is a placeholder, such as -999, or a lone typing mistake is left out with a
-    `DataWarning`.
+    A wild target, such as a mistyped price, is left out with a `DataWarning`.
 
     Parameters
     ----------
@@ -178,15 +177,14 @@ class SVRCV(RegressorMixin, GridSearch):
         self.device = device
 
     def _tame(self, rows: Data, targets: Labels, weights: Floats) -> Floats:
-        mistaken = np.logical_or(*mistaken_targets(numeric_target(targets, len(weights))))
-        if mistaken.any():
+        wild = wild_targets(rows, numeric_target(targets, len(weights)))
+        if wild.any():
             warnings.warn(
-                f"Placeholders or mistyped targets, left out: {mistaken.sum():,} "
-                f"(first on row {mistaken.argmax()}).",
+                f"Wild targets, left out: {wild.sum():,} (first on row {wild.argmax()}).",
                 DataWarning,
                 stacklevel=3,
             )
-        return weights * ~mistaken
+        return weights * ~wild
 
     def _unit(self, targets: Labels, weights: Floats) -> float:
         y = numeric_target(targets, len(weights))

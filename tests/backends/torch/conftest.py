@@ -4,6 +4,7 @@ import os
 
 import pytest
 import torch
+from stand_in import StandIn
 
 from kinlearn.backends.torch import device as devices
 
@@ -39,10 +40,17 @@ def rounding(request, monkeypatch, device):
         rounded = ROUNDINGS["tf32"][1]
 
     def products(a, b):
-        return rounded(a) @ rounded(b).T if a.dtype == torch.float32 else a @ b.T
+        return rounded(a) @ rounded(b).mT if a.dtype == torch.float32 else a @ b.mT
 
     monkeypatch.setattr(devices, "products", products)
     torch.set_float32_matmul_precision(precision)
     yield
     assert torch.get_float32_matmul_precision() == precision
     torch.set_float32_matmul_precision("highest")
+
+
+@pytest.fixture(params=["cuda", "cuda:1", "mps"])
+def stand_in(request, monkeypatch):
+    """A pretended GPU, whose `name` is the `device` to ask for."""
+    monkeypatch.setattr(devices, "_chosen_gpu", [])
+    return StandIn(request.param, monkeypatch)

@@ -7,41 +7,21 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from device_estimators import TAKE_A_DEVICE, answers, quick_settings
 from numpy.testing import assert_allclose
 from optimality import blobs
 from scipy import sparse
 
-import kinlearn
 from kinlearn import SVC, AutoClassifier, KernelRidge, NearestNeighbors
 from kinlearn.backends.torch.device import traffic
 from kinlearn.cli.main import main
 
-CLASSES = [
-    getattr(kinlearn, name) for name in kinlearn.__all__ if hasattr(getattr(kinlearn, name), "fit")
-]
-SETTINGS = {
-    "cv": 2,
-    "Cs": [1],
-    "gammas": [0.1],
-    "landmarks": 20,
-    "random_state": 0,
-    "tol": 1e-8,
-    "radius": 9,
-}
-SETTINGS |= {"families": ["knn"], "novelty": True}
 
-
-def answers(model, X):
-    methods = "decision_function", "predict", "transform", "kneighbors"
-    found = next(getattr(model, name) for name in methods if hasattr(model, name))(X)
-    return found.toarray() if sparse.issparse(found) else found
-
-
-@pytest.mark.parametrize("kind", [kind for kind in CLASSES if "device" in kind().get_params()])
+@pytest.mark.parametrize("kind", TAKE_A_DEVICE)
 def test_tensors_on_the_device_give_the_answers_of_the_cpu(kind, device):
     X, y = blobs(120)
     X = X.astype(np.float32)
-    settings = {name: SETTINGS[name] for name in SETTINGS.keys() & kind().get_params()}
+    settings = quick_settings(kind)
     expected, before = answers(kind(**settings).fit(X, y), X), traffic["uploads"]
     name = device.removeprefix("torch:")
     rows, labels = torch.tensor(X, device=name, requires_grad=True), torch.tensor(y, device=name)

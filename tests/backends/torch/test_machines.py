@@ -9,7 +9,7 @@ from optimality import blobs, violation
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from benchmarks.traffic import traffic_by_round
+from benchmarks.traffic import traffic_by_round, traffic_of
 from kinlearn import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from kinlearn.backends import backend_for
 from kinlearn.backends.torch import device as devices
@@ -31,7 +31,6 @@ every_machine = pytest.mark.parametrize("machine", MACHINES, ids=repr)
 @pytest.fixture
 def _small_working_sets(monkeypatch):
     monkeypatch.setattr(gram, "_WORKING_SIZE", 64)
-    monkeypatch.setattr(gram.TorchOperator, "largest_block", 128)
 
 
 def assert_optimal(model, X, y, weights=None):
@@ -122,11 +121,37 @@ def test_time_limit_progress_and_interruption(device, capsys, monkeypatch):
 
 
 @pytest.mark.usefixtures("_small_working_sets")
-def test_the_traffic_of_a_round_does_not_grow_with_the_rows(device):
+def test_the_traffic_of_a_round_does_not_grow_with_the_rows(device, monkeypatch):
     if device == "mps":
         pytest.skip("Scores are float64, so they stay on the CPU.")
+    monkeypatch.setattr(devices.Device, "chunk_values", lambda self: 2**24)
     few, many = (
         traffic_by_round(lambda n=n: SVC(device=device).fit(*blobs(n))) for n in (600, 4800)
     )
     for name in few[0]:
         assert 0 < np.median([r[name] for r in many]) <= 1.1 * np.median([r[name] for r in few])
+
+
+@pytest.mark.parametrize("room", [50, 3000, 2**20])
+@pytest.mark.parametrize("precision", ["exact", "approximate"])
+def test_a_batch_of_uneven_problems_is_summed_at_once(room, precision, device, monkeypatch):
+    monkeypatch.setattr(devices.Device, "chunk_values", lambda self: room)
+    random, X, kernel = np.random.default_rng(0), blobs(90, 3)[0], Gaussian(0.3)
+    X[[5, 6, 70]] += 1e4 * (precision == "exact")
+    values = getattr(backend_for(1, device).gram(kernel.encoder(X)(X), 0), precision)
+    sources, targets = (
+        RowLists.joined([RowLists.single(random.permutation(90)[:size]) for size in sizes])
+        for sizes in ([0, 70, 1, 9, 30, 0], [4, 65, 90, 0, 8, 0])
+    )
+    weights, held = random.normal(size=len(sources.ids)), values.lists(sources)
+    found = held.get(values.sums(held, held.put(weights), values.lists(targets)))
+    is_paired = sources.owners()[:, None] == targets.owners()
+    expected = weights @ (kernel(X)[np.ix_(sources.ids, targets.ids)] * is_paired)
+    assert_allclose(found, expected, atol=1e-11 if precision == "exact" else 1e-4)
+
+
+def test_many_classes_take_few_rounds_and_no_matrix_is_downloaded(device):
+    X, y = blobs(3000, 8, classes=10)
+    totals = traffic_of(lambda: SVC(device=device).fit(X, y))
+    assert totals["Rounds"] <= 2
+    assert totals["Bytes downloaded"] < 150 * 9 * len(X)

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import torch
 
+from kinlearn.backends.cpu.backend import CpuBackend
 from kinlearn.backends.cpu.search import SearchTerms
 from kinlearn.backends.protocol import Gauge, Gram, Resident, Searcher
 from kinlearn.backends.torch.device import Device
+from kinlearn.backends.torch.encoding import require_supported
 from kinlearn.backends.torch.gram import TorchGram
 from kinlearn.backends.torch.resident import TorchResident
 from kinlearn.backends.torch.search import TorchSearcher
@@ -27,26 +29,28 @@ def absence(name: str) -> str | None:
 
 @dataclass(frozen=True)
 class TorchBackend:
-    """`wide` does the work in float64. It is `device` itself, unless that has no float64."""
+    """On a device that has no float64, whatever needs that goes to the native core."""
 
     device: Device
-    wide: Device
     threads: int
 
     workers = 1
 
-    @classmethod
-    def on(cls, name: str, threads: int) -> "TorchBackend":
-        device = Device(torch.device(name.removeprefix("torch:")))
-        return cls(device, Device(torch.device("cpu")) if name == "mps" else device, threads)
-
     def hold(self, reference: Formula) -> Resident:
-        return TorchResident(reference, self.wide)
+        require_supported(reference)
+        if not self.device.has_float64:
+            return CpuBackend(self.threads).hold(reference)
+        return TorchResident(reference, self.device)
 
     def gram(
         self, rows: Formula, cache_bytes: float, group_of: Indices | None = None, passes: int = 1
     ) -> Gram:
-        return TorchGram(rows, self.device, self.wide, self.threads)
+        require_supported(rows)
+        native = CpuBackend(self.threads)
+        gram = TorchGram(rows, self.device, native.gram(rows, cache_bytes), cache_bytes)
+        if self.device.has_float64 or gram.approximate is not None:
+            return gram
+        return native.gram(rows, cache_bytes, group_of, passes)
 
     def searcher(self, keys: Formula, gauge: Gauge, counts: Indices, algorithm: str) -> Searcher:
         return TorchSearcher(keys, SearchTerms(gauge, counts, self.threads), self.device)

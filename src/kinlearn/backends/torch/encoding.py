@@ -1,21 +1,20 @@
 """From a formula to rows on a device: in float64, or in float32 with a bound."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import torch
 from scipy.sparse import issparse
 from torch import Tensor
 
 from kinlearn.backends.codecs import ROUNDING, UNDERFLOW, Codec, Coder, Products
-from kinlearn.backends.cpu.float64 import is_near_origin
 from kinlearn.backends.torch.device import Device
 from kinlearn.backends.torch.rows import (
     MEASURES,
     CombinedRows,
     DeviceRows,
+    GuardedDistances,
     Measured,
     ProfiledRows,
     SquaredDistances,
@@ -25,6 +24,8 @@ from kinlearn.data.rows import as_contiguous, sample_of, squared_norms
 from kinlearn.kernels.formulas import Combined, Formula, Profiled, Vectors
 
 _HALF_UNDERFLOW, _HALF_LARGEST = 2.0**-24, 6e4
+# While gamma |b|² is below this, the expanded square gives a Gaussian to 1e-11 whatever a is.
+_EXPAND_UP_TO_NORM = 100
 
 
 def require_dense(X: Data) -> Data:
@@ -35,45 +36,51 @@ def require_dense(X: Data) -> Data:
     return X
 
 
-def float64_encoder(reference: Formula, device: Device) -> Callable[[Any], DeviceRows]:
-    """Choose every method from the reference rows alone, so that no query affects another."""
+def require_supported(formula: Formula) -> None:
+    match formula:
+        case Vectors(values, measure) if measure in MEASURES:
+            require_dense(values)
+        case Profiled(inner):
+            require_supported(inner)
+        case Combined(left, right, "sum" | "product"):
+            require_supported(left)
+            require_supported(right)
+        case _:
+            raise ValueError(
+                "A PyTorch device takes the kernels of vectors and histograms, but not strings, "
+                "a function or a precomputed matrix. Use device='cpu'."
+            )
 
-    def measured(X: Data, measure: str, centre: Tensor | None = None) -> Measured:
-        stored = np.float32 if require_dense(X).dtype == np.float32 else np.float64
-        return Measured(device.put_rows(X, stored), measure, "float64", centre)
+
+def float64_encoder(reference: Any, device: Device) -> Callable[[Any], DeviceRows]:
+    """Choose every method from the reference rows alone, so that no query affects another."""
 
     def profiled(rows: DeviceRows, f: Profiled) -> DeviceRows:
         return ProfiledRows(rows, f.profile, f.scale, f.shift, f.degree)
 
     match reference:
-        case Vectors(_, measure) if measure in MEASURES:
-            return lambda f: measured(f.values, measure)
+        case Vectors(_, measure):
+            return lambda f: Measured(_uploaded(f.values, device), measure, "float64")
         case Profiled(Vectors(values, "squared_euclidean"), "exp", scale):
-            mean = sample_of(require_dense(values)).mean(axis=0)
-            if not all(is_near_origin(part - mean, -scale) for part in _parts(values)):
-                return lambda f: profiled(measured(f.inner.values, "squared_euclidean"), f)
-
-            def expanded(f: Any) -> DeviceRows:
-                dots = measured(f.inner.values, "dot", device.put(mean))
-                return profiled(SquaredDistances(dots, diagonal_of(dots)), f)
-
-            return expanded
+            centre = np.median(sample_of(values), axis=0)
+            return lambda f: profiled(_expanded(f.inner.values, centre, -scale, device), f)
         case Profiled():
             inner = float64_encoder(reference.inner, device)
             return lambda f: profiled(inner(f.inner), f)
-        case Combined():
-            left, right = (float64_encoder(f, device) for f in (reference.left, reference.right))
-            return lambda f: CombinedRows(left(f.left), right(f.right), f.combination)
-    raise ValueError(
-        "A PyTorch device takes the kernels of vectors and histograms, but not strings, "
-        "a function or a precomputed matrix. Use device='cpu'."
-    )
+    left, right = (float64_encoder(f, device) for f in (reference.left, reference.right))
+    return lambda f: CombinedRows(left(f.left), right(f.right), f.combination)
 
 
-def diagonal_of(rows: DeviceRows) -> Tensor:
-    return torch.cat(
-        [rows.diagonal(slice(top, top + 2**14)) for top in range(0, len(rows) + 1, 2**14)]
-    )
+def _uploaded(X: Data, device: Device) -> Tensor:
+    return device.put_rows(X, np.float32 if require_dense(X).dtype == np.float32 else np.float64)
+
+
+def _expanded(X: Data, centre: Floats, gamma: float, device: Device) -> DeviceRows:
+    dots = Measured(_uploaded(X, device), "dot", "float64", device.put(centre))
+    with np.errstate(over="ignore", invalid="ignore"):
+        norms = np.concatenate([squared_norms(X[run] - centre) for run in device.runs(*X.shape)])
+        is_far = ~(gamma * norms < _EXPAND_UP_TO_NORM)
+    return GuardedDistances(dots, device.put(norms), device.put(is_far) if is_far.any() else None)
 
 
 class Float32Tensors(Codec):
@@ -96,10 +103,9 @@ class Float32Tensors(Codec):
 
         def encode(X: Data) -> Products:
             values = self._device.blank_rows(X.shape, np.float32)
-            norms, top = np.empty(X.shape[0]), 0
-            for part in _parts(require_dense(X)):
-                run = slice(top, top := top + len(part))
-                moved = (part - (0 if centre is None else centre)) * scale**0.5
+            norms = np.empty(require_dense(X).shape[0])
+            for run in self._device.runs(*X.shape):
+                moved = (as_contiguous(X[run]) - (0 if centre is None else centre)) * scale**0.5
                 norms[run] = squared_norms(moved)
                 moved[~(norms[run] < longest)] = 0
                 values[run] = self._device.put(moved.astype(np.float32))
@@ -119,8 +125,3 @@ class Float32Tensors(Codec):
 
     def squared_distances(self, dots: DeviceRows, norms: Floats) -> DeviceRows:
         return SquaredDistances(dots, self._device.put(norms.astype(np.float32)))
-
-
-def _parts(X: Data) -> Iterator[Floats]:
-    step = 1 + 2**21 // X.shape[1]
-    return (as_contiguous(X[top : top + step]) for top in range(0, X.shape[0], step))

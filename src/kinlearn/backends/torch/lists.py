@@ -65,10 +65,16 @@ class DeviceLists(Lists):
     ) -> None:
         keys = sign * values
         keys = keys.where((keys > self.spread(sign * limits)) & ~marked, -np.inf)
-        for p in np.flatnonzero((quotas > 0) & (self.sizes > 0)).tolist():
-            own = self.span(p)
-            best = keys[own].topk(int(min(quotas[p], self.sizes[p])), sorted=False)
-            marked[own][best.indices] |= best.values > -np.inf
+        if len(self) == 1:
+            best = keys.topk(int(np.clip(quotas[0], 0, len(keys))), sorted=False)
+            marked[best.indices] |= best.values > -np.inf
+            return
+        # Two sorts rank every list at once.
+        order = keys.argsort(descending=True, stable=True)
+        order = order[self._owners[order].argsort(stable=True)]
+        places = torch.arange(len(keys), device=self.device.name)
+        is_within = places < self.spread(self.offsets[:-1] + quotas)
+        marked[order] |= is_within & (keys[order] > -np.inf)
 
     @cached_property
     def _owners(self) -> Tensor:

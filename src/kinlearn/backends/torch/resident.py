@@ -13,13 +13,16 @@ from kinlearn.kernels.formulas import Formula
 class TorchResident:
     def __init__(self, reference: Formula, device: Device) -> None:
         self.device, self.encode = device, float64_encoder(reference, device)
-        self.rows = self.encode(reference)
+        with device.working():
+            self.rows = self.encode(reference)
 
     def square(self) -> Floats:
-        return require_finite(tiles.block(self.device, self.rows, self.rows))
+        with self.device.working():
+            return require_finite(tiles.block(self.device, self.rows, self.rows))
 
     def block(self, queries: Formula) -> Floats:
-        return require_finite(tiles.block(self.device, self.encode(queries), self.rows))
+        with self.device.working():
+            return require_finite(tiles.block(self.device, self.encode(queries), self.rows))
 
     def sums(self, terms: Terms) -> "TorchSums":
         return TorchSums(self, terms)
@@ -41,7 +44,7 @@ class TorchSums:
             )
             out = self._starts[:, None].repeat(1, len(others))
             for sums, (first, end) in zip(self._sums, pairwise(self._offsets), strict=True):
-                for run, columns in tiles.tiles(device, rows.weight, end - first, len(others)):
+                for run, columns in tiles.tiles(device, rows.width, end - first, len(others)):
                     own = slice(first + run.start, first + run.stop)
                     out[:, columns].index_add_(
                         0, sums, self._weights[own].T @ rows.block(own, others, columns)

@@ -10,8 +10,11 @@ from torch import Tensor
 
 from kinlearn.backends.torch import device
 
-# Which rows: a run of them, or their numbers.
+# Which rows: a run of them, or their numbers. A matrix of numbers gives a stack of blocks.
 Ids: TypeAlias = slice | Tensor
+
+# A small block takes several columns at once, up to this many terms, to save calls.
+_TERMS_AT_ONCE = 2**16
 
 
 def _share(a: Tensor, b: Tensor, top: Tensor) -> Tensor:
@@ -19,22 +22,34 @@ def _share(a: Tensor, b: Tensor, top: Tensor) -> Tensor:
     return top / (a + b).clamp(min=torch.finfo(a.dtype).tiny)
 
 
-# What each feature adds to a measure.
+# What each feature adds to a measure that PyTorch has no function for.
 _TERMS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
-    "dot": torch.mul,
-    "squared_euclidean": lambda a, b: (a - b).square_(),
-    "manhattan": lambda a, b: (a - b).abs_(),
-    "chi_square": lambda a, b: (a - b) * _share(a, b, a - b),
+    "chi_square": lambda a, b: (gap := a - b) * _share(a, b, gap),
     "harmonic": lambda a, b: a.minimum(b) * _share(a, b, a.maximum(b)),
-    "intersection": torch.minimum,
+    "intersection": lambda a, b: a.minimum(b),
 }
-MEASURES = frozenset(_TERMS)
+MEASURES = frozenset({"dot", "squared_euclidean", "manhattan", *_TERMS})
+
+
+def _measured(measure: str, a: Tensor, b: Tensor) -> Tensor:
+    if measure == "dot":
+        return device.products(a, b)
+    if measure == "manhattan":
+        return torch.cdist(a, b, p=1)
+    if measure == "squared_euclidean":
+        return torch.cdist(a, b, compute_mode="donot_use_mm_for_euclid_dist").square_()
+    out = a.new_zeros((*a.shape[:-1], b.shape[-2]))
+    step = 1 + _TERMS_AT_ONCE // (1 + out.numel())
+    for first in range(0, a.shape[-1], step):
+        own = slice(first, first + step)
+        out += _TERMS[measure](a[..., :, None, own], b[..., None, :, own]).sum(dim=-1)
+    return out
 
 
 class DeviceRows(ABC):
     dtype: str
-    # The temporary numbers that one value takes.
-    weight: int
+    # The numbers that are copied for each row of a block.
+    width: int
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -42,10 +57,6 @@ class DeviceRows(ABC):
     @abstractmethod
     def block(self, ids: Ids, other: Any, columns: Ids) -> Tensor:
         """Return a new matrix of some of these rows against some of a like set."""
-
-    @abstractmethod
-    def diagonal(self, ids: Ids) -> Tensor:
-        """Return the value of each row against itself."""
 
 
 @dataclass(frozen=True)
@@ -58,30 +69,23 @@ class Measured(DeviceRows):
     centre: Tensor | None = None
 
     @property
-    def weight(self) -> int:  # type: ignore[override]
-        return 1 if self.measure == "dot" else 1 + self.values.shape[1]
+    def width(self) -> int:  # type: ignore[override]
+        return self.values.shape[1]
 
     def __len__(self) -> int:
         return len(self.values)
 
     def block(self, ids: Ids, other: "Measured", columns: Ids) -> Tensor:
-        a, b = self._read(ids), other._read(columns)
-        if self.measure == "dot":
-            return device.products(a, b)
-        return _TERMS[self.measure](a[:, None], b[None]).sum(dim=2)
+        return _measured(self.measure, self.read(ids), other.read(columns))
 
-    def diagonal(self, ids: Ids) -> Tensor:
-        rows = self._read(ids)
-        return _TERMS[self.measure](rows, rows).sum(dim=1)
-
-    def _read(self, ids: Ids) -> Tensor:
+    def read(self, ids: Ids) -> Tensor:
         rows = self.values[ids].to(getattr(torch, self.dtype))
         return rows if self.centre is None else rows - self.centre
 
 
 class _Derived(DeviceRows):
     def __init__(self, inner: DeviceRows) -> None:
-        self.inner, self.dtype, self.weight = inner, inner.dtype, inner.weight
+        self.inner, self.dtype, self.width = inner, inner.dtype, inner.width
 
     def __len__(self) -> int:
         return len(self.inner)
@@ -95,11 +99,37 @@ class SquaredDistances(_Derived):
         self.norms = norms
 
     def block(self, ids: Ids, other: "SquaredDistances", columns: Ids) -> Tensor:
-        both = self.norms[ids][:, None] + other.norms[columns]
+        both = self.norms[ids].unsqueeze(-1) + other.norms[columns].unsqueeze(-2)
         return both.sub_(self.inner.block(ids, other.inner, columns), alpha=2).clamp_(min=0)
 
-    def diagonal(self, ids: Ids) -> Tensor:
-        return torch.zeros_like(self.norms[ids])
+
+class GuardedDistances(SquaredDistances):
+    """The expanded square cancels where both rows are far from the centre, so those are subtracted.
+
+    `is_far` is None if no row is.
+    """
+
+    inner: Measured
+
+    def __init__(self, inner: Measured, norms: Tensor, is_far: Tensor | None) -> None:
+        super().__init__(inner, norms)
+        self.is_far = is_far
+
+    def block(self, ids: Ids, other: Any, columns: Ids) -> Tensor:
+        values = super().block(ids, other, columns)
+        if self.is_far is None or other.is_far is None:
+            return values
+        (down, a), (across, b) = self._far_rows(ids), other._far_rows(columns)
+        if len(down) and len(across):
+            values[..., down[:, None], across] = _measured("squared_euclidean", a, b)
+        return values
+
+    def _far_rows(self, ids: Ids) -> tuple[Tensor, Tensor]:
+        """Return the places at which any block of the stack has a far row, and the rows there."""
+        assert self.is_far is not None
+        flags = self.is_far[ids]
+        places = flags.reshape(-1, flags.shape[-1]).any(dim=0).nonzero()[:, 0]
+        return places, self.inner.values[ids][..., places, :].double()
 
 
 class ProfiledRows(_Derived):
@@ -111,9 +141,6 @@ class ProfiledRows(_Derived):
 
     def block(self, ids: Ids, other: "ProfiledRows", columns: Ids) -> Tensor:
         return self._applied(self.inner.block(ids, other.inner, columns))
-
-    def diagonal(self, ids: Ids) -> Tensor:
-        return self._applied(self.inner.diagonal(ids))
 
     def _applied(self, values: Tensor) -> Tensor:
         if self._profile == "root":
@@ -130,17 +157,12 @@ class ProfiledRows(_Derived):
 class CombinedRows(_Derived):
     def __init__(self, left: DeviceRows, right: DeviceRows, combination: str) -> None:
         super().__init__(left)
-        self.right, self.weight = right, left.weight + right.weight
-        self._combine: Any = Tensor.add_ if combination == "sum" else Tensor.mul_
+        self.right, self._is_sum = right, combination == "sum"
 
     def block(self, ids: Ids, other: "CombinedRows", columns: Ids) -> Tensor:
-        values: Tensor = self.inner.block(ids, other.inner, columns)
-        self._combine(values, self.right.block(ids, other.right, columns))
-        return values
-
-    def diagonal(self, ids: Ids) -> Tensor:
-        values: Tensor = self._combine(self.inner.diagonal(ids), self.right.diagonal(ids))
-        return values
+        left = self.inner.block(ids, other.inner, columns)
+        right = self.right.block(ids, other.right, columns)
+        return left.add_(right) if self._is_sum else left.mul_(right)
 
 
 def _power(base: Tensor, degree: int) -> Tensor:

@@ -73,19 +73,23 @@ class TorchSearcher:
         candidates, bounds = np.empty((len(queries), count), np.int64), np.empty(len(queries))
         with device.working(), np.errstate(over="ignore", invalid="ignore"):
             own, offsets = self._sketch()
-            other, room = self._coded(queries), device.chunk_values()
-            height = max(1, min(_QUERIES_AT_ONCE, len(queries), room // (2 * count)))
+            room = device.chunk_values()
+            per_query = 2 * count + queries.shape[1]
+            height = max(1, min(_QUERIES_AT_ONCE, len(queries), room // per_query))
             for top in range(0, len(queries), height):
                 run, best, rows = slice(top, top + height), list[Tensor](), list[Tensor]()
+                other = self._coded(queries[run])
                 for left in range(0, n_rows, width := max(count, room // height)):
                     columns = slice(left, left + width)
-                    promises = other.rows.block(run, own.rows, columns).sub_(offsets[columns])
+                    promises = other.rows.block(slice(None), own.rows, columns)
+                    promises.sub_(offsets[columns])
                     leaders = promises.topk(min(count, promises.shape[1]), sorted=False)
                     merged = torch.cat([*best, leaders.values], dim=1).topk(count, sorted=False)
                     rivals = torch.cat([*rows, leaders.indices + left], dim=1)
                     best, rows = [merged.values], [rivals.gather(1, merged.indices)]
-                candidates[run], bounds[run] = device.get(rows[0]), device.get(best[0].amin(dim=1))
-            return candidates, sketch_offsets(other) - bounds
+                candidates[run] = device.get(rows[0])
+                bounds[run] = sketch_offsets(other) - device.get(best[0].amin(dim=1))
+        return candidates, bounds
 
     def _sketch(self) -> tuple[Products, Tensor]:
         """The bound follows PyTorch's settings, which may have changed since the last search."""

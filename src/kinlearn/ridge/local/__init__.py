@@ -1,1 +1,0 @@
-"""Kernel ridge regression for any number of rows: landmarks, corrected within small cells."""
