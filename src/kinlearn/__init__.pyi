@@ -34,6 +34,7 @@ from .neighbors import radius_neighbors_graph as radius_neighbors_graph
 from .persistence.archive import load as load
 from .persistence.archive import save as save
 from .ridge import KernelRidge as KernelRidge
+from .ridge import LocalKernelRidge as LocalKernelRidge
 from .svm import SVC as SVC
 from .svm import SVCCV as SVCCV
 from .svm import SVR as SVR

@@ -9,6 +9,10 @@ T = TypeVar("T")
 _derived: WeakKeyDictionary[object, dict[object, tuple[object, Any]]] = WeakKeyDictionary()
 
 
+class NotKept(ValueError, AttributeError):
+    """An older model file lacks something. As an `AttributeError`, it lets `hasattr` say so."""
+
+
 class derived(Generic[T]):
     """Like `functools.cached_property`, but the value is kept outside the estimator.
 

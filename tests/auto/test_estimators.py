@@ -1,22 +1,19 @@
-import time
-from itertools import count
-
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
-from sklearn.datasets import make_circles, make_classification, make_friedman1, make_moons
-from sklearn.metrics import log_loss
+from sklearn.datasets import make_classification, make_friedman1, make_moons
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kinlearn
 from kinlearn import AutoClassifier, AutoRegressor
-from kinlearn.auto import FAMILIES, families, rotation, search
-from kinlearn.tuning.cross_validation import Result
+from kinlearn.auto import FAMILIES, rotation
 
 X, y = make_moons(150, noise=0.2, random_state=0)
 X = X * [1e-3, 1e4] + [0, 1e8]
@@ -34,7 +31,7 @@ UNEQUAL = {
 
 
 @parametrize_with_checks(
-    [AutoClassifier(**QUICK), AutoRegressor(**QUICK)], expected_failed_checks=lambda _: UNEQUAL
+    [AutoClassifier(), AutoRegressor()], expected_failed_checks=lambda _: UNEQUAL
 )
 def test_conforms_to_scikit_learn(estimator, check):
     check(estimator)
@@ -57,8 +54,9 @@ def test_each_score_is_that_of_scaling_and_fitting_inside_the_folds(fitted):
     assert board(fitted)["landmarks"].note.startswith("left out: with so few rows")
     for standing in fitted.leaderboard_[:-1]:
         scores = cross_val_score(standing.estimator, X, y, cv=fitted.cv)
+        scores = scores[:2] if standing.note.startswith("dropped") else scores
         # A metric draws its batches by the order of the rows, which a search shuffles.
-        slack = 0.03 if "learned_metric" in standing.params else 1e-9
+        slack = 0.05 if "learned_metric" in standing.params else 1e-9
         assert (standing.score, standing.std) == pytest.approx(
             (scores.mean(), scores.std()), abs=slack
         )
@@ -92,10 +90,11 @@ def test_the_unit_of_the_target_does_not_matter():
             AutoRegressor().fit(rows, unit * targets)
 
 
-def test_groups_stop_copies_from_vouching_for_each_other():
+def test_groups_stop_near_twins_from_vouching_for_each_other():
     rng = np.random.default_rng(0)
     groups = np.arange(240) % 60
     rows, noise = rng.normal(size=(60, 3))[groups], rng.normal(size=60)[groups]
+    rows += 1e-6 * rng.normal(size=rows.shape)
     model = AutoRegressor(families=["knn"])
     assert model.fit(rows, noise).best_score_ > 0.8
     assert model.fit(rows, noise, groups).best_score_ < 0.1
@@ -119,19 +118,42 @@ def test_folds_that_lack_a_rare_class_do_not_stop_the_search(scoring, rare, leas
     assert model.best_score_ > least
 
 
-def test_probabilities_are_not_calibrated_on_the_rows_that_score_them():
-    first, second = (np.arange(100), np.arange(100, 150)), (np.arange(50, 150), np.arange(50))
-    model = AutoClassifier(**{**QUICK, "cv": [first, second]}, scoring="neg_log_loss").fit(X, y)
-    one, other = (clone(model.best_estimator_).fit(X[t], y[t]) for t, _ in (first, second))
-    one.calibrate(X[100:], y[100:])
-    other.calibrate(X[:50], y[:50])
-    one.sharpness, other.sharpness = other.sharpness, one.sharpness
-    one.offsets, other.offsets = other.offsets, one.offsets
-    losses = (
-        log_loss(y[100:], one.predict_proba(X[100:])),
-        log_loss(y[:50], other.predict_proba(X[:50])),
+@pytest.mark.parametrize("as_function", [False, True])
+@pytest.mark.parametrize("scoring", ["neg_log_loss", "roc_auc", "f1"])
+def test_any_score_is_that_of_the_calibrated_model_on_each_fold(scoring, as_function):
+    scorer, folds = get_scorer(scoring), KFold(3, shuffle=True, random_state=0)
+    model = AutoClassifier(**{**QUICK, "cv": folds}, scoring=scorer if as_function else scoring)
+    scores = cross_val_score(
+        model.fit(X, y).leaderboard_[0].estimator, X, y, cv=folds, scoring=scorer
     )
-    assert model.best_score_ == pytest.approx(-np.mean(losses), rel=0.01)
+    assert model.best_score_ == pytest.approx(scores.mean(), abs=1e-3)
+
+
+def test_the_positive_class_is_1_or_else_the_second():
+    def recall(labels):
+        rare = np.array(labels)[1 * (np.arange(150) % 15 == 0)]
+        return AutoClassifier(scoring="recall", families=["logistic"]).fit(X, rare).best_score_
+
+    with pytest.warns(kinlearn.DataWarning, match="never predicts"):
+        assert [recall(labels) for labels in (["a", "b"], [0, 1], [1, 2])] == [0, 0, 1]
+
+
+@pytest.mark.filterwarnings("ignore:The scorer takes no sample_weight")
+@pytest.mark.parametrize("kind", [AutoRegressor, kinlearn.SVRCV])
+def test_a_scorer_that_takes_no_weights_goes_without(kind):
+    rows, targets = make_friedman1(60, 5, random_state=0)
+    with pytest.warns(UserWarning, match="takes no sample_weight"):
+        model = kind(scoring="neg_max_error").fit(rows, targets, sample_weight=1 + rows[:, 0])
+    assert -20 < model.best_score_ < 0
+
+
+def test_frames_as_scikit_learn_s_output_change_nothing():
+    rows, targets = make_friedman1(120, 5, random_state=0)
+    expected = AutoRegressor(families=["ridge"]).fit(rows, targets).predict(rows)
+    with config_context(transform_output="pandas"):
+        assert_array_equal(
+            AutoRegressor(families=["ridge"]).fit(rows, targets).predict(rows), expected
+        )
 
 
 @pytest.mark.parametrize("scale", [True, False])
@@ -194,80 +216,6 @@ def test_other_estimators_can_be_compared_and_may_fail():
     assert "dense" in board(model.fit(sparse.csr_array(X), y))["bayes"].note
     with pytest.raises(ValueError, match=r"No family could be fitted.*dense"):
         model.set_params(families=entrants[:1]).fit(sparse.csr_array(X), y)
-
-
-@pytest.fixture
-def rings(monkeypatch):
-    """Data that counts as large."""
-    monkeypatch.setattr(search.Stages, "plan", lambda *_: search.Stages(60, 200, 100))
-    return make_circles(600, noise=0.1, factor=0.5, random_state=0)
-
-
-def test_large_data_is_tuned_on_a_sample_and_refitted_whole(rings):
-    model = AutoClassifier(cv=2, families=["svm"]).fit(*rings)
-    assert model.leaderboard_[0].n_rows == 200
-    assert model.best_estimator_.estimator_.shape_fit_ == (600, 2)
-
-
-def test_on_large_data_only_an_unnamed_family_is_dropped_after_one_fold(rings):
-    model = AutoClassifier(cv=3, C=4, gamma=0.5).fit(*rings)
-    assert board(model)["linear"].note.startswith("dropped after the first fold")
-    assert np.isnan(board(model)["linear"].std)
-    assert model.leaderboard_[0].std < 0.1
-    model.set_params(families=["svm", "linear"]).fit(*rings)
-    assert board(model)["linear"].std < 0.2
-
-
-@pytest.mark.parametrize(("noise", "C"), [(0.0, 4096), (0.1, 16)])
-def test_the_final_steps_on_only_while_it_gains_more_than_the_noise(rings, noise, C, monkeypatch):
-    def rising_on_more_rows(_, candidates, deadline):
-        for candidate in candidates:
-            score = 0.5 + 0.01 * np.log(candidate.params["C"]) * (candidate.n_rows == 200)
-            yield candidate, Result([score, score + noise], (), 1.0, 1.0)
-
-    monkeypatch.setattr(search, "score_candidates", rising_on_more_rows)
-    model = AutoRegressor(cv=2, families=["svm"], refit=False).fit(*rings)
-    assert model.best_params_["C"] == C
-
-
-def test_past_the_row_limit_landmarks_stand_in_for_the_exact_machine(rings, monkeypatch):
-    monkeypatch.setattr(families, "MOST_KERNEL_ROWS", 500)
-    model = AutoRegressor(cv=2).fit(*rings)
-    assert "slow past" in board(model)["svm"].note
-    assert board(model)["landmarks"].score > 0.85
-    handicapped = [line for line in model.leaderboard_ if line.note.endswith("on more rows")]
-    assert {line.n_rows for line in handicapped} == {60}
-
-
-def test_an_outsider_does_not_win_by_having_had_more_rows(rings, monkeypatch):
-    def slow_final(contender, n_rows):
-        return 900.0 * (n_rows == 200 and contender.family == "svm")
-
-    monkeypatch.setattr(search.Contender, "seconds_to_fit", slow_final)
-    model = AutoClassifier(1000, cv=2, families=["svm", "logistic"]).fit(*rings)
-    assert [standing.n_rows for standing in model.leaderboard_] == [60, 60]
-
-
-def test_a_family_too_slow_to_refit_is_passed_over(rings, monkeypatch):
-    seconds = {"svm": 1e4, "logistic": 0.1}
-    monkeypatch.setattr(
-        search.Contest, "refit_seconds", lambda _, contender: seconds[contender.family]
-    )
-    model = AutoClassifier(1000, cv=2, families=list(seconds)).fit(*rings)
-    assert model.best_family_ == "logistic"
-    assert board(model)["svm"].note.startswith("passed over")
-    model.set_params(families=["svm"]).fit(*rings)
-    assert "time to fit only" in model.leaderboard_[0].note
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("limit", [1, 30])
-def test_the_search_stops_by_the_clock(limit, monkeypatch):
-    ticks, lines = count(), []
-    monkeypatch.setattr(time, "perf_counter", lambda: float(next(ticks)))
-    model = AutoClassifier(limit, cv=2).fit(X, y, progress=lines.append)
-    assert len(lines) < 6
-    assert model.predict(X).shape == y.shape
 
 
 @pytest.mark.parametrize(

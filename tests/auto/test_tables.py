@@ -1,7 +1,8 @@
 """`Auto*` on DataFrames: words, dates and gaps in; intervals and explanations out."""
 
-import threading
+import pickle
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 import kinlearn
 from kinlearn import SVRCV, AutoClassifier, AutoRegressor, DataWarning, LearnedMetric
-from kinlearn.auto import scaled
+from kinlearn.auto.view import View
 
 
 def houses(n, seed=0):
@@ -80,7 +81,7 @@ def test_importances_are_by_column_as_given(model):
     assert shares["id"] == 0
 
 
-@pytest.mark.parametrize("family", ["ridge", "svm", "landmarks", "knn"])
+@pytest.mark.parametrize("family", ["ridge", "svm", "landmarks", "knn", "linear"])
 def test_similar_rows_are_positions_among_the_rows_as_given(family):
     weights = None if family == "knn" else 1.0 * (np.arange(90) > 9)
     model = AutoRegressor(cv=2, families=[family]).fit(
@@ -91,9 +92,13 @@ def test_similar_rows_are_positions_among_the_rows_as_given(family):
     assert_allclose(np.linalg.norm(rows[positions] - queries[:, None], axis=2), distances)
 
 
-def test_a_linear_model_keeps_no_rows():
-    with pytest.raises(ValueError, match="keeps no training rows"):
-        AutoRegressor(families=["linear"]).fit(FRAME, PRICE).similar_rows(NEW)
+def test_a_linear_model_keeps_no_rows_once_saved_or_pickled(tmp_path):
+    model = AutoRegressor(families=["linear"]).fit(FRAME, PRICE)
+    kinlearn.save(model, tmp_path / "model.kin")
+    assert FRAME.area.to_numpy()[:3].tobytes() not in pickle.dumps(model)
+    for stored in (kinlearn.load(tmp_path / "model.kin"), pickle.loads(pickle.dumps(model))):
+        with pytest.raises(ValueError, match="keeps no training rows"):
+            stored.similar_rows(NEW)
 
 
 @pytest.mark.parametrize(
@@ -132,27 +137,24 @@ def test_arrays_may_have_gaps_in_training_or_only_later():
 
 
 def test_nothing_that_learns_sees_a_row_that_it_is_scored_on(monkeypatch):
-    seen, scored, prepare = [], [], scaled.ScaledModel._prepared
-    learn = scaled.ScaledModel.learn
+    seen, overlaps, learn, prepare = {}, [], View.learn, View.prepared
 
-    def learning(self, X, *rest):
-        self.lines = set(X.lines)
-        seen.append(self.metric is not None)
-        return learn(self, X, *rest)
+    def learning(recipe, deadline, X, *rest):
+        view = learn(recipe, deadline, X, *rest)
+        seen[view] = set(X.lines)
+        return view
 
-    def prepared(self, sample, *rest):
-        scored.append(self.lines & set(sample.X_test.lines))
-        return prepare(self, sample, *rest)
+    def prepared(view, sample):
+        overlaps.append((view.metric is not None, seen[view] & set(sample.X_test.lines)))
+        return prepare(view, sample)
 
-    monkeypatch.setattr(scaled.ScaledModel, "learn", learning)
-    monkeypatch.setattr(scaled.ScaledModel, "_prepared", prepared)
+    monkeypatch.setattr(View, "learn", learning)
+    monkeypatch.setattr(View, "prepared", prepared)
     monkeypatch.setattr(LearnedMetric.__init__, "__kwdefaults__", vars(LearnedMetric(max_iter=2)))
-    for n_rows, n_metrics in ((1000, 1), (200, 5)):
-        seen.clear()
-        AutoRegressor(families=["svm"], refit=False).fit(FRAME[:n_rows], PRICE[:n_rows])
-        assert sum(seen) == n_metrics
-    assert scored
-    assert not any(scored)
+    AutoRegressor(families=["ridge", "linear"], refit=False).fit(FRAME[:200], PRICE[:200])
+    assert sum(view.metric is not None for view in seen) == 3
+    assert {is_mapped for is_mapped, _ in overlaps} == {False, True}
+    assert not any(rows for _, rows in overlaps)
 
 
 def test_weights_count_and_several_targets_each_get_a_model():
@@ -197,7 +199,7 @@ def test_a_column_that_gives_the_target_away_is_named():
 
 
 @pytest.mark.parametrize("model", [AutoRegressor(families=["svm", "linear"], gamma=0.5), SVRCV()])
-def test_one_wild_target_costs_nothing(model):
+def test_one_mistyped_target_costs_nothing(model):
     rows = np.random.default_rng(0).normal(size=(600, 2))
     y = np.sin(2 * rows[:, 0]) + rows[:, 1]
     clean = model.fit(rows[:300], y[:300]).score(rows[300:], y[300:])
@@ -215,20 +217,12 @@ def test_a_rare_class_gets_its_frequency_under_class_weights(family):
     assert log_loss(y[2000:], shares) < log_loss(y[2000:], np.full(4000, 0.02))
 
 
-def test_families_that_tie_in_accuracy_are_told_apart_by_log_loss():
+def test_the_simpler_family_wins_within_noise():
     random = np.random.default_rng(0)
     X = random.normal(size=(2000, 3))
     y = random.random(2000) < 1 / (1 + np.exp(3.5 - X[:, 0]))
     model = AutoClassifier(families=["svm", "logistic"], gamma=0.3).fit(X, y)
     assert model.best_family_ == "logistic"
-
-
-@pytest.mark.parametrize("seed", [0, 4, 5])
-def test_landmarks_do_not_win_a_tie_against_the_exact_machine(seed):
-    X, y = make_classification(700, 6, flip_y=0.1, random_state=seed)
-    model = AutoClassifier(families=["svm", "landmarks"], gamma=0.1, C=1).fit(X, y)
-    scores = {standing.family: standing.score for standing in model.leaderboard_}
-    assert model.best_family_ == "svm" or scores["landmarks"] > scores["svm"]
 
 
 def test_fits_in_many_threads_leave_the_process_as_it_was():
@@ -238,12 +232,11 @@ def test_fits_in_many_threads_leave_the_process_as_it_was():
         ]
 
     X, y = make_classification(150, 5, random_state=0)
-    AutoClassifier(cv=2).fit(X, y)
+    alone = AutoClassifier(cv=2).fit(X, y).predict_proba(X)
     before = state()
-    threads = [threading.Thread(target=AutoClassifier(cv=2).fit, args=(X, y)) for _ in range(6)]
-    for step in ("start", "join"):
-        for thread in threads:
-            getattr(thread, step)()
+    with ThreadPoolExecutor(6) as threads:
+        for model in threads.map(lambda _: AutoClassifier(cv=2).fit(X, y), range(6)):
+            assert_allclose(model.predict_proba(X), alone, atol=1e-6)
     assert state() == before
 
 
@@ -266,7 +259,7 @@ def test_a_placeholder_is_a_gap_in_training_and_afterwards(count, value):
 def test_placeholders_in_a_cell_and_its_target_do_not_vouch_for_each_other():
     X, y = plane()
     dirty = X.assign(a=X.a.mask(X.index < 2, 999999))
-    with pytest.warns(DataWarning, match="Wild targets"):
+    with pytest.warns(DataWarning, match="Targets that are placeholders"):
         model = AutoRegressor(families=["linear"]).fit(dirty, y.mask(X.index < 2, 999999))
     assert model.score(X, y) > 0.98
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from kinlearn.cli.main import main
-from kinlearn.evaluation import held_out, splits
+from kinlearn.evaluation import experiment, held_out
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ def kin(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def one_fold(monkeypatch):
     """Treats every table as large, which takes one search in place of six."""
-    monkeypatch.setattr(splits, "SMALL_TABLE", 0)
-    monkeypatch.setattr(splits, "FEW_GROUPS", 0)
+    monkeypatch.setattr(experiment, "SMALL_TABLE", 0)
+    monkeypatch.setattr(experiment, "FEW_GROUPS", 0)
 
 
 @pytest.fixture(scope="session")

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from kinlearn.auto import FAMILIES
 from kinlearn.cli import report
-from kinlearn.evaluation.choices import FAMILIES
 from kinlearn.evaluation.ranking import YARDSTICKS
 
 pytestmark = pytest.mark.usefixtures("one_fold")

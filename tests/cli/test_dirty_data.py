@@ -89,19 +89,22 @@ def test_predict_writes_a_row_for_each_row(kin, header):
     first = "Acme,-,-\n" if header else ",7,\n"
     Path("new.csv").write_text(header + first + "Bolt,1,0\n,,\nCrane,900,0\nTotal,901,0\n")
     run = kin("predict", "old.kin", "new.csv")
-    assert np.array(predictions(run))[[1, 3, 4]] == pytest.approx([1, 900, 901], abs=0.1)
+    near, far, farther = np.array(predictions(run))[[1, 3, 4]]
+    assert near == pytest.approx(1, abs=0.1)
+    assert 2 * max(SIZES) < far < farther
     assert "Values of 'a' far outside the training range: 2" in run.err
 
 
-def test_wild_values_are_named_and_cost_nothing(kin):
+def test_mistakes_are_named_and_cost_nothing(kin):
     rows = pd.DataFrame(RANDOM.normal(size=(400, 2)).round(3), columns=["a", "b"])
     rows["y"] = np.sin(rows.a) + rows.b
     dirty = rows.copy()
     dirty.loc[3, "y"], dirty.loc[[5, 9], "b"] = 10_000, 999_999
     dirty.to_csv("old.csv", index=False)
     run = kin("train", "old.csv", "--target=y", "--model=svm", "--gamma=0.2")
-    assert "Wild targets, left out: 1 (line 5, '10000')" in run.out
-    assert "Wild values in 'b', whose rows are left out: 2 (first on line 7, '999999')" in run.out
+    assert "typing mistakes, left out: 1 (line 5, '10000')" in run.out
+    assert "The score leaves out 1 target" in run.out
+    assert "Placeholders in 'b', read as gaps: 2 (first on line 7, '999999.0')" in run.out
     assert kinlearn.load("old.kin").score(rows, rows.y) > 0.99
 
 
@@ -128,7 +131,7 @@ def test_a_parquet_model_takes_other_units_and_the_frame_of_its_file(kin):
 
 
 def test_libsvm_queries_stay_together_and_a_kernel_matrix_is_refused(kin, monkeypatch):
-    monkeypatch.setattr("kinlearn.evaluation.splits.SMALL_TABLE", 2000)
+    monkeypatch.setattr("kinlearn.evaluation.experiment.SMALL_TABLE", 2000)
     centres, labels = RANDOM.normal(size=60), RANDOM.integers(2, size=60)
     lines = (
         f"{labels[q]} qid:{q} 1:{centres[q] + n * 1e-6}\n" for q in range(60) for n in range(4)

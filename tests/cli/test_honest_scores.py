@@ -40,7 +40,7 @@ def test_a_dated_random_walk_gets_no_good_score(kin, walk, order):
 
 def test_sales_follow_the_week_and_the_season_into_the_future(kin):
     days, n = pd.date_range("2019-01-01", periods=1400), np.arange(1400)
-    y = 0.05 * n + 30 * (days.dayofweek > 4) + 20 * np.sin(2 * np.pi * n / 365.25)
+    y = 0.05 * n + 30 * (days.day_of_week > 4) + 20 * np.sin(2 * np.pi * n / 365.25)
     sales = pd.DataFrame({"day": days, "y": y + np.random.default_rng(0).normal(size=1400) * 4})
     sales[:1100].to_csv("sales.csv", index=False)
     kin("train", "sales.csv", "--target=y")
@@ -164,8 +164,25 @@ def test_a_rare_first_class_gets_its_own_measures(kin, walk):
     assert "With the rarer 'fraud' as the positive class" in kin("train", "rare.csv", *NEAREST).out
 
 
-def test_predict_takes_a_model_that_was_fitted_to_a_frame(kin, fruit, fruit_csv):
+def test_the_commands_take_a_model_that_was_fitted_to_a_frame(kin, fruit, fruit_csv):
     model = kinlearn.AutoClassifier(families=["svm"]).fit(fruit[["Width", "skin"]], fruit.kind)
     kinlearn.save(model, "python.kin")
     assert list(frame(kin("predict", "python.kin", fruit_csv)).prediction) == list(fruit.kind)
-    kin("evaluate", "python.kin", fruit_csv, fails="does not know the target")
+    assert json.loads(kin("evaluate", "python.kin", fruit_csv, "--json").out)["accuracy"] == 1
+    assert "A classifier of 'kind', fitted on 60 rows." in kin("info", "python.kin").out
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_a_model_from_python_is_told_its_target_or_finds_the_only_extra_column(kin, walk, as_array):
+    X = walk[["a", "b"]].to_numpy() if as_array else walk[["a", "b"]]
+    model = kinlearn.AutoRegressor(families=["linear"]).fit(X, walk.y.to_numpy())
+    kinlearn.save(model, "python.kin")
+    walk[["y", "a", "b"]].to_csv("walk.csv", index=False)
+    if as_array:
+        kin("evaluate", "python.kin", "walk.csv", fails="Give --target")
+    run = kin("evaluate", "python.kin", "walk.csv", "--json", *["--target=y"] * as_array)
+    assert json.loads(run.out)["r2"] == pytest.approx(model.score(X, walk.y))
+    walk[["a", "b"]].to_csv("new.csv", index=False)
+    found = frame(kin("predict", "python.kin", "new.csv", "--interval=0.9"))
+    np.testing.assert_allclose(found[["lower", "upper"]], model.predict_interval(X))
+    assert "A regression, fitted on 500 rows." in kin("info", "python.kin").out

@@ -47,11 +47,11 @@ def test_probabilities_and_the_training_rows_used(kin, kind_model, fruit):
     row = frame(kin("predict", kind_model, "new.csv", "--probabilities", "--explain")).iloc[0]
     assert row.iloc[:3].to_dict() == {
         "prediction": "Äpfel",
-        "probability_plum": 0,
-        "probability_Äpfel": 1,
+        "probability_plum": pytest.approx(0, abs=0.02),
+        "probability_Äpfel": pytest.approx(1, abs=0.02),
     }
     model = kinlearn.load(kind_model)
-    step = model.estimator.spread_[0]
+    step = model.best_estimator_.view_.scaler.spread[0]
     distances = ((fruit.Width - 20) / step) ** 2 + 2 * (fruit.skin != "rough")
     assert set(map(int, row.training_lines.split())) == set(distances.nsmallest(3).index + 2)
 

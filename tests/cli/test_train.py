@@ -1,7 +1,6 @@
 import json
 from io import StringIO
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 import pandas as pd
@@ -9,13 +8,11 @@ import pytest
 from sklearn.datasets import load_svmlight_file
 
 import kinlearn
-from kinlearn import auto
-from kinlearn.cli import train
-from kinlearn.evaluation import choices, held_out, training
-from kinlearn.evaluation.time_slot import TimeSlot
+from kinlearn.auto import FAMILIES
+from kinlearn.auto.race import Race
+from kinlearn.cli import choices, train
+from kinlearn.evaluation import held_out
 from kinlearn.kernels.names import NAMED
-from kinlearn.solvers.dual import descent
-from kinlearn.stopping import Deadline
 
 QUICK = "--model=logistic", "--C=10"
 
@@ -28,13 +25,13 @@ def test_it_says_what_it_read_and_scores_beside_the_baseline(kin, fruit_csv):
     assert "60 rows, held out in 5 folds" in run.out
     assert run.figure("Held-out accuracy") == 1
     assert run.figure("Baseline") == 0.6
-    assert len(kinlearn.load("fruit.kin").lines) == 60
+    assert len(kinlearn.load("fruit.kin").lines_) == 60
 
 
 @pytest.mark.parametrize(
     ("family", "target"),
-    [(family, "kind") for family in ("auto", *choices.FAMILIES)]
-    + [(family, "grams") for family in choices.FAMILIES if family != "logistic"],
+    [(family, "kind") for family in ("auto", *FAMILIES)]
+    + [(family, "grams") for family in FAMILIES if family != "logistic"],
 )
 @pytest.mark.usefixtures("one_fold")
 def test_a_saved_model_predicts_exactly_what_it_did(
@@ -80,20 +77,41 @@ def test_the_standard_error_counts_twins_once(kin, monkeypatch):
 def test_a_table_of_few_different_rows_is_scored_on_repeats(kin):
     Path("xor.csv").write_text("a,b,y\n" + "0,0,no\n0,1,yes\n1,0,yes\n1,1,no\n" * 10)
     run = kin("train", "xor.csv", "--target=y", "--model=knn", "--neighbors=1")
-    assert "only 4 different rows" in run.out
+    assert "Repeated rows" not in run.out
     assert run.figure("Held-out") == 1
 
 
 @pytest.mark.usefixtures("one_fold")
 def test_held_out_rows_reach_neither_the_encoders_nor_the_search(kin, fruit_csv, monkeypatch):
-    tuned, tune = [], training.tune
-    monkeypatch.setattr(
-        training, "tune", lambda *given: tuned.append((*given, tune(*given))) or tuned[0][-1]
-    )
+    parts, scored, fit, ask = [], [], held_out.fit_auto, held_out.answers_of
+    monkeypatch.setattr(held_out, "fit_auto", lambda *given: parts.append(given[1]) or fit(*given))
+    monkeypatch.setattr(held_out, "answers_of", lambda *given: scored.append(given) or ask(*given))
     kin("train", fruit_csv, "--target=kind", *QUICK)
-    ((experiment, part, _, fit),) = tuned
-    assert sorted([*part.positions, *experiment.held_out]) == list(range(60))
-    assert fit.model.schema.features.encoders[0].median == np.median(part.X.columns["Width"].values)
+    (part,), ((model, _, _, rows, *_),) = parts, scored
+    assert sorted([*part.positions, *rows]) == list(range(60))
+    assert model.schema.features.encoders[0].median == np.median(part.X.columns["Width"].values)
+
+
+@pytest.mark.filterwarnings("ignore::kinlearn.DataWarning")
+@pytest.mark.usefixtures("one_fold")
+@pytest.mark.parametrize("target", ["sex", "body_mass_g"])
+def test_the_command_and_python_fit_the_same_model(kin, target):
+    birds = pd.read_csv(Path(__file__).parents[2] / "examples/penguins.csv")
+    birds = pd.concat([birds[::2], birds[:40]]).dropna(subset=target)
+    birds.to_csv("birds.csv", index=False)
+    kin("train", "birds.csv", "--target", target)
+    trained, y = kinlearn.load("birds.kin"), birds.pop(target)
+    fitted = (kinlearn.AutoClassifier if target == "sex" else kinlearn.AutoRegressor)().fit(
+        birds, y
+    )
+    assert type(trained) is type(fitted)
+    assert repr(trained.leaderboard_) == repr(fitted.leaderboard_)
+    more = "predict_proba" if target == "sex" else "predict_interval"
+    for method in ("predict", more):
+        np.testing.assert_array_equal(
+            getattr(trained, method)(birds), getattr(fitted, method)(birds)
+        )
+    assert hasattr(trained, "predict_proba") == (target == "sex")
 
 
 @pytest.mark.parametrize(
@@ -105,13 +123,16 @@ def test_held_out_rows_reach_neither_the_encoders_nor_the_search(kin, fruit_csv,
         ),
         ("--model=svm --kernel=intersection --C=1", {"kernel": "intersection"}),
         ("--neighbors=4", {"n_neighbors": 4}),
-        ("--model=linear --class-weight=plum=3", {"class_weight": {0: 3, 1: 1}}),
+        ("--model=linear --class-weight=plum=3", {"class_weight": {"plum": 3, "Äpfel": 1}}),
     ],
 )
 @pytest.mark.usefixtures("one_fold")
 def test_options_reach_the_estimator(kin, fruit_csv, options, expected):
     kin("train", fruit_csv, "--target=5", *options.split())
-    assert kinlearn.load("fruit.kin").estimator.estimator_.get_params().items() >= expected.items()
+    assert (
+        kinlearn.load("fruit.kin").best_estimator_.estimator_.get_params().items()
+        >= expected.items()
+    )
 
 
 @pytest.mark.usefixtures("one_fold")
@@ -120,28 +141,15 @@ def test_another_scorer_and_a_time_limit(kin, fruit_csv):
     assert (run.figure("Held-out roc_auc"), run.figure("Baseline")) == (1, 0.5)
 
 
-@pytest.mark.usefixtures("one_fold")
-def test_a_last_fit_that_is_cut_short_gives_way_to_the_scored_one(kin, fruit_csv, monkeypatch):
-    refit = training.refit
-    monkeypatch.setattr(training, "refit", lambda *call: refit(*call[:2], TimeSlot(Deadline(0))))
-    monkeypatch.setattr(Deadline, "passed", lambda deadline: deadline.at < perf_counter() + 1)
-    # Even a late fit gets one round, which must be too short to solve so small a table.
-    monkeypatch.setattr(descent, "_STEPS_PER_VARIABLE", 0)
-    monkeypatch.setattr(descent, "_LEAST_ROUND", 500)
-    run = kin("train", fruit_csv, "--target=kind", "--model=svm", "--C=1000", "--gamma=1")
-    saved = kinlearn.load("fruit.kin").estimator.estimator_
-    assert f"only {saved.shape_fit_[0]} of the 60 rows" in run.out
-    assert saved.fit_status_ == 0
-    assert not run.err
-
-
 def test_a_model_of_some_rows_explains_with_their_lines(kin, fruit, fruit_csv, monkeypatch):
-    monkeypatch.setattr("kinlearn.auto.choosing.affordable_rows", lambda *_: 20)
+    monkeypatch.setattr(Race, "affordable_rows", lambda *_: 20)
     run = kin("train", fruit_csv, "--target=grams", "--model=knn", "--neighbors=1")
     assert "only 20 of the 60 rows" in run.out
     answers = pd.read_csv(StringIO(kin("predict", "fruit.kin", fruit_csv, "--explain").out))
     voters = [np.array(str(lines).split(), int) - 2 for lines in answers.training_lines]
-    assert list(answers.prediction) == pytest.approx([fruit.grams[own].mean() for own in voters])
+    shift = kinlearn.load("fruit.kin").best_estimator_.shift
+    expected = [fruit.grams[own].mean() + shift for own in voters]
+    assert list(answers.prediction) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("family", "beside"), [("svm", False), ("linear", False), ("svm", True)])
@@ -196,14 +204,13 @@ def test_a_label_in_another_case_is_the_same_class(kin, fruit):
 
 
 def test_the_names_in_the_help_are_the_library_s():
-    assert set(choices.FAMILIES) == set(auto.FAMILIES)
     assert set(choices.KERNELS) == set(NAMED) - {"precomputed"}
 
 
 def test_twins_are_found_however_they_are_spelt(kin, one_fold):
-    rows = [f"{n},1970-01-02,true,{n % 2}\n{n}.0,2 Jan 1970,TRUE,{n % 2}\n" for n in range(30)]
+    rows = [f"{n},1970-01-02,true,{n % 2}\n{n}.0,2 Jan 1970,TRUE,{n % 2}\n" for n in range(40)]
     Path("twins.csv").write_text("x,day,flag,y\n" + "".join(rows))
-    assert "in every split: 30." in kin("train", "twins.csv", "--target=y", "--model=knn").out
+    assert "in every split: 40." in kin("train", "twins.csv", "--target=y", "--model=knn").out
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,9 @@ from sklearn.pipeline import make_pipeline
 import kinlearn
 from kinlearn import kernels
 from kinlearn.cli.main import main
+from kinlearn.ridge import LocalKernelRidgeClassifier
 
-METHODS = ["predict", "predict_proba", "decision_function", "transform"]
+METHODS = ["predict", "predict_proba", "decision_function", "transform", "predict_interval"]
 CLASS = np.arange(24) % 3
 POINTS = (np.random.default_rng(0).random((24, 2)) + 0.6 * CLASS[:, None]).round(2)
 LABELS = np.array(["a", "b", "c"])[CLASS]
@@ -68,6 +69,11 @@ def estimators():
         "svr_cv": kinlearn.SVRCV([1, 10], [0.5], cv=splits.KFold(2)),
         "auto_regressor": kinlearn.AutoRegressor(families=["ridge", "knn"], cv=2),
         "auto_ridge_classifier": kinlearn.AutoClassifier(families=["ridge"], cv=2),
+        "cosine_ridge": kinlearn.KernelRidge(kernel="cosine"),
+        "chi_square_ridge": kinlearn.KernelRidge(kernel="additive_chi2"),
+        "fractional_ridge": kinlearn.KernelRidge(kernel="poly", degree=1.5),
+        "local_ridge": kinlearn.LocalKernelRidge(),
+        "local_classifier": LocalKernelRidgeClassifier(max_centers=5),
         "kernel_ridge": kinlearn.KernelRidge(kernel=kernels.Exponential() + kernels.Laplacian()),
         "landmark_svc": kinlearn.LandmarkSVC(landmarks=5, random_state=0),
         "linear_svc": kinlearn.LinearSVC(),
@@ -104,6 +110,8 @@ def models(scratch):
     yield "learned_metric", kinlearn.LearnedMetric().fit(many, many[:, 0] > 0.5), QUERIES
     wild = np.where(np.arange(60)[:, None] == [7, -1], 1e6, many)
     yield "wild", kinlearn.AutoRegressor(families=["linear"]).fit(wild, many.sum(axis=1)), QUERIES
+    yield "resaved", kinlearn.load(Path(__file__).parent / "version_2/wild.kin"), [[1e6, 0.5]]
+    yield "primal_ridge", kinlearn.KernelRidge().fit(POINTS * [1e9, 1], TARGETS), QUERIES
     strings = kinlearn.SVC(
         kernel=kernels.Spectrum() + kernels.Subsequence() * kernels.WeightedDegree()
     )
@@ -119,8 +127,6 @@ def models(scratch):
 def answers(model, queries):
     rows = pd.DataFrame(queries) if isinstance(queries, dict) else queries
     methods = [name for name in METHODS if hasattr(model, name)] or ["kneighbors"]
-    if not hasattr(model, "classes_"):
-        methods = [name for name in methods if name != "predict_proba"]
     return {name: np.asarray(as_dense(getattr(model, name)(rows))).tolist() for name in methods}
 
 

@@ -67,7 +67,7 @@ def with_random_position(position):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ({"version": 3}, "newer"),
+        ({"version": 4}, "newer"),
         ({"version": 0}, "no version 0"),
         ({"version": "one"}, "malformed"),
         ({"tag": "os.system"}, "'os.system', that this kinlearn does not know"),

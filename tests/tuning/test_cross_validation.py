@@ -15,9 +15,11 @@ from sklearn.model_selection import ParameterGrid
 
 import kinlearn as kl
 from kinlearn.auto import ScaledClassifier, ScaledRegressor
+from kinlearn.auto.view import View
 from kinlearn.search.index import NeighborIndex
 from kinlearn.stopping import Deadline, Stop
-from kinlearn.tuning.cross_validation import Candidate, CrossValidation, score_candidates
+from kinlearn.tuning.answers import class_scores
+from kinlearn.tuning.cross_validation import Candidate, CrossValidation, fit_candidates
 from kinlearn.tuning.folds import make_folds
 from kinlearn.tuning.jobs import Jobs
 from kinlearn.tuning.scoring import Scorer
@@ -33,11 +35,10 @@ KS = {"n_neighbors": [9, 1, 4, 60], "weights": ["uniform", "distance"]}
 
 def results(candidates, scoring=None, rows=X, deadline=None, **more):
     jobs = Jobs(CrossValidation(rows, y, FOLDS, Scorer(scoring), **more))
-    found = dict(score_candidates(jobs, candidates, deadline or Deadline()))
-    return [found[candidate] for candidate in candidates]
+    found = dict(fit_candidates(jobs, candidates, deadline or Deadline()))
+    return [found[candidate] for candidate in candidates], jobs.shared
 
 
-@pytest.mark.parametrize("scaled", [False, True])
 @pytest.mark.parametrize("as_function", [False, True])
 @pytest.mark.parametrize(
     ("estimator", "grid", "scoring"),
@@ -50,20 +51,34 @@ def results(candidates, scoring=None, rows=X, deadline=None, **more):
         (kl.MutualNeighborsRegressor(), KS, "r2"),
     ],
 )
-def test_scores_and_answers_are_those_of_lone_fits(estimator, grid, scoring, as_function, scaled):
-    wrapper = ScaledClassifier if is_classifier(estimator) else ScaledRegressor
+def test_scores_and_answers_are_those_of_lone_fits(estimator, grid, scoring, as_function):
     rows, scorer = sparse.csr_array(X) if as_function else X, get_scorer(scoring)
     candidates = [Candidate(estimator, params) for params in ParameterGrid(grid)]
-    views = {"": [wrapper(None).preprocess]} if scaled else {}
-    found = results(candidates, scorer if as_function else scoring, rows, views=views)
-    for candidate, result in zip(candidates, found, strict=True):
-        for fold, score, held in zip(FOLDS, result.scores, result.held_out, strict=True):
-            model = wrapper(candidate.build()) if scaled else candidate.build()
-            model.fit(rows[fold.train], y[fold.train])
+    found, data = results(candidates, scorer if as_function else scoring, rows)
+    for candidate, result in zip(candidates, map(data.scored, found), strict=True):
+        for fold, score, answers in zip(FOLDS, result.scores, result.answers, strict=True):
+            model = candidate.build().fit(rows[fold.train], y[fold.train])
             assert score == pytest.approx(scorer(model, rows[fold.test], y[fold.test]), abs=1e-5)
-            assert_allclose(held.predictions, model.predict(rows[fold.test]), atol=1e-5)
-            if hasattr(model, "decision_function"):
-                assert_allclose(held.decisions, model.decision_function(rows[fold.test]), atol=1e-5)
+            assert_allclose(answers.predicted, model.predict(rows[fold.test]), atol=1e-5)
+            if is_classifier(model):
+                assert_allclose(answers.scores, class_scores(model, rows[fold.test]), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "grid"), [(kl.SVR(tol=1e-8), CS), (kl.MutualNeighborsClassifier(), KS)]
+)
+def test_answers_in_a_view_are_those_of_a_scaled_model(estimator, grid):
+    kind = ScaledClassifier if is_classifier(estimator) else ScaledRegressor
+    views = [View.learn(kind(None), Deadline(), X[f.train], y[f.train] - 1, None) for f in FOLDS]
+    steps = [[view.prepared] for view in views]
+    candidates = [Candidate(estimator, at, "scaled", FOLDS, steps) for at in ParameterGrid(grid)]
+    for candidate, result in zip(candidates, results(candidates)[0], strict=True):
+        for fold, answers in zip(FOLDS, result.answers, strict=True):
+            model = kind(candidate.build()).fit(X[fold.train], y[fold.train] - 1)
+            assert_allclose(answers.predicted - 1, model.predict(X[fold.test]), atol=1e-5)
+            if is_classifier(model):
+                anchors = model.decision_function(X[fold.train])
+                assert_allclose(answers.anchors, anchors, atol=1e-5)
 
 
 def test_every_k_shares_the_searches_and_the_preprocessing_of_a_fold(monkeypatch):
@@ -72,38 +87,32 @@ def test_every_k_shares_the_searches_and_the_preprocessing_of_a_fold(monkeypatch
         NeighborIndex, "neighborhoods", lambda *a, **k: searches.append(1) or search(*a, **k)
     )
     estimator = kl.MutualNeighborsClassifier()
-    candidates = [Candidate(estimator, params) for params in ParameterGrid(KS)]
-    candidates.append(Candidate(kl.LinearSVC(), {}))
-    results(candidates, views={"": [lambda sample: samples.append(1) or sample]})
+    view = "plain", FOLDS, [[lambda sample: samples.append(1) or sample]] * 3
+    candidates = [Candidate(estimator, params, *view) for params in ParameterGrid(KS)]
+    results([*candidates, Candidate(kl.LinearSVC(), {}, *view)])
     assert (len(searches), len(samples)) == (2 * len(FOLDS), len(FOLDS))
 
 
 def test_weights_reach_an_estimator_that_has_no_fast_path():
     weights, (fold, *_) = 1.0 + 9 * (y == 0), FOLDS
-    (result,) = results([Candidate(kl.LinearSVC(), {})], weights=weights)
+    (result,), _ = results([Candidate(kl.LinearSVC(), {})], weights=weights)
     model = kl.LinearSVC().fit(X[fold.train], y[fold.train], weights[fold.train])
-    assert_allclose(result.held_out[0].decisions, model.decision_function(X[fold.test]))
-
-
-def test_only_a_candidate_that_clears_its_bar_goes_past_the_first_fold():
-    bars = -np.inf, 0.1, 1.1
-    free, cleared, dropped = results([Candidate(kl.SVC(), {"C": 1.0}, bar=bar) for bar in bars])
-    assert len(free.scores) == 3
-    assert (cleared.scores, dropped.scores) == (free.scores, free.scores[:1])
+    assert_allclose(result.answers[0].scores, model.decision_function(X[fold.test]))
 
 
 def test_a_result_tells_a_short_fit_from_a_refusal_and_from_lateness():
     candidates = [Candidate(kl.SVC(max_iter=1), {"C": 1.0}), Candidate(kl.SVC(), {"C": -1.0})]
-    short, refused = results(candidates)
-    assert (short.stop, len(short.scores)) == (Stop.MAX_ITER, 3)
+    (short, refused), _ = results(candidates)
+    assert (short.stop, len(short.answers)) == (Stop.MAX_ITER, 3)
     assert isinstance(refused.error, ValueError)
-    assert not refused.late
-    assert all(result.late for result in results(candidates, deadline=Deadline(0)))
+    late, _ = results(candidates, deadline=Deadline(0))
+    assert not any(result.answers or result.error for result in late)
 
 
 def test_a_type_error_is_a_fault_and_not_a_result():
+    (result,), data = results([Candidate(kl.SVC(), {})], scoring=lambda model: 1)
     with pytest.raises(TypeError):
-        results([Candidate(kl.SVC(), {})], scoring=lambda model: 1)
+        data.scored(result)
 
 
 def test_a_deadline_keeps_its_time_on_a_machine_with_another_clock(monkeypatch):
@@ -121,8 +130,9 @@ def test_threads_that_want_one_fold_preprocess_it_once():
         calls.append(time.sleep(0.05))
         return sample
 
-    data = CrossValidation(X, y, FOLDS, Scorer(None), views={"": [slow]})
+    data = CrossValidation(X, y, FOLDS, Scorer(None))
+    candidate = Candidate(kl.SVC(), {}, "slow", FOLDS, [[slow]])
     with ThreadPoolExecutor(4) as threads:
-        samples = list(threads.map(lambda _: data.sample(range(1), "", None), range(4)))
+        samples = list(threads.map(lambda _: data.sample(candidate, 0), range(4)))
     assert len(calls) == 1
     assert all(sample is samples[0] for sample in samples)

@@ -1,18 +1,5 @@
-"""Choosing a model."""
+"""Choosing a model. The names are imported on first use, so that `--help` can list the families."""
 
-from kinlearn.auto.estimators import AutoClassifier, AutoRegressor
-from kinlearn.auto.families import FAMILIES
-from kinlearn.auto.leaderboard import Standing
-from kinlearn.auto.recommendation import Recommendation, recommend
-from kinlearn.auto.scaled import ScaledClassifier, ScaledRegressor
+import lazy_loader
 
-__all__ = [
-    "FAMILIES",
-    "AutoClassifier",
-    "AutoRegressor",
-    "Recommendation",
-    "ScaledClassifier",
-    "ScaledRegressor",
-    "Standing",
-    "recommend",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,50 +1,55 @@
 """The course of an automatic fit, for classes and for targets alike."""
 
-from abc import abstractmethod
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Self, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
-from sklearn.model_selection import check_cv
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.auto.choice import Choice
-from kinlearn.auto.choosing import choose
-from kinlearn.auto.examples import Examples, tamed
-from kinlearn.auto.explanations import Explained
-from kinlearn.auto.leaderboard import Leaderboard, Standing
-from kinlearn.auto.request import Request
-from kinlearn.auto.scaled_model import ScaledModel, read_training
-from kinlearn.backends import backend_for
-from kinlearn.data.arrays import Floats, Indices, Input, Labels, from_tensor
-from kinlearn.data.checks import (
-    check_choice,
-    check_integer,
-    check_number,
-    check_one_kind,
-    check_weights,
-)
-from kinlearn.data.inputs import has_gaps
-from kinlearn.fitted import forget_fit
-from kinlearn.kernels.names import as_kernel
+from kinlearn.auto.arguments import check_options, read_arguments, read_truth
+from kinlearn.auto.building import build
+from kinlearn.auto.dataset import Dataset
+from kinlearn.auto.entries import plan_race
+from kinlearn.auto.family import family_of, search_among
+from kinlearn.auto.judging import with_probabilities
+from kinlearn.auto.leaderboard import Leaderboard, Standing, standings
+from kinlearn.auto.model import ScaledModel
+from kinlearn.auto.recommendation import recommend
+from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
+from kinlearn.data.checks import check_integer
+from kinlearn.fitted import NotKept, derived, forget_fit
+from kinlearn.resources import thread_count
 from kinlearn.stopping import Deadline, Stop
-from kinlearn.tables.leaks import likely_leaks
-from kinlearn.tables.notes import Notes
-from kinlearn.tables.order import is_in_order, ordering_date, read_times
-from kinlearn.tables.readers.frames import as_column, date_index, is_table
+from kinlearn.tables.columns.target import Classes, Quantity
+from kinlearn.tables.notes import Notes, listed
 from kinlearn.tables.table import Table
-from kinlearn.tables.table_encoder import read_training_table
+from kinlearn.teams import at_most
+from kinlearn.tuning.answers import Answers
 from kinlearn.tuning.fitting import Interruptible
 
 Progress = Callable[[str], object] | None
 
+# A class is said never to be predicted only if so many held-out rows had it.
+_FEWEST_MISSED = 5
 
-class AutoModel(Explained, Interruptible, BaseEstimator):
-    """A subclass supplies `_read_targets`."""
+# The rows of each model whose estimator keeps none. They are held here so as never to be saved.
+_training_rows: WeakKeyDictionary[object, Data | Table] = WeakKeyDictionary()
 
+
+class AutoModel(Interruptible, BaseEstimator):
+    """What `AutoClassifier` and `AutoRegressor` share."""
+
+    best_estimator_: ScaledModel
     standings_: list[Standing]
+    # What the command line needs: how the target is named and spelt, where each fitted row stood in
+    # its file, and what `train` said of the model.
+    target_: Classes | Quantity
+    lines_: Indices
+    summary_: list[str]
 
     def fit(
         self,
@@ -88,136 +93,130 @@ class AutoModel(Explained, Interruptible, BaseEstimator):
         time: Input = "auto",
     ) -> Stop:
         """Fit, with `deadline` in place of `time_limit`. Return why the winner's refit ended."""
-        self._check_parameters()
+        check_options(self)
         forget_fit(self)
-        given = self._read(X, y, groups, sample_weight, time)
-        examples = self._screened(given)
-        choice = self.search(examples, deadline, progress, cv=self._splits(X, given, examples))
-        kept, stop = choice.examples.take(choice.affordable), Stop.CONVERGED
-        if self.refit:
-            model, stop = choice.fit(kept, deadline)
-        else:
-            model = choice.unfitted()
-        best = choice.board[0]
-        self.standings_, self.recommendation_ = choice.board, choice.recommendation
-        self.best_family_ = best.family
-        self.best_params_ = best.params
-        self.best_score_ = best.score
-        self.best_estimator_, self.fitted_rows_ = model, kept.positions[: len(kept) * self.refit]
-        return stop
+        notes = Notes.as_warnings()
+        with at_most(thread_count(self.n_jobs)):
+            dataset, cv = read_arguments(self, X, y, groups, sample_weight, time, notes)
+            return self.fit_dataset(dataset, deadline, notes, progress, cv)
 
-    def search(
-        self, examples: Examples, deadline: Deadline, progress: Progress = None, **changes: Any
-    ) -> Choice:
-        """Tune every family on examples that have been checked, and fit nothing more."""
-        self._check_parameters()
-        settings = self.get_params(deep=False) | changes
-        del settings["time_limit"]
-        return choose(Request(is_classifier(self), **settings), examples, deadline, progress)
+    def fit_dataset(
+        self,
+        dataset: Dataset,
+        deadline: Deadline,
+        notes: Notes,
+        progress: Progress = None,
+        cv: Any = None,
+    ) -> Stop:
+        """Race the families, and build the winner. Python and the command line both come here."""
+        race, entrants, absent = plan_race(self, cv, dataset, deadline, progress)
+        winner, board = standings(race, race.run(entrants), entrants, absent)
+        model = cast(ScaledModel, board[0].estimator)
+        rows, stop = np.arange(0), Stop.CONVERGED
+        if self.refit:
+            model, rows, stop = build(model, winner, race)
+            if len(rows) < len(dataset):
+                note = f"{board[0].note}; there was time to fit only {len(rows):,} rows"
+                board[0] = replace(board[0], note=note)
+        if dataset.classifying:
+            self.classes_ = np.unique(dataset.y)
+            _remark_on_missed_classes(winner.model, winner.result.answers, notes)
+        if isinstance(table := dataset.X, Table):
+            self.kinds_, self.likely_leaks_ = dict(table.kinds or {}), list(dataset.leaks)
+            if table.target is not None:
+                self.feature_names_in_ = np.array(model.schema.inputs, dtype=np.object_)
+                self.n_features_in_ = len(self.feature_names_in_)
+        self.best_estimator_, self.best_family_ = model, board[0].family
+        self.best_params_, self.best_score_ = board[0].params, board[0].score
+        self.standings_, self.time_, self.summary_ = board, dataset.time, []
+        self.recommendation_ = recommend(len(dataset), race.width)
+        self.target_, self.cut_short_ = dataset.target, race.cut_short
+        self.fitted_rows_, self.lines_ = dataset.positions[rows], dataset.lines[rows]
+        _training_rows.pop(self, None)
+        if self.refit and family_of(model.estimator_).kept_rows is None:
+            _training_rows[self] = dataset.take(rows).X
+        return stop
 
     def predict(self, X: Input) -> Labels:
         """Return the predictions of the best model. `X` may be a dict, for one row."""
-        rows = self._queries(X)
-        return self._model.predict(rows)
+        return self._model.predict(X)
 
     @property
     def leaderboard_(self) -> Leaderboard:
         """A line for each family, the winner first. It prints as a table."""
         return Leaderboard(self.standings_)
 
-    @abstractmethod
-    def _read_targets(self, y: Input, weights: Floats) -> tuple[Labels, Indices]:
-        """Return `y` once checked, and the strata that folds keep in proportion."""
+    @property
+    def feature_importances_(self) -> Floats:
+        """One for each column as it was given. They add up to 1.
+
+        Each is the rise in held-out squared error when that column is shuffled. With over 150
+        columns, it is the variance of the predictions that the column alone accounts for.
+        """
+        return np.asarray(self.explained("importances").importances_)
+
+    def similar_rows(self, X: Input, n: int = 5) -> tuple[Floats, Indices]:
+        """Return the distances and the positions of the `n` training rows most like each query.
+
+        It looks among the rows that the model keeps: all of them, the support vectors or the
+        landmarks. If those are fewer than `n`, it gives them all. A linear model keeps its rows
+        only until it is saved or pickled.
+        """
+        model = self.explained("positions of its rows")
+        distances, places = self.similar_places(model.scaled(X), n)
+        return distances, self.fitted_rows_[places]
+
+    def similar_places(self, scaled: Data, n: int) -> tuple[Floats, Indices]:
+        """Do the same for scaled rows, and give places among the rows that were fitted."""
+        search, places = self._kept_rows
+        count = min(check_integer("n", n, at_least=1), search.n_samples_fit_)
+        distances, found = search.kneighbors(scaled, count)
+        return distances, found if places is None else places[found]
 
     @property
     def _model(self) -> ScaledModel:
         check_is_fitted(self, "best_estimator_")
-        model: ScaledModel = self.best_estimator_
-        return model
+        return self.best_estimator_
 
-    def _queries(self, X: Input) -> Input:
-        """A model of an array checks a frame's names here, since its winner never saw them."""
-        X = from_tensor(X)
-        if getattr(self._model, "schema_", None) is None and hasattr(X, "columns"):
-            if hasattr(self, "n_features_in_"):
-                validate_data(self, X, reset=False, skip_check_array=True)
-            return np.asarray(X)
-        return X
-
-    def _read(self, X: Input, y: Input, groups: Input, weights: Input, time: Input) -> Examples:
-        X, groups = from_tensor(X), from_tensor(groups)
-        as_columns = is_table(X) or has_gaps(X)
-        rows = read_training_table(self, X) if as_columns else read_training(self, X)
-        n_rows = len(rows) if isinstance(rows, Table) else rows.shape[0]
-        counts = check_weights(weights, n_rows)
-        targets, strata = self._read_targets(y, counts)
-        if isinstance(groups, str):
-            raise ValueError(
-                f"groups takes a value for each row, such as X[{groups!r}], not a name."
+    def explained(self, what: str) -> ScaledModel:
+        """Return the fitted winner, unless it comes from a file too old to have kept `what`."""
+        check_is_fitted(self._model, "estimator_")
+        if self._model.importances_ is None:
+            raise NotKept(
+                f"This model was saved by kinlearn 0.1, which kept no {what}. Train it again."
             )
-        if groups is not None:
-            check_consistent_length(targets, groups := column_or_1d(groups))
-            check_one_kind("groups", groups)
-        self.time_, times = self._read_times(X, rows, time)
-        check_consistent_length(targets, times)
-        given = None if weights is None or (counts == 1).all() else counts
-        return Examples(rows, targets, strata, np.arange(n_rows), given, groups, times)
+        return self._model
 
-    def _screened(self, examples: Examples) -> Examples:
-        """Leave out the rows that count for nothing or would mislead, and look for leaks."""
-        notes, classifying = Notes.as_warnings(), is_classifier(self)
-        if examples.weights is not None:
-            examples = examples.take(np.flatnonzero(examples.weights))
-        examples = tamed(examples, notes, classifying=classifying)
-        if isinstance(table := examples.X, Table):
-            values = examples.strata if classifying else examples.y
-            self.kinds_ = dict(table.kinds or {})
-            self.likely_leaks_ = likely_leaks(table, values, notes, classifying=classifying)
-        return examples
+    @derived
+    def _kept_rows(self) -> tuple[Any, Indices | None]:
+        view, estimator = self._model.view_, self._model.estimator_
+        if kept_rows := family_of(estimator).kept_rows:
+            return kept_rows(estimator)
+        if self not in _training_rows:
+            raise ValueError(
+                f"Once saved, a {type(estimator).__name__} keeps no training rows. "
+                "`feature_importances_` says what it goes by."
+            )
+        return search_among(view.mapped(view.encoded(_training_rows[self]))), None
 
-    def _splits(self, X: Input, given: Examples, kept: Examples) -> Any:
-        """Return `cv`. A splitter counts rows as they were given, so its splits are renumbered."""
-        if self.cv is None or isinstance(self.cv, int | np.integer):
-            return self.cv
-        places = np.full(len(given), -1)
-        places[kept.positions] = np.arange(len(kept))
-        splits = check_cv(self.cv).split(X, given.y, given.groups)
-        return [tuple(part[part >= 0] for part in (places[a], places[b])) for a, b in splits]
-
-    def _read_times(self, X: Input, rows: Input, time: Input) -> tuple[str | None, Floats | None]:
-        """Return the name of what orders the rows, and its values."""
-        if time is None:
-            return None, None
-        if not isinstance(time, str):
-            return "time", read_times(as_column("time", time))
-        if not isinstance(rows, Table):
-            if time != "auto":
-                raise ValueError(f"time names a column, {time!r}, but X has no named columns.")
-            return None, None
-        if time != "auto":
-            return time, read_times(rows.column(rows.find(time)))
-        if not (self.cv is None or isinstance(self.cv, int | np.integer)):
-            return None, None
-        if name := ordering_date(rows):
-            return name, read_times(rows.column(name))
-        index = date_index(X)
-        return ("index", index) if index is not None and is_in_order(index) else (None, None)
-
-    def _check_parameters(self) -> None:
-        """Check these now, or their errors would be reported as families that do not suit."""
-        check_choice("scale", self.scale, (True, False))
-        check_choice("refit", self.refit, (True, False))
-        backend_for(self.n_jobs, self.device)
-        if self.C is not None:
-            check_number("C", self.C, above=0)
-        if self.gamma is not None:
-            check_number("gamma", self.gamma, above=0)
-        if self.n_neighbors is not None:
-            check_integer("n_neighbors", self.n_neighbors, at_least=1)
-        if self.kernel is not None and as_kernel(self.kernel).takes == "matrix":
-            raise ValueError("The kernel cannot be precomputed: the search needs the rows.")
+    def _beside_the_truth(self, X: Input, y: Input) -> tuple[Labels, Labels]:
+        predicted = self.predict(X)
+        return read_truth(X, y, predicted, self.target_, vars(self).get("classes_"))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
+
+
+def _remark_on_missed_classes(model: Any, folds: Sequence[Answers], notes: Notes) -> None:
+    if not folds:
+        return
+    answers = with_probabilities(model, Answers.joined(folds))
+    missed = [c for c in answers.never_predicted() if np.sum(answers.y == c) >= _FEWEST_MISSED]
+    if missed:
+        names = listed([str(label) for label in np.asarray(answers.classes)[missed]])
+        notes.warn(
+            f"On held-out rows the model never predicts {names}. "
+            'Give class_weight="balanced", or put a threshold of your own on predict_proba.'
+        )

@@ -1,43 +1,50 @@
 """Estimators that choose and tune their own model."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 
 from kinlearn.auto.base import AutoModel, Progress
-from kinlearn.auto.explanations import intervals_of
-from kinlearn.auto.scaled_model import ScaledModel
-from kinlearn.data.arrays import Floats, Indices, Input, Labels, from_tensor
-from kinlearn.data.checks import check_choice
-from kinlearn.data.targets import encode_classes, numeric_target
+from kinlearn.auto.model import ScaledModel
+from kinlearn.data.arrays import Floats, Input
 from kinlearn.fitted import forget_fit
 from kinlearn.kernels.names import KernelLike
 from kinlearn.stopping import Deadline, Stop
+from kinlearn.tables.given_target import split_targets
+from kinlearn.tuning.answers import among
+
+# What the models of several targets have in common.
+_SHARED = {"n_features_in_", "feature_names_in_", "kinds_", "time_", "recommendation_"}
 
 
+@dataclass(eq=False, repr=False)
 class AutoClassifier(ClassifierMixin, AutoModel):
     """Encodes and scales the columns, tunes every family on the same folds, and refits the best.
 
     It takes a pandas or Polars DataFrame as it comes, with the column rules of `TableEncoder`, or
     an array, sparse rows or strings.
 
-    Large data is tuned on a few thousand rows of each fold, and the leaders are scored again on up
-    to 20,000. The fits are joblib jobs: inside `joblib.parallel_config(backend="dask")` they run
-    on a cluster. Without a time limit, the result does not depend on the machine's speed.
+    The families race: all are tuned on a few hundred rows, and the best are scored again on more,
+    up to 20,000. Within noise the simpler family wins.
+
+    The fits are joblib jobs: inside `joblib.parallel_config(backend="dask")` they run on a cluster.
+    Without a time limit, the result does not depend on the machine's speed.
 
     Parameters
     ----------
     time_limit : float, optional
         Seconds for the search and the refit together.
     cv : int, splitter or iterable of splits, default=5
-        A number gives shuffled, stratified folds, and shrinks to fit small data.
+        A number gives shuffled, stratified folds, which keep the copies of a row together. It
+        shrinks to fit small data, and of large data only the first folds are scored.
     scoring : str or callable, optional
-        A scikit-learn scorer. By default accuracy, with rows weighted by `class_weight`; families
-        within noise of the best are then told apart by log loss.
+        A scikit-learn scorer. By default the choice is by log loss, and the score shown is
+        accuracy, with rows weighted by `class_weight`.
     class_weight : dict or "balanced", optional
     families : list, optional
         Some of "ridge", "linear", "logistic", "svm", "landmarks", "mutual" and "knn". An item may
@@ -54,7 +61,7 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     refit : bool, default=True
         If false, `best_estimator_` is left unfitted.
     n_jobs : int, optional
-        Threads for each fit. By default, every core.
+        Threads. By default, every core.
     random_state : int or RandomState, default=0
         Draws the folds and the landmarks.
     device : str, default="cpu"
@@ -70,15 +77,15 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     best_score_ : float
     fitted_rows_ : ndarray
         The rows that `best_estimator_` was fitted on: all, less any of weight 0 or, in a
-        regression, with a wild value. They are fewer if `time_limit` was too short, and none with
-        `refit=False`.
+        regression, whose target is a placeholder or a lone typing mistake. They are fewer if
+        `time_limit` was too short, and none with `refit=False`.
     feature_importances_ : ndarray
     kinds_, likely_leaks_ : dict, list
         For a table: the kind of each column used, and those that alone all but give `y` away.
     time_ : str or None
         What ordered the rows, if they were scored on later ones.
     recommendation_ : Recommendation
-        What `recommend` said. That family is tried first, and wins a tie.
+        What `recommend` says of data of this shape.
     classes_ : ndarray
 
     Examples
@@ -90,57 +97,38 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     1.0
     """
 
-    def __init__(
-        self,
-        time_limit: float | None = None,
-        cv: Any = 5,
-        scoring: Any = None,
-        class_weight: Input = None,
-        *,
-        families: Sequence[str | tuple[str, BaseEstimator]] | None = None,
-        kernel: KernelLike | None = None,
-        C: float | None = None,
-        gamma: float | None = None,
-        n_neighbors: int | None = None,
-        multi_class: Literal["ovo", "ovr"] = "ovo",
-        scale: bool = True,
-        refit: bool = True,
-        n_jobs: int | None = None,
-        random_state: Input = 0,
-        device: str = "cpu",
-    ) -> None:
-        self.time_limit = time_limit
-        self.cv = cv
-        self.scoring = scoring
-        self.class_weight = class_weight
-        self.families = families
-        self.kernel = kernel
-        self.C = C
-        self.gamma = gamma
-        self.n_neighbors = n_neighbors
-        self.multi_class = multi_class
-        self.scale = scale
-        self.refit = refit
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.device = device
+    time_limit: float | None = None
+    cv: Any = 5
+    scoring: Any = None
+    class_weight: Input = None
+    _: KW_ONLY
+    families: Sequence[str | tuple[str, BaseEstimator]] | None = None
+    kernel: KernelLike | None = None
+    C: float | None = None
+    gamma: float | None = None
+    n_neighbors: int | None = None
+    multi_class: Literal["ovo", "ovr"] = "ovo"
+    scale: bool = True
+    refit: bool = True
+    n_jobs: int | None = None
+    random_state: Input = 0
+    device: str = "cpu"
 
     def predict_proba(self, X: Input) -> Floats:
-        """Return the probability of each class. Those of a margin model are calibrated on held-out
-        rows, so with class weights the predicted class may not be the likeliest.
+        """Return the probability of each class, calibrated on held-out rows.
+
+        `predict` gives the likeliest class, or with class weights the largest product of the two.
         """
-        rows = self._queries(X)
-        shares: Floats = self._model.predict_proba(rows)
-        return shares
+        shares = self._model.predict_proba(X)
+        return among(self.classes_, self._model.classes_, shares, 0)
 
-    def _read_targets(self, y: Input, weights: Floats) -> tuple[Labels, Indices]:
-        check_choice("multi_class", self.multi_class, ("ovo", "ovr"))
-        labels = encode_classes(y, weights, self.class_weight)
-        self.classes_ = labels.classes[np.unique(labels.codes[weights > 0])]
-        targets = labels.classes[labels.codes]
-        return targets, self.classes_.searchsorted(targets)
+    def score(self, X: Input, y: Input, sample_weight: Input = None) -> float:
+        """Return the accuracy, in which a label that training never had is an error."""
+        predicted, truth = self._beside_the_truth(X, y)
+        return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
 
 
+@dataclass(eq=False, repr=False)
 class AutoRegressor(RegressorMixin, AutoModel):
     """Scales the features and the target, tunes every family on the same folds, refits the best.
 
@@ -148,9 +136,11 @@ class AutoRegressor(RegressorMixin, AutoModel):
     `LandmarkRidge` ("landmarks"), "mutual" and "knn". The default score is R². Its other parameters
     and its attributes are those of `AutoClassifier`, less the ones about classes.
 
-    A skewed, positive target is modelled on a log scale where that scores better. Given several
-    targets, it tunes a model for each, and keeps them in `estimators_`. `best_family_` and
-    `best_params_` are then lists, and `best_score_` is the mean.
+    A skewed, positive target is also tried on a log scale, and one with far values is also tried
+    capped. Either way, estimates are corrected to add up to the targets.
+
+    Given several targets, it tunes a model for each, and keeps them in `estimators_`.
+    `best_family_` and `best_params_` are then lists, and `best_score_` is the mean.
 
     Examples
     --------
@@ -160,36 +150,20 @@ class AutoRegressor(RegressorMixin, AutoModel):
     True
     """
 
-    def __init__(
-        self,
-        time_limit: float | None = None,
-        cv: Any = 5,
-        scoring: Any = None,
-        *,
-        families: Sequence[str | tuple[str, BaseEstimator]] | None = None,
-        kernel: KernelLike | None = None,
-        C: float | None = None,
-        gamma: float | None = None,
-        n_neighbors: int | None = None,
-        scale: bool = True,
-        refit: bool = True,
-        n_jobs: int | None = None,
-        random_state: Input = 0,
-        device: str = "cpu",
-    ) -> None:
-        self.time_limit = time_limit
-        self.cv = cv
-        self.scoring = scoring
-        self.families = families
-        self.kernel = kernel
-        self.C = C
-        self.gamma = gamma
-        self.n_neighbors = n_neighbors
-        self.scale = scale
-        self.refit = refit
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.device = device
+    time_limit: float | None = None
+    cv: Any = 5
+    scoring: Any = None
+    _: KW_ONLY
+    families: Sequence[str | tuple[str, BaseEstimator]] | None = None
+    kernel: KernelLike | None = None
+    C: float | None = None
+    gamma: float | None = None
+    n_neighbors: int | None = None
+    scale: bool = True
+    refit: bool = True
+    n_jobs: int | None = None
+    random_state: Input = 0
+    device: str = "cpu"
 
     def fit_by(
         self,
@@ -202,17 +176,16 @@ class AutoRegressor(RegressorMixin, AutoModel):
         time: Input = "auto",
     ) -> Stop:
         rest = groups, progress, sample_weight, time
-        if (targets := np.asarray(from_tensor(y))).ndim != 2 or targets.shape[1] < 2:
+        if len(targets := split_targets(y)) == 1:
             return super().fit_by(deadline, X, y, *rest)
         forget_fit(self)
-        models = [clone(self) for _ in targets.T]
+        models = [clone(self) for _ in targets]
         stop: Stop = max(
-            model.fit_by(deadline.share(1 / (len(models) - done)), X, targets[:, done], *rest)
+            model.fit_by(deadline.share(1 / (len(models) - done)), X, targets[done], *rest)
             for done, model in enumerate(models)
         )
-        for name in ("n_features_in_", "feature_names_in_", "kinds_", "time_", "recommendation_"):
-            if name in vars(models[0]):
-                setattr(self, name, getattr(models[0], name))
+        for name in _SHARED & vars(models[0]).keys():
+            setattr(self, name, getattr(models[0], name))
         self.best_family_ = [model.best_family_ for model in models]  # type: ignore[assignment]
         self.best_params_ = [model.best_params_ for model in models]  # type: ignore[assignment]
         self.best_score_ = float(np.mean([model.best_score_ for model in models]))
@@ -226,8 +199,8 @@ class AutoRegressor(RegressorMixin, AutoModel):
 
     def predict(self, X: Input) -> Floats:
         """Return an estimate for each row, with a column for each target if there are several."""
-        if hasattr(self, "estimators_"):
-            return np.column_stack([model.predict(X) for model in self.estimators_])
+        if self._parts:
+            return np.column_stack([model.predict(X) for model in self._parts])
         return super().predict(X)
 
     def predict_interval(self, X: Input, coverage: float = 0.9) -> Floats:
@@ -237,20 +210,32 @@ class AutoRegressor(RegressorMixin, AutoModel):
         infinite if there were too few rows to vouch for so high a coverage. For several targets
         the shape is rows by targets by 2.
         """
-        if hasattr(self, "estimators_"):
-            return np.stack([model.predict_interval(X, coverage) for model in self.estimators_], 1)
-        return intervals_of(self._model, self._model.encoded(self._queries(X)), coverage)
+        if self._parts:
+            return np.stack([model.predict_interval(X, coverage) for model in self._parts], 1)
+        model = self.explained("out-of-fold errors")
+        bounds: Floats = model.bounds(model.encoded(X), coverage)
+        return bounds
+
+    def score(self, X: Input, y: Input, sample_weight: Input = None) -> float:
+        """Return R², or for several targets its mean."""
+        predicted, truth = (self.predict(X), y) if self._parts else self._beside_the_truth(X, y)
+        return float(r2_score(truth, predicted, sample_weight=sample_weight))
 
     @property
     def feature_importances_(self) -> Floats:
         """As for `AutoClassifier`. For several targets they are the mean."""
-        if hasattr(self, "estimators_"):
-            return np.mean([model.feature_importances_ for model in self.estimators_], axis=0)  # type: ignore[no-any-return]
+        if self._parts:
+            return np.mean([model.feature_importances_ for model in self._parts], axis=0)  # type: ignore[no-any-return]
         return super().feature_importances_
 
     @property
+    def _parts(self) -> list["AutoRegressor"]:
+        """The model of each target, if there are several."""
+        return list(vars(self).get("estimators_", ()))
+
+    @property
     def _model(self) -> ScaledModel:
-        if hasattr(self, "estimators_"):
+        if self._parts:
             raise ValueError("Each target has a model of its own. Ask one of `estimators_`.")
         return super()._model
 
@@ -258,11 +243,3 @@ class AutoRegressor(RegressorMixin, AutoModel):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
-
-    def _read_targets(self, y: Input, weights: Floats) -> tuple[Labels, Indices]:
-        targets = numeric_target(y, len(weights))
-        if (span := np.ptp(targets)) and not 1e-150 < span < 1e150:
-            raise ValueError(
-                f"y spans {span:g}, whose square float64 cannot hold. Change its unit."
-            )
-        return targets, np.zeros(len(targets), np.int64)

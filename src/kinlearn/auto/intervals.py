@@ -6,14 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.forms import dense_width
 from kinlearn.data.rows import as_dense
 
 _KNOTS = 7
 _PENALTY = 10.0
+_PARTS = 5
 
-# The columns have a say in the width if there are this many errors for each of them.
+# The columns have a say in the width if there are this many independent errors for each of them.
 _ERRORS_PER_COLUMN, _MOST_COLUMNS = 40, 300
 
 
@@ -21,8 +22,9 @@ _ERRORS_PER_COLUMN, _MOST_COLUMNS = 40, 300
 class Intervals:
     """The expected size of an error is exp(weights · terms), within `limits` on the exponent.
 
-    `ratios` are the sorted out-of-fold errors, each over its expected size. Their quantiles make
-    the intervals, so coverage does not depend on the sizes being right (Lei and others, 2018).
+    `ratios` are the sorted out-of-fold errors, each over its expected size, and `levels` the share
+    of new rows that each one covers. So coverage does not depend on the sizes being right (Lei and
+    others, 2018).
     """
 
     knots: Floats
@@ -31,23 +33,42 @@ class Intervals:
     weights: Floats
     limits: tuple[float, float]
     ratios: Floats
+    levels: Floats
 
     @classmethod
-    def learn(cls, rows: Data, predictions: Floats, errors: Floats) -> Self:
+    def learn(
+        cls, rows: Data, predictions: Floats, errors: Floats, counts: Floats, groups: Indices
+    ) -> Self:
+        """`counts` weight the rows. Errors within one of `groups` are not independent."""
+        groups = np.unique(groups, return_inverse=True)[1]
+        shares = counts / counts.sum()
+        n_independent = 1 / np.sum(np.bincount(groups, shares) ** 2)
         knots = np.unique(np.quantile(predictions, np.linspace(0.02, 0.98, _KNOTS)))
         centre = spread = None
-        if 0 < dense_width(rows) <= min(_MOST_COLUMNS, len(errors) / _ERRORS_PER_COLUMN):
-            centre, spread = rows.mean(axis=0), np.where(rows.std(axis=0) > 0, rows.std(axis=0), 1)
+        if 0 < dense_width(rows) <= min(_MOST_COLUMNS, n_independent / _ERRORS_PER_COLUMN):
+            inner = rows.clip(*np.quantile(rows, [0.01, 0.99], axis=0))
+            centre, spread = inner.mean(axis=0), np.where(np.ptp(inner, 0) > 0, inner.std(0), 1)
         terms, sizes = _terms(rows, predictions, knots, centre, spread), np.abs(errors)
-        weights, unseen = _gamma_regression(terms, sizes + 0.02 * sizes.mean() + 1e-300)
+
+        def fitted(evidence: Floats) -> Floats:
+            return _gamma_regression(terms, sizes + 0.02 * sizes.mean() + 1e-300, evidence)
+
+        weights, unseen = fitted(n_independent * shares), np.empty(len(sizes))
+        for part in range(_PARTS):
+            held = groups % _PARTS == part
+            unseen[held] = terms[held] @ fitted(n_independent * shares * ~held)
         low, high = np.quantile(terms @ weights, [0.001, 0.999]).tolist()
-        ratios = np.sort(sizes / np.exp(unseen.clip(low, high)))
-        return cls(knots, centre, spread, weights, (low, high), ratios)
+        ratios = sizes / np.exp(unseen.clip(low, high))
+        order = ratios.argsort()
+        # A new group may err more than any seen. Even of a few, the worst row is a wide bound.
+        levels = shares[order].cumsum() * n_independent / (n_independent + 1)
+        levels[-1] = len(sizes) / (len(sizes) + 1)
+        return cls(knots, centre, spread, weights, (low, high), ratios[order], levels)
 
     def half_widths(self, rows: Data, predictions: Floats, coverage: float) -> Floats:
         """Return how far the truth may lie from each prediction: too few errors give infinity."""
-        rank = math.ceil((len(self.ratios) + 1) * coverage - 1e-9)
-        ratio = self.ratios[max(rank, 1) - 1] if rank <= len(self.ratios) else math.inf
+        rank = np.searchsorted(self.levels, coverage - 1e-10)
+        ratio = self.ratios[rank] if rank < len(self.ratios) else math.inf
         terms = _terms(rows, predictions, self.knots, self.centre, self.spread)
         widths: Floats = ratio * np.exp((terms @ self.weights).clip(*self.limits))
         return widths
@@ -65,13 +86,12 @@ def _terms(
     return np.column_stack(terms)
 
 
-def _gamma_regression(terms: Floats, sizes: Floats) -> tuple[Floats, Floats]:
-    """Fit log(mean size) by Fisher scoring. Return the weights, and leave-one-out fitted values."""
-    penalty = np.append(0, np.full(terms.shape[1] - 1, _PENALTY))
-    inverse = np.linalg.inv(terms.T @ terms + np.diag(penalty))
+def _gamma_regression(terms: Floats, sizes: Floats, evidence: Floats) -> Floats:
+    """Fit log(mean size) by Fisher scoring, with a penalty on all but the constant."""
+    penalty = np.append(1e-9, np.full(terms.shape[1] - 1, _PENALTY))
+    inverse = np.linalg.inv(terms.T @ (evidence[:, None] * terms) + np.diag(penalty))
     weights = np.append(np.log(sizes.mean()), np.zeros(terms.shape[1] - 1))
-    for _ in range(25):
-        slopes = (sizes / np.exp(terms @ weights) - 1).clip(max=8)
+    for _ in range(20):
+        slopes = evidence * (sizes / np.exp(terms @ weights) - 1).clip(max=8)
         weights += 0.7 * inverse @ (terms.T @ slopes - penalty * weights)
-    leverage = np.einsum("ij,ij->i", terms @ inverse, terms).clip(max=0.5)
-    return weights, terms @ weights - leverage / (1 - leverage) * slopes
+    return weights

@@ -5,11 +5,13 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from sklearn.base import BaseEstimator, clone
+import numpy as np
+from sklearn.base import BaseEstimator
 
-from kinlearn.auto.search import Contender, Contest
+from kinlearn.auto.judging import Contender
+from kinlearn.auto.race import Race
+from kinlearn.tuning.axes import params_at
 from kinlearn.tuning.cross_validation import Candidate, Result
-from kinlearn.tuning.proposals import params_at
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,8 @@ class Standing:
     ----------
     family : str
     score, std : float
-        The mean and standard deviation over the folds. NaN for a family that was not scored. One
-        that the note says was dropped after the first fold has that fold's score, and no `std`.
+        The mean and standard deviation over the folds, at the last rung of the race that the family
+        reached. NaN for one that was not scored, and `std` is NaN for a single fold.
     n_rows : int
         The training rows of each fold.
     fit_seconds : float
@@ -46,12 +48,13 @@ class Standing:
     @property
     def settings(self) -> str:
         """`params`, as text."""
-        return ", ".join(
-            name.replace("_", " ")
-            if value is True
-            else f"{name}={value:{'.3g' * isinstance(value, float)}}"
-            for name, value in self.params.items()
-        )
+        return ", ".join(_setting(name, value) for name, value in self.params.items())
+
+
+def _setting(name: str, value: object) -> str:
+    if value is True:
+        return name.replace("_", " ")
+    return f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
 
 
 class Leaderboard(list[Standing]):
@@ -83,57 +86,74 @@ class Leaderboard(list[Standing]):
         ]
 
 
-def standing_of(
-    contender: Contender, contest: Contest, winner: Contender, wrapper: BaseEstimator
-) -> Standing:
-    """Describe how a contender ended. Its estimator is put in a copy of `wrapper`."""
-    family, result = contender.family, contender.result
-    if not contender.scored and contender is not winner:
-        return Standing(family, note=f"left out: {failure_of(result)}")
-    tuned = params_at(contender.axes, contender.point)
-    estimator = clone(wrapper).set_params(
-        estimator=Candidate(contender.entrant.estimator, tuned).build()
-    )
-    params = {
-        name: value if isinstance(value, int | float | str) else repr(value)
-        for name, value in tuned.items()
-    }
-    if getattr(wrapper, "log", False):
-        params["log_target"] = True
-    if wrapper.metric is not None:
-        params["learned_metric"] = True
-    score, std = result.score if contender.scored else math.nan, result.std
-    note = _verdict(contender, contest, winner)
-    if len(contest.data.folds) == 1:
-        std = math.nan
-    if len(result.scores) == 1 < len(contest.data.folds):
-        std, note = math.nan, f"dropped after the first fold, {note}"
+def standings(
+    race: Race, winner: Contender | None, entrants: list[Contender], absent: dict[str, str]
+) -> tuple[Contender, list[Standing]]:
+    """Return the winner, or else the simplest that did not fail, and a line for each family."""
+    ended = {one.family.name: one for one in reversed(entrants)} | race.latest
+    absent = {name: _failure(one) for name, one in ended.items() if one.loss == math.inf} | absent
+    if winner is None:
+        untried = (one for one in entrants if not _has_failed(ended[one.family.name].result))
+        if (winner := next(untried, None)) is None:
+            reasons = "; ".join(f"{name}: {reason}" for name, reason in absent.items())
+            raise ValueError(f"No family could be fitted. {reasons}")
+        why = absent[winner.family.name] if race.rungs else "too few rows or groups to hold any out"
+        return winner, [_standing(winner, f"chosen untuned: {why}"), *_left_out(absent, winner)]
+
+    ranked = [one for one in ended.values() if one.loss < math.inf]
+    ranked.sort(key=lambda one: (-one.rung, one.loss))
+    notes = ["chosen: the least loss"]
+    if ranked[0].family is not winner.family:
+        notes = [f"chosen: within noise of {ranked[0].family.name}, and simpler or quicker"]
+    notes += ["scored on later rows"] * (race.dataset.times is not None)
+    notes += ["the time limit cut the search short"] * race.cut_short
+    others = [one for one in ranked if one.family is not winner.family]
+    board = [_standing(one, _verdict(one, ranked[0], winner)) for one in others]
+    return winner, [_standing(winner, "; ".join(notes)), *board, *_left_out(absent, winner)]
+
+
+def _standing(contender: Contender, note: str) -> Standing:
+    tuned, model = params_at(contender.axes, contender.point), contender.model
+    params = {name: _shown(value) for name, value in tuned.items()}
+    shown = {"log": "log_target", "cap": "capped_target", "metric": "learned_metric"}
+    params |= {label: True for name, label in shown.items() if vars(model).get(name)}
+    scores = list(filter(math.isfinite, contender.result.scores))
     return Standing(
-        family, score, std, contender.n_rows, result.fit_seconds, params, note, estimator
+        contender.family.name,
+        contender.result.score if scores else math.nan,
+        float(np.std(scores)) if len(scores) > 1 else math.nan,
+        contender.n_rows,
+        contender.result.fit_seconds,
+        params,
+        note,
+        model.having(estimator=Candidate(model.estimator, tuned).build()),
     )
 
 
-def failure_of(result: Result) -> str:
-    """Say why a result has no score."""
-    if result.error is not None:
-        return str(result.error).strip().partition("\n")[0] or type(result.error).__name__
-    if result.late:
-        return "there was no time to score it"
-    return "its score is defined on no fold: each has too few rows or classes"
+def _shown(value: object) -> object:
+    return value if isinstance(value, int | float | str) else repr(value)
 
 
-def _verdict(contender: Contender, contest: Contest, winner: Contender) -> str:
-    if not contest.data.folds:
-        return "chosen untuned: too few rows or groups to hold any out"
-    if not contender.scored:
-        return f"chosen untuned: {failure_of(contender.result)}"
-    if contender is winner:
-        if math.isinf(contest.deadline.at):
-            return "chosen: the best score"
-        return "chosen: the best score that there is time to refit"
-    if (gap := winner.result.score - contender.result.score) < 0:
-        if (seconds := contest.refit_seconds(contender)) <= contest.deadline.seconds_left():
-            return f"within noise of {winner.family}, and no better by log loss"
-        return f"passed over: fitting every row would take about {seconds:.2g} s, past the limit"
-    handicap = ", which was scored on more rows" if winner.n_rows > contender.n_rows else ""
-    return f"{gap:.2g} behind {winner.family}{handicap}"
+def _verdict(contender: Contender, leader: Contender, winner: Contender) -> str:
+    if contender.rung < winner.rung:
+        return f"dropped in round {contender.rung + 1}"
+    if contender.rung == leader.rung and leader.beats(contender):
+        return f"beaten by {leader.family.name}"
+    return f"within noise of {winner.family.name}"
+
+
+def _left_out(reasons: dict[str, str], winner: Contender) -> list[Standing]:
+    names = [name for name in reasons if name != winner.family.name]
+    return [Standing(name, note=f"left out: {reasons[name]}") for name in names]
+
+
+def _has_failed(result: Result) -> bool:
+    return bool(result.error or result.scores)
+
+
+def _failure(contender: Contender) -> str:
+    if (error := contender.result.error) is not None:
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    if contender.result.scores:
+        return "its score is defined on no fold: each has too few rows or classes"
+    return "there was no time to score it"

@@ -4,65 +4,107 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from kinlearn.auto.table_model import TableModel
+import numpy as np
+
+from kinlearn.auto.base import AutoModel
 from kinlearn.backends import backend_for
 from kinlearn.cli.files import readable
 from kinlearn.persistence.archive import load
-from kinlearn.tables.notes import Notes
-from kinlearn.tables.readers.options import MISSING, ReadingOptions
+from kinlearn.tables.columns.encoders import NumberEncoder
+from kinlearn.tables.columns.features import Columns, Features, LoneText
+from kinlearn.tables.notes import Notes, quoted
+from kinlearn.tables.readers.options import MISSING, Expectation, ReadingOptions
 from kinlearn.tables.readers.reading import read_chunks, read_table
-from kinlearn.tables.table import Table
+from kinlearn.tables.schema import Schema
+from kinlearn.tables.table import Column, Table, distinct_names
 
 
-def load_model(path: Path, device: str | None = None) -> TableModel:
-    """Return a model that `kinlearn train` saved, or one that `Auto*` fitted to a table."""
-    model = load(path)
-    if getattr(getattr(model, "best_estimator_", None), "schema_", None):
-        model = TableModel.around(model.best_estimator_)
-    if not isinstance(model, TableModel):
+def is_servable(model: object) -> bool:
+    """Tell whether this is a fitted `Auto*` of one target, as `kinlearn train` saves."""
+    best = vars(model).get("best_estimator_") if isinstance(model, AutoModel) else None
+    return best is not None and "estimator_" in vars(best)
+
+
+def load_model(path: Path, device: str | None = None) -> AutoModel:
+    """Return a saved model, ready for the columns of a file."""
+    if not is_servable(model := load(path)):
         raise ValueError(
-            f"{path} holds a plain {type(model).__name__}, which knows no columns. "
+            f"{path} holds a {type(model).__name__} that knows no columns, or no one target. "
             "Use it from Python, or make a model with `kinlearn train`."
         )
     if device:
         backend_for(None, device)
-        if hasattr(inner := model.estimator.estimator_, "device"):
+        if "device" in (inner := model.best_estimator_.estimator_).get_params():
             inner.device = device
+    return as_table_model(model)
+
+
+def as_table_model(model: AutoModel) -> AutoModel:
+    """Give a model of an array, or of a list of strings, columns that are matched by position."""
+    best = model.best_estimator_
+    if best.view_.schema is not None:
+        return model
+    given = list(vars(best).get("feature_names_in_", ()))
+    names = given or distinct_names([""] * vars(best).get("n_features_in_", 1))
+    features: Features = LoneText(names[0])
+    if "n_features_in_" in vars(best):
+        filler, unbounded = best.view_.filler, np.full(len(names), np.inf)
+        known = (np.zeros(len(names)), -unbounded, unbounded)
+        columns = zip(names, *(vars(filler).values() if filler else known), strict=True)
+        encoders = [
+            NumberEncoder(name, "", None, median, False, low, high, finds_placeholders=True)
+            for name, median, low, high in columns
+        ]
+        features = Columns(list(encoders), [])
+    schema = Schema(names, bool(given), MISSING, features, None, names)
+    model.best_estimator_ = best.having(view_=replace(best.view_, schema=schema))
     return model
 
 
 def aligned_chunks(
-    model: TableModel, data: Path, reading: ReadingOptions, notes: Notes
+    schema: Schema, target: str, data: Path, reading: ReadingOptions, notes: Notes
 ) -> Iterator[Table]:
     """Yield every row of a file, in chunks that hold the model's columns."""
     with readable(data) as path:
-        expected = model.expectation(with_target=False)
-        for number, chunk in enumerate(
-            read_chunks(path, _reading(model, reading), expected, notes)
-        ):
-            yield _aligned(model, chunk, (), Notes() if number else notes)
+        expected = _expectation(schema, target, with_target=False)
+        chunks = read_chunks(path, _reading(schema, reading), expected, notes)
+        for number, chunk in enumerate(chunks):
+            yield _aligned(schema, chunk, (), Notes() if number else notes)
 
 
-def aligned_table(model: TableModel, data: Path, reading: ReadingOptions, notes: Notes) -> Table:
+def labelled_table(
+    schema: Schema, target: str | None, data: Path, reading: ReadingOptions, notes: Notes
+) -> tuple[Table, Column]:
     """Return the model's columns and its target, from a file that is read as for training."""
-    if not model.target.name:
-        raise ValueError(
-            "This model was fitted in Python, so it does not know the target's column. "
-            "Call its score(X, y) in Python, or make the model with `kinlearn train`."
-        )
     with readable(data) as path:
-        table = read_table(
-            path, _reading(model, reading), model.expectation(with_target=True), notes
-        )
-    return _aligned(model, table, (model.target.name,), notes)
+        expected = _expectation(schema, target or "", with_target=True)
+        table = read_table(path, _reading(schema, reading), expected, notes)
+    if target is not None and target == schema.target:
+        table = _aligned(schema, table, (target,), notes)
+        return table, table.column(target)
+    extra = [name for name in table.names if name not in schema.names]
+    if not (target or (schema.header and table.header and len(extra) == 1)):
+        raise ValueError("This model does not know its target's name. Give --target.")
+    name = table.find(target or extra[0])
+    notes.say(f"The target is {quoted(name)}.")
+    rest = {other: cells for other, cells in table.columns.items() if other != name}
+    return _aligned(schema, replace(table, columns=rest), (), notes), table.column(name)
 
 
-def _reading(model: TableModel, reading: ReadingOptions) -> ReadingOptions:
-    return replace(reading, missing=model.schema.missing) if reading.missing == MISSING else reading
+def _expectation(schema: Schema, target: str, *, with_target: bool) -> Expectation:
+    kinds = schema.features.kinds
+    names = tuple(filter(None, (*kinds, target))) if schema.header else ()
+    is_lone = len(kinds) == 1 and not with_target
+    is_text = is_lone and "text" in kinds.values()
+    return Expectation(names, schema.header, is_lone, is_text, schema.is_sparse)
 
 
-def _aligned(model: TableModel, table: Table, also: tuple[str, ...], notes: Notes) -> Table:
-    aligned = model.schema.align(table, also)
-    if not (model.schema.is_sparse or (model.schema.header and table.header)):
+def _reading(schema: Schema, reading: ReadingOptions) -> ReadingOptions:
+    return replace(reading, missing=schema.missing) if reading.missing == MISSING else reading
+
+
+def _aligned(schema: Schema, table: Table, also: tuple[str, ...], notes: Notes) -> Table:
+    aligned = schema.align(table, also)
+    if not (schema.is_sparse or (schema.header and table.header)):
         notes.say("Columns are matched to those of the training file by position.")
     return aligned

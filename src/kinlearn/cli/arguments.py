@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 
 import click
 
-from kinlearn.evaluation.choices import FAMILIES, KERNELS, KINDS, Choices
+from kinlearn.auto.families import FAMILIES
+from kinlearn.cli.choices import KERNELS, KINDS, Choices
 from kinlearn.tables.readers.options import FORMATS, ReadingOptions
 
 Command: TypeAlias = Callable[..., None]

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from kinlearn.cli import files, report, terminal
+from kinlearn.cli.choices import Choices
 from kinlearn.cli.terminal import figure
-from kinlearn.evaluation.choices import Choices
-from kinlearn.evaluation.experiment import read_experiment
+from kinlearn.cli.training_file import read_experiment
 from kinlearn.evaluation.ranking import rank
-from kinlearn.evaluation.time_slot import TimeSlot
 from kinlearn.persistence.atomic import replacing
 from kinlearn.stopping import Deadline
 from kinlearn.tables.notes import Notes
@@ -27,11 +26,11 @@ def run(data: Path, page: Path | None, choices: Choices, reading: ReadingOptions
     with files.readable(data) as path:
         experiment = read_experiment(path, choices, reading, Notes(say))
     with terminal.progress() as progress:
-        entries = rank(experiment, TimeSlot(deadline, progress))
+        entries = rank(experiment, deadline, progress)
 
     rows = [["model", f"held-out {experiment.measure}", "seconds", ""]]
     for entry in entries:
-        score = figure(entry.score.value, entry.score.error) if entry.score else "-"
+        score = figure(entry.value, entry.error) if entry.answers else "-"
         rows.append([entry.name, score, f"{entry.seconds:.2f}", entry.remark])
     terminal.say()
     terminal.say_table(rows, text_last=True)

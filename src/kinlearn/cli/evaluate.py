@@ -5,6 +5,7 @@ import math
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,16 @@ from typing import Any
 import numpy as np
 
 from kinlearn.cli import scores, terminal
-from kinlearn.cli.applying import aligned_table, load_model
+from kinlearn.cli.applying import labelled_table, load_model
 from kinlearn.cli.terminal import MOST_CLASSES_SHOWN
 from kinlearn.data.arrays import Labels
-from kinlearn.evaluation.answers import Answers
-from kinlearn.evaluation.held_out import checked_measure
+from kinlearn.evaluation.measures import (
+    answers_of,
+    confusion,
+    measure,
+    two_class_measures,
+    usual_measures,
+)
 from kinlearn.tables.columns.target import NO_TARGET, Classes
 from kinlearn.tables.notes import Notes, counted, listed, quoted
 from kinlearn.tables.readers.options import ReadingOptions
@@ -26,6 +32,7 @@ from kinlearn.tables.table import Column
 def run(
     model_path: Path,
     data: Path,
+    target_name: str | None,
     as_json: bool,
     scoring: Sequence[str],
     same_label: Sequence[tuple[str, str]],
@@ -35,31 +42,31 @@ def run(
     """Print the scores over the rows that have a target."""
     remarks: list[str] = []  # Held back, so that a failure is one line.
     model, notes = load_model(model_path, device), Notes(remarks.append)
-    table, target = aligned_table(model, data, reading, notes), model.target
+    best, target = model.best_estimator_, model.target_
+    name = target_name or target.name or None
+    table, column = labelled_table(best.schema, name, data, reading, notes)
     if same_label:
-        table = table.with_columns(
-            {target.name: table.columns[target.name].respelt(dict(same_label))}
-        )
-    column = table.column(target.name)
+        column = replace(column, cells=column.cells.respelt(dict(same_label)))
     y, unseen = target.encode(column, notes), Counter[str]()
     if not target.is_known(y).any() and not isinstance(target, Classes):
-        raise ValueError(f"No row has a number under {quoted(target.name)}.")
+        raise ValueError(f"No row has a number under {quoted(column.name)}.")
     if isinstance(target, Classes):
         y, unseen = _with_unseen(y, column, target)
     column.count(~(known := target.is_known(y)), NO_TARGET, notes)
-    answers = Answers.of(model, table[known], y[known], notes)
+    classes = model.classes_ if isinstance(target, Classes) else None
+    answers = answers_of(best, table, y, np.flatnonzero(known), classes, notes)
     notes.flush()
-    asked = {name: checked_measure(answers, name) for name in scoring}
+    asked = {name: measure(answers, name) for name in scoring}
     if unseen and isinstance(target, Classes):
         remarks.append(_describe_unseen(unseen, target))
     terminal.remark(*remarks)
 
-    measures, details = asked | answers.usual_measures(), dict[str, Any]()
+    measures, details = asked | usual_measures(answers), dict[str, Any]()
     if isinstance(target, Classes):
-        matrix = answers.confusion().tolist()
+        matrix = confusion(answers).tolist()
         details = {"labels": target.labels, "confusion": matrix, "unseen_labels": unseen}
     if as_json:
-        measures |= answers.two_class_measures()
+        measures |= two_class_measures(answers)
         finite = {name: value if math.isfinite(value) else None for name, value in measures.items()}
         terminal.say(json.dumps({"rows": len(answers.y), **finite, **details}))
         return
@@ -79,7 +86,7 @@ def _with_unseen(y: Labels, column: Column, target: Classes) -> tuple[Labels, Co
     unseen = Counter({texts[code]: int(n) for code, n in zip(new, counts, strict=True)})
     if (y < 0).all():
         raise ValueError(
-            _describe_unseen(unseen, target) if unseen else f"No row has a {quoted(target.name)}."
+            _describe_unseen(unseen, target) if unseen else f"No row has a {quoted(column.name)}."
         )
     y[is_new] = len(target.labels) + places
     return y, unseen

@@ -55,7 +55,7 @@ def check_model_output(output: Path, data: Path) -> None:
 def check_same_target(output: Path, target: str) -> None:
     """Under a name that the user did not choose, replace only a model of the same column."""
     if output.is_file() and output.stat().st_size:
-        earlier = getattr(load(output), "target", None)
+        earlier = getattr(load(output), "target_", None)
         if earlier is None or earlier.name != target:
             held = f"a model of {quoted(earlier.name)}" if earlier else "a model saved from Python"
             raise ValueError(

@@ -70,6 +70,9 @@ def predict(
 @kinlearn.command()
 @click.argument("model", type=FILE)
 @click.argument("data", type=FILE)
+@click.option(
+    "--target", "target_name", metavar="COLUMN", help="[default: the name that it had in training]"
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @click.option("--scoring", multiple=True, metavar="NAME", help="Add a scikit-learn scorer.")
 @click.option(

@@ -1,36 +1,33 @@
 """The page that `compare --report` writes. The template escapes every text that it is given."""
 
 from importlib.util import find_spec
+from itertools import cycle
 from typing import Any
 
 import jinja2
 import numpy as np
 
+from kinlearn.auto.families import FAMILIES
 from kinlearn.cli.report_charts import ChartAxis, class_charts, regression_charts
 from kinlearn.cli.scores import important_columns
 from kinlearn.cli.terminal import MOST_CLASSES_SHOWN, figure, inert
-from kinlearn.evaluation.answers import Answers
 from kinlearn.evaluation.experiment import Experiment
-from kinlearn.evaluation.ranking import Entry
+from kinlearn.evaluation.held_out import HeldOutScore
+from kinlearn.evaluation.measures import confusion
 from kinlearn.tables.columns.target import Classes
+from kinlearn.tuning.answers import Answers
 
-# The first two are also those that `kinlearn.plot` gives to the plain and the mutual rule.
-_COLOURS = {
-    "knn": "#0072B2",
-    "mutual": "#E69F00",
-    "svm": "#009E73",
-    "landmarks": "#CC79A7",
-    "logistic": "#56B4E9",
-    "ridge": "#D55E00",
-    "linear": "#7B52AB",
-}
+# The last two families get the colours that `kinlearn.plot` gives to the mutual and the plain rule.
+_PALETTE = ("#0072B2", "#E69F00", "#CC79A7", "#009E73", "#D55E00", "#7B52AB", "#56B4E9")
+_COLOURS = dict(zip(reversed(FAMILIES), cycle(_PALETTE)))
 
 
-def render(title: str, experiment: Experiment, entries: list[Entry], said: list[str]) -> str:
+def render(title: str, experiment: Experiment, entries: list[HeldOutScore], said: list[str]) -> str:
     """Return the page, which refers to no other file."""
-    scores = [entry.score for entry in entries if entry.score]
-    best = next((e for e in entries if e.score and e.is_ours), entries[0])
-    answers, target = next(e.score.answers for e in (best, *entries) if e.score), experiment.target
+    scores, target = [entry for entry in entries if entry.answers], experiment.dataset.target
+    best = next((entry for entry in scores if entry.name in FAMILIES), scores[0])
+    answers = best.answers
+    assert answers is not None
     labels = target.labels if isinstance(target, Classes) else []
     pictures = None
     if find_spec("matplotlib"):
@@ -53,18 +50,18 @@ def render(title: str, experiment: Experiment, entries: list[Entry], said: list[
         best=best,
         axis=ChartAxis.around([s.value + sign * s.error for s in scores for sign in (-1, 0, 1)]),
         longest=max(entry.seconds for entry in entries),
-        baseline=next(entry.score for entry in entries if entry.name == "baseline"),
+        baseline=next(entry for entry in entries if entry.name == "baseline"),
         colours=_COLOURS,
         confusion=_confusion(answers, labels) if labels else None,
         charts=class_charts(answers, labels) if labels else regression_charts(answers),
-        columns=important_columns(best.fit.model, 15) if best.fit and best.is_ours else {},
+        columns=important_columns(best.model, 15) if best.model else {},
         pictures=pictures,
         said=said,
     )
 
 
 def _confusion(answers: Answers, labels: list[str]) -> dict[str, Any]:
-    matrix = answers.confusion()
+    matrix = confusion(answers)
     totals = matrix.sum(axis=1)
     shown = np.sort(np.argsort(-totals, kind="stable")[:MOST_CLASSES_SHOWN])
     return {

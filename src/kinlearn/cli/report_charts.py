@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.metrics import roc_curve
 
 from kinlearn.data.arrays import Floats
-from kinlearn.evaluation.answers import Answers
 from kinlearn.tables.notes import quoted
+from kinlearn.tuning.answers import Answers
 
 _MOST_POINTS = 1_500
 
@@ -83,7 +83,7 @@ def regression_charts(answers: Answers) -> list[Chart]:
 def class_charts(answers: Answers, labels: list[str]) -> list[Chart]:
     """Of two classes, chart the second. Of more, chart every row's probability of every class."""
     first = int(len(labels) == 2)
-    shares = answers.probabilities[:, first:].ravel()
+    shares = np.asarray(answers.probabilities)[:, first:].ravel()
     truths = (answers.y[:, None] == np.arange(first, len(labels))).ravel()
     if truths.all() or not truths.any():
         return []

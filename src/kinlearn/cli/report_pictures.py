@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from kinlearn import svm
 from kinlearn.data.arrays import Data, Labels
 from kinlearn.evaluation.experiment import Experiment
-from kinlearn.evaluation.ranking import Entry
+from kinlearn.evaluation.held_out import HeldOutScore
 from kinlearn.plot import error_against_k, hubness_histogram, score_map
 
 _FEWEST_ROWS = 30
@@ -20,28 +20,28 @@ _MOST_ROWS = 1_000
 _HUBNESS_K = 10
 
 
-def draw_pictures(experiment: Experiment, entries: list[Entry]) -> dict[str, str]:
+def draw_pictures(experiment: Experiment, entries: list[HeldOutScore]) -> dict[str, str]:
     """Return each picture that suits the data, as a PNG in base 64 under its caption."""
-    examples = experiment.examples
-    one_of_each = np.unique(np.asarray(examples.groups), return_index=True)[1]
-    rows = np.random.default_rng(experiment.choices.seed).permutation(one_of_each)[:_MOST_ROWS]
+    dataset = experiment.dataset
+    one_of_each = np.unique(dataset.groups, return_index=True)[1]
+    rows = np.random.default_rng(experiment.auto.random_state).permutation(one_of_each)[:_MOST_ROWS]
     if len(rows) < _FEWEST_ROWS:
         return {}
-    models = {entry.name: entry.fit.model.estimator for entry in entries if entry.fit}
+    models = {entry.name: entry.model for entry in entries if entry.model}
 
     def tuned(family: str) -> tuple[BaseEstimator, Data, Labels]:
         """Return the family's estimator as it is in the ranking, with the rows as it sees them."""
         model = models[family]
         return (
             model.estimator,
-            model.scaled(examples.X[rows]),
-            model.scaled_target(examples.y[rows]),
+            model.scaled(dataset.X[rows]),
+            model.view_.modelled(dataset.y[rows]),
         )
 
     def scores(axes: Axes) -> str:
         machine, X, y = tuned("svm")
         mark = {"C": machine.C} | ({} if machine.gamma == "scale" else {"gamma": machine.gamma})
-        search = (svm.SVCCV if experiment.classifying else svm.SVRCV)(
+        search = (svm.SVCCV if dataset.classifying else svm.SVRCV)(
             [machine.C * 4.0**step for step in range(-2, 3)],
             [mark["gamma"] * 2.5**step for step in range(-2, 3)] if "gamma" in mark else None,
             kernel=machine.kernel,

@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from kinlearn.auto.table_model import TableModel
+from kinlearn.auto.base import AutoModel
+from kinlearn.auto.family import family_of
+from kinlearn.auto.model import ScaledModel
 from kinlearn.cli.terminal import figure, table_lines
-from kinlearn.evaluation.answers import Answers
+from kinlearn.evaluation.measures import two_class_measures, usual_measures
 from kinlearn.tables.columns.features import LoneText
 from kinlearn.tables.columns.target import Classes, Quantity
 from kinlearn.tables.notes import counted, listed, quoted
+from kinlearn.tuning.answers import Answers
 
 _MOST_COLUMNS_SHOWN = 10
 
@@ -19,10 +22,10 @@ def measure_lines(measures: dict[str, float]) -> list[str]:
 def class_lines(answers: Answers, target: Classes) -> list[str]:
     """Return the measures of two classes, and what to do about a class that is never predicted."""
     lines, labels = [], target.labels
-    if measures := answers.two_class_measures():
+    if measures := two_class_measures(answers):
         lines += [f"With {quoted(labels[1])} as the positive class:", *measure_lines(measures)]
         if np.mean(answers.y == 0) < 0.25:
-            rare = answers.reversed().two_class_measures()
+            rare = two_class_measures(answers, positive=0)
             lines += [
                 f"With the rarer {quoted(labels[0])} as the positive class:",
                 *measure_lines(rare),
@@ -39,7 +42,7 @@ def class_lines(answers: Answers, target: Classes) -> list[str]:
 
 def error_line(answers: Answers, target: Quantity) -> str:
     """Return the size of a regression's errors, in the target's own unit."""
-    measures, unit = answers.usual_measures(), f" {target.unit}".rstrip()
+    measures, unit = usual_measures(answers), f" {target.unit}".rstrip()
     mean, root = (
         figure(measures[name] * (100 if target.unit == "%" else 1)) + unit
         for name in ("mean_absolute_error", "root_mean_squared_error")
@@ -47,24 +50,23 @@ def error_line(answers: Answers, target: Quantity) -> str:
     return f"Error in {quoted(target.name)}: mean absolute {mean}, root mean squared {root}."
 
 
-def important_columns(model: TableModel, most: int = _MOST_COLUMNS_SHOWN) -> dict[str, float]:
+def important_columns(model: ScaledModel, most: int = _MOST_COLUMNS_SHOWN) -> dict[str, float]:
     """Return the columns that matter most, in order, with their shares."""
-    shares = model.feature_importances_
+    shares, schema = model.importances_, model.view_.schema
+    if shares is None or schema is None:
+        return {}
     leading = np.argsort(-shares, kind="stable")[:most]
-    return {model.schema.inputs[at]: float(shares[at]) for at in leading if shares[at] >= 0.005}
+    return {schema.inputs[at]: float(shares[at]) for at in leading if shares[at] >= 0.005}
 
 
-def kept_rows_line(model: TableModel) -> str | None:
+def kept_rows_line(model: AutoModel) -> str | None:
     """Say what training data the model file holds, if it holds any."""
-    estimator = model.estimator.estimator_
-    keeps_all = hasattr(estimator, "kneighbors") or hasattr(estimator, "X_fit_")
-    kept = model.lines if keeps_all else getattr(estimator, "support_", None)
-    if kept is None:
-        kept = getattr(estimator, "landmarks_", None)
-    if kept is None:
+    best = model.best_estimator_
+    if (kept_rows := family_of(best.estimator_).kept_rows) is None:
         return None
-    is_text = isinstance(model.schema.features, LoneText)
-    what = counted(kept.shape[0], "training text" if is_text else "training row")
+    count = kept_rows(best.estimator_)[0].n_samples_fit_
+    is_text = isinstance(best.schema.features, LoneText)
+    what = counted(count, "training text" if is_text else "training row")
     return (
         f"This kind of model keeps {what} in its file. Share it only with those who may see them."
     )

@@ -2,14 +2,20 @@
 
 from pathlib import Path
 
-from kinlearn.auto.table_model import TableModel
+from kinlearn.auto.base import AutoModel
 from kinlearn.cli import files, scores, terminal
+from kinlearn.cli.choices import Choices
 from kinlearn.cli.terminal import figure
-from kinlearn.evaluation.choices import Choices
-from kinlearn.evaluation.experiment import Experiment, read_experiment
-from kinlearn.evaluation.held_out import HeldOutScore, baseline
-from kinlearn.evaluation.time_slot import TimeSlot
-from kinlearn.evaluation.training import Fit, score_on_later_rows, train
+from kinlearn.cli.training_file import read_experiment
+from kinlearn.evaluation.experiment import Experiment
+from kinlearn.evaluation.held_out import (
+    HeldOutScore,
+    baseline,
+    cross_validate,
+    fit_auto,
+    on_later_rows,
+    turns,
+)
 from kinlearn.persistence.archive import save
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tables.columns.target import Classes
@@ -25,44 +31,52 @@ def run(data: Path, output: Path | None, choices: Choices, reading: ReadingOptio
     with files.readable(data) as path:
         experiment = read_experiment(path, choices, reading, notes)
     if not is_named:
-        files.check_same_target(output, experiment.target.name)
-    trivial = baseline(experiment)
+        files.check_same_target(output, experiment.dataset.target.name)
+    dataset, trivial, later = experiment.dataset, baseline(experiment), None
     with terminal.progress() as progress:
-        fit, score = train(experiment, TimeSlot(deadline, progress))
-        later = score_on_later_rows(experiment, fit, TimeSlot(deadline, progress, 1.0, 0.0))
-    fit.model.summary = _summary(experiment, fit, score, trivial, later)
-    save(fit.model, output)
+        fits = turns(len(experiment.folds) + 1, deadline, progress)
+        score = cross_validate("auto", experiment, fits)
+        model, stop = fit_auto(experiment.auto, dataset, next(fits))
+        if not (dataset.time or choices.split or choices.group):
+            later = on_later_rows(
+                experiment, model.best_family_, next(turns(1, deadline, progress))
+            )
+    model.summary_ = _summary(experiment, model, score, trivial, later)
+    save(model, output)
 
-    if fit.stop is not Stop.CONVERGED:
+    if stop is not Stop.CONVERGED:
         terminal.remark("Warning: The solver stopped early. The model is usable but not optimal.")
-    for line in ["", *fit.model.summary, *_importances(fit.model), ""]:
+    for line in ["", *model.summary_, *_importances(model), ""]:
         terminal.say(line)
-    if fit.choice and fit.choice.cut_short:
+    if model.cut_short_:
         terminal.say("--time-limit cut the search short, so more time may give a better model.")
-    n_fitted, rows = len(fit.model.lines), counted(len(experiment.examples), "row")
-    if n_fitted < len(experiment.examples):
+    n_fitted, rows = len(model.lines_), counted(len(dataset), "row")
+    if n_fitted < len(dataset):
         terminal.say(f"--time-limit left time to fit only {n_fitted:,} of the {rows}.")
         terminal.say(f"That model is saved as {output}.")
     else:
         terminal.say(f"Fitted on all {rows} and saved as {output}.")
-    if kept := scores.kept_rows_line(fit.model):
+    if kept := scores.kept_rows_line(model):
         terminal.say(kept)
 
 
 def _summary(
     experiment: Experiment,
-    fit: Fit,
+    model: AutoModel,
     score: HeldOutScore,
-    trivial: tuple[str, HeldOutScore],
+    trivial: HeldOutScore,
     later: HeldOutScore | None,
 ) -> list[str]:
-    assert fit.choice is not None
+    assert score.answers is not None
+    settings = model.standings_[0].settings
     lines = [
-        f"Model: {fit.choice.board[0].family} ({fit.settings}).",
+        f"Model: {model.best_family_} ({settings}).",
         f"Held-out {experiment.measure}: {figure(score.value, score.error)}",
-        f"Baseline, {trivial[0]}: {figure(trivial[1].value)}",
+        f"Baseline, {trivial.remark}: {figure(trivial.value)}",
         f"Scored on {experiment.describe_split()}; +/- is a standard error.",
     ]
+    if count := experiment.dataset.n_mistyped:
+        lines.append(f"The score leaves out {counted(count, 'target')} taken for a typing mistake.")
     if later:
         lines += [
             f"On later rows, {experiment.measure}: {figure(later.value, later.error)}",
@@ -70,13 +84,14 @@ def _summary(
             "held-out score is for rows drawn at random from among these. The other is for rows "
             "that come after them: the last fifth of the file, after training on the rest.",
         ]
-    if isinstance(target := experiment.target, Classes):
+    if isinstance(target := experiment.dataset.target, Classes):
         return lines + scores.class_lines(score.answers, target)
     return [*lines, scores.error_line(score.answers, target)]
 
 
-def _importances(model: TableModel) -> list[str]:
-    if len(model.schema.features.origins) < 2:
+def _importances(model: AutoModel) -> list[str]:
+    best = model.best_estimator_
+    if len(best.schema.features.origins) < 2:
         return []
-    rows = [[name, f"{share:.0%}"] for name, share in scores.important_columns(model).items()]
+    rows = [[name, f"{share:.0%}"] for name, share in scores.important_columns(best).items()]
     return ["Most important columns:", *terminal.table_lines(rows)] if rows else []

@@ -7,7 +7,7 @@ import numpy as np
 
 from kinlearn.data.arrays import Flags, Floats
 from kinlearn.data.scaling import column_medians
-from kinlearn.data.wild import far_values
+from kinlearn.data.wild import far_values, lone_values
 
 # -9, and from 99 upward with either sign and up to two decimals: 99, -999, 9999.9 and so on.
 _SIZES = [(10**digits - 1) / 10**point for point in range(3) for digits in range(2 + point, 16)]
@@ -50,6 +50,18 @@ def without_placeholders(values: Floats) -> Floats:
         return values
     others = others[~far_values(others)]
     return np.where(placeholders(values, others.min(), others.max()), np.nan, values)
+
+
+def mistaken_targets(y: Floats) -> tuple[Flags, Flags]:
+    """Flag the targets that are placeholders, and those that are taken for typing mistakes."""
+    nines = in_nines(y)
+    others, stand_ins = y[~nines], np.zeros(len(y), bool)
+    if nines.any() and len(others):
+        others = others[~lone_values(others)]
+        stand_ins = placeholders(y, others.min(), others.max())
+    lone = np.zeros(len(y), bool)
+    lone[~stand_ins] = lone_values(y[~stand_ins])
+    return stand_ins, lone
 
 
 def holds_placeholders(rows: Floats) -> bool:

@@ -1,14 +1,96 @@
 """Putting columns on one footing, so that no unit of measurement decides what is near."""
 
-from typing import Literal, TypeAlias
+from dataclasses import dataclass
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from kinlearn.data.arrays import Data, Floats
+from kinlearn.data.arrays import Data, Flags, Floats, Indices
 from kinlearn.data.rows import BLOCK, as_dense, column_squares, row_blocks, shifted
+from kinlearn.data.wild import far_cells
 
 Scaling: TypeAlias = Literal["standard", "non_negative"] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Scaler:
+    """Scales the columns, and bounds the pull of far values without reading them as typical.
+
+    Far values take no part in `centre` and `spread`. A scaled value passes unchanged from `low` to
+    `high`: the range of the others, and that length again on each side. Beyond that it rises ever
+    more slowly, by at most one more length.
+
+    Each of the columns `marked` had far values in training. It gets a second feature, which repeats
+    its value where that exceeds `radius` and is otherwise 0. So a model can learn what such values
+    mean, and a typing mistake does not bend what it learns from the rest.
+    """
+
+    scaling: Scaling
+    centre: Floats
+    spread: Floats
+    low: Floats
+    high: Floats
+    marked: Indices
+    radius: Floats
+
+    @classmethod
+    def learn(
+        cls, rows: Data, scaling: Scaling, as_given: Flags | bool, unbounded: Flags | bool
+    ) -> Self:
+        """Columns `as_given` have a scale of their own. Those `unbounded` are never squashed."""
+        medians = column_medians(rows)
+        as_given = np.broadcast_to(as_given, medians.shape)
+        far = {column: ids for column, ids in far_cells(rows, medians) if not as_given[column]}
+        tame = _with_medians(rows, far, medians)
+        centre, spread = learn_scaling(tame, scaling)
+        centre, spread = np.where(as_given, 0, centre), np.where(as_given, 1, spread)
+        low = (as_dense(tame.min(axis=0)) - centre) / spread
+        high = (as_dense(tame.max(axis=0)) - centre) / spread
+        length = np.where(as_given | unbounded, np.inf, np.where(high > low, high - low, 1))
+        marked = np.array(list(far), np.int64)
+        # Twice the usual reach leaves room to extrapolate, and takes in nearly every far value.
+        radius = 2 * np.maximum(high, -low)[marked]
+        return cls(scaling, centre, spread, low - length, high + length, marked, radius)
+
+    @property
+    def sources(self) -> Indices:
+        """For each scaled feature, the column that it comes from."""
+        return np.append(np.arange(len(self.centre)), self.marked)
+
+    def transform(self, rows: Data) -> Data:
+        with np.errstate(over="ignore"):
+            scaled = apply_scaling(rows, self.centre, self.spread, self.scaling)
+        if not sparse.issparse(scaled):
+            _squash(scaled, self.low, self.high)
+        else:
+            _squash(scaled.data, self.low[scaled.indices], self.high[scaled.indices])
+        if not len(self.marked):
+            return scaled
+        markers = scaled[:, self.marked]
+        if not sparse.issparse(scaled):
+            return np.hstack([scaled, markers * (np.abs(markers) > self.radius)])
+        markers.data *= np.abs(markers.data) > self.radius[markers.indices]
+        return sparse.hstack([scaled, markers], "csr")
+
+
+def _with_medians(rows: Data, cells: dict[int, Indices], medians: Floats) -> Data:
+    """Return the rows with its column's median in each of these cells."""
+    if not cells:
+        return rows
+    columns = np.repeat(list(cells), list(map(len, cells.values())))
+    changed = rows.copy()
+    changed[np.concatenate(list(cells.values())), columns] = medians[columns]
+    return changed
+
+
+def _squash(values: Floats, low: Floats, high: Floats) -> None:
+    beyond = (values < low) | (values > high)
+    if beyond.any():
+        low, high = (np.broadcast_to(limit, values.shape)[beyond] for limit in (low, high))
+        edge, length = values[beyond].clip(low, high), (high - low) / 3
+        excess = values[beyond] - edge
+        values[beyond] = edge + np.sign(excess) * length / (1 + length / np.abs(excess))
 
 
 def learn_scaling(rows: Data, scaling: Scaling) -> tuple[Floats, Floats]:

@@ -1,209 +1,86 @@
-"""A training file, read and understood: its target, its columns and its held-out rows."""
+"""Which rows are held out of the whole automatic fit, so that its score is that of new rows."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 
-from kinlearn.auto.examples import Examples, tamed
-from kinlearn.backends import backend_for
-from kinlearn.data.arrays import Floats, Indices
-from kinlearn.evaluation.choices import STRING_KERNELS, Choices
-from kinlearn.evaluation.splits import find_groups, find_time, held_out_folds
-from kinlearn.tables.columns.kinds import choose_kinds, in_one_case, settled
-from kinlearn.tables.columns.target import NO_TARGET, Classes, Quantity, choose_task
-from kinlearn.tables.leaks import likely_leaks
-from kinlearn.tables.notes import Notes, counted, listed, quoted
-from kinlearn.tables.readers import libsvm
-from kinlearn.tables.readers.options import Expectation, ReadingOptions
-from kinlearn.tables.readers.reading import read_table
-from kinlearn.tables.spelling import Spellings
-from kinlearn.tables.table import Column, Table
-from kinlearn.tuning.folds import Fold
+from kinlearn.auto.base import AutoModel
+from kinlearn.auto.dataset import Dataset
+from kinlearn.data.arrays import Floats
+from kinlearn.tables.notes import counted, quoted
+from kinlearn.tuning.folds import Fold, make_folds, splits_in_time
+
+FOLDS = 5
+
+# One period of a short series can be predicted well by luck, so this many are held out in turn.
+_PERIODS = 3
+
+# With so few rows, or groups, a fifth is too small a sample, so every fifth is held out in turn.
+SMALL_TABLE, FEW_GROUPS = 2_000, 100
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """`examples` are the rows whose target is known. `time` names the column that orders them."""
+    """A table, an unfitted `Auto*`, and the folds on which to score it."""
 
-    examples: Examples
-    target: Classes | Quantity
+    dataset: Dataset
+    auto: AutoModel
     folds: list[Fold]
-    time: str | None
-    choices: Choices
-    families: list[str] | None
-    class_options: dict[str, Any]
 
-    @property
-    def classifying(self) -> bool:
-        return isinstance(self.target, Classes)
+    @classmethod
+    def of(cls, dataset: Dataset, auto: AutoModel) -> Self:
+        is_small, seed = len(dataset) <= SMALL_TABLE, auto.random_state
+        if dataset.times is not None:
+            if folds := later_rows(dataset, seed, _PERIODS if is_small else 1):
+                return cls(dataset, auto, folds)
+            cause = "The earlier rows are too few, or of one class,"
+            if later_rows(replace(dataset, groups=np.arange(len(dataset))), seed, 1):
+                cause = "The groups span so much of the time that too few rows are left"
+            raise ValueError(f"{cause} to learn from and score on later ones. Give --split random.")
+        strata, rest = dataset.strata, "to hold some out and learn from the rest."
+        folds = make_folds(FOLDS, None, strata, strata, dataset.groups, np.random.RandomState(seed))
+        if sum(len(fold.test) for fold in folds) < 2 or min(len(f.train) for f in folds) < 2:
+            raise ValueError(f"There are too few different rows {rest}")
+        if strata.any() and np.ptp(np.concatenate([strata[fold.test] for fold in folds])) == 0:
+            raise ValueError(f"Only one class has rows enough {rest}")
+        in_turn = is_small or dataset.groups.max() < FEW_GROUPS
+        return cls(dataset, auto, folds if in_turn else folds[:1])
 
     @property
     def scoring(self) -> str:
-        if self.choices.scoring or not self.classifying:
-            return self.choices.scoring or "r2"
-        return "balanced_accuracy" if self.choices.class_weight == "balanced" else "accuracy"
+        if self.auto.scoring or not self.dataset.classifying:
+            return self.auto.scoring or "r2"
+        return "balanced_accuracy" if self.auto.class_weight == "balanced" else "accuracy"
 
     @property
-    def class_weights(self) -> Floats | None:
-        """What a row of each class counts for in the score, if weights were given by label."""
-        weights: Any = self.class_options.get("class_weight")
-        given = isinstance(weights, dict) and not self.choices.scoring
-        return np.array([weights[code] for code in sorted(weights)]) if given else None
+    def weights(self) -> Floats | None:
+        """What each row counts for in the score, if classes were given weights by label."""
+        by_label = self.auto.get_params().get("class_weight")
+        if not isinstance(by_label, dict) or self.auto.scoring:
+            return None
+        return np.array([by_label[label] for label in sorted(by_label)])[self.dataset.strata]
 
     @property
     def measure(self) -> str:
         """The name of the score."""
-        return "weighted_" * (self.class_weights is not None) + self.scoring
-
-    @property
-    def held_out(self) -> Indices:
-        """The rows that are scored, fold after fold."""
-        return np.concatenate([fold.test for fold in self.folds])
+        return self.scoring if self.weights is None else f"weighted_{self.scoring}"
 
     def describe_split(self) -> str:
         """Return where a held-out score comes from."""
-        rows = counted(len(self.held_out), "row")
-        if self.time:
-            periods = f", as the mean of {len(self.folds)} periods" * (len(self.folds) > 1)
-            return f"the latest {rows} by {quoted(self.time)}, trained on earlier ones{periods}"
-        if len(self.folds) == 1:
+        rows, count = counted(sum(len(fold.test) for fold in self.folds), "row"), len(self.folds)
+        if time := self.dataset.time:
+            periods = f", as the mean of {count} periods" if count > 1 else ""
+            return f"the latest {rows} by {quoted(time)}, trained on earlier ones{periods}"
+        if count == 1:
             return f"{rows} that played no part in tuning or fitting"
-        return f"{rows}, held out in {len(self.folds)} folds, each tuned and fitted afresh"
+        return f"{rows}, held out in {count} folds, each tuned and fitted afresh"
 
 
-def read_experiment(
-    path: Path, choices: Choices, reading: ReadingOptions, notes: Notes
-) -> Experiment:
-    """Read a training file, and say what was made of it."""
-    backend_for(None, choices.device)  # A missing GPU is reported before a long read.
-    families = choices.families()
-    table = read_table(
-        path, reading, Expectation((choices.target,) if choices.target else ()), notes
-    )
-    width = len(table.names) if table.sparse is None else len(np.unique(table.sparse.indices))
-    notes.say(f"Read {counted(len(table), 'row')} and {counted(width, 'column')} from {path.name}.")
-    name = _target_name(table, choices)
-    if not choices.match_case:
-        table = table.with_columns({name: in_one_case(table.column(name), notes)})
-    group = _group_name(table, choices)
-    dropped = _dropped(table, name, group, choices, notes)
-
-    target = _learn_target(column := table.column(name), choices.task, notes)
-    y = target.encode(column, notes)
-    column.count(~(known := target.is_known(y)), NO_TARGET, notes)
-    notes.flush()
-    positions = np.flatnonzero(known)
-    table, y = replace(table if known.all() else table[known], target=name), y[known]
-    table = _settled(
-        table, [n for n in table.names if n not in {name, group, *dropped}], choices, notes
-    )
-
-    classifying = isinstance(target, Classes)
-    groups, (time, times) = find_groups(table, group, notes), find_time(table, choices, notes)
-    strata = (y if classifying else np.zeros(len(y))).astype(np.int64)
-    examples = Examples(table, y, strata, positions, None, groups, times)
-    examples = tamed(examples, notes, classifying=classifying)
-    likely_leaks(examples.X, examples.y, notes, classifying=classifying)
-    folds = held_out_folds(examples, choices.seed)
-    return Experiment(
-        examples, target, folds, time, choices, families, _class_options(target, choices)
-    )
-
-
-def _class_options(target: Classes | Quantity, choices: Choices) -> dict[str, Any]:
-    """Return the search's parameters that only classification has."""
-    if not isinstance(target, Classes):
-        given = {"--multi-class": choices.multi_class, "--class-weight": choices.class_weight}
-        if option := next((name for name in given if given[name]), None):
-            raise ValueError(f"{option} is for classes, and this is a regression.")
-        if choices.model == "logistic":
-            raise ValueError("--model logistic is for classes. Give --model linear.")
-        return {}
-    weights: Any = choices.class_weight
-    if isinstance(weights, dict):
-        place, labels = Spellings(target.labels).place, listed(target.labels)
-        if unknown := [label for label in weights if place(label) < 0]:
-            raise ValueError(f"--class-weight names {listed(unknown)}. The labels are {labels}.")
-        given_weights = {place(label): weight for label, weight in weights.items()}
-        weights = dict.fromkeys(range(len(target.labels)), 1.0) | given_weights
-    return {"multi_class": choices.multi_class or "ovo", "class_weight": weights}
-
-
-def _target_name(table: Table, choices: Choices) -> str:
-    if table.sparse is not None:
-        if (
-            choices.drop
-            or choices.kinds
-            or choices.group
-            or choices.time
-            or choices.target not in (None, "1")
-        ):
-            raise ValueError(
-                "A LIBSVM file takes no --target, --drop, --column, --group or --time."
-            )
-        return libsvm.LABEL
-    if len(table.names) == 1:
-        raise ValueError("The file has only one column. If it has more, give --delimiter.")
-    if not choices.target:
-        raise ValueError(f"Give the column to predict with --target. {table.suggest('')}")
-    return table.find(choices.target)
-
-
-def _group_name(table: Table, choices: Choices) -> str | None:
-    if table.sparse is not None:
-        return libsvm.QUERY if table.columns[libsvm.QUERY].filled.any() else None
-    return table.find(choices.group) if choices.group else None
-
-
-def _learn_target(column: Column, task: str | None, notes: Notes) -> Classes | Quantity:
-    if not column.cells.filled.any():
-        raise ValueError(f"The target, {quoted(column.name)}, is empty in every row.")
-    why = "as --task says"
-    if task is None:
-        task, reason = choose_task(column)
-        why = f"since it {reason} (--task overrides)"
-    target = Classes.learn(column) if task == "classification" else Quantity.learn(column)
-    notes.say(f"Target {quoted(column.name)}: {task}, {why}.")
-    if isinstance(target, Classes):
-        codes, labels = target.encode(column, notes), target.labels
-        counts = np.bincount(codes[codes >= 0], minlength=len(labels))
-        shown = ", ".join(f"{quoted(a)} ({n:,})" for a, n in zip(labels[:12], counts, strict=False))
-        rest = f" and {len(labels) - 12:,} more" * (len(labels) > 12)
-        notes.say(f"{len(labels):,} classes, with their rows: {shown}{rest}.")
-    return target
-
-
-def _dropped(
-    table: Table, target: str, group: str | None, choices: Choices, notes: Notes
-) -> list[str]:
-    # A name can itself hold a comma, and that of a list stands for all its entries.
-    lists = ([text] if text in table.names else text.split(",") for text in choices.drop)
-    asked, sources = [name.strip() for names in lists for name in names], table.sources
-    dropped = [name for name, source in zip(table.names, sources, strict=True) if source in asked]
-    dropped += [table.find(name) for name in asked if name not in sources]
-    if target in dropped or target == group:
-        raise ValueError(f"The target, {quoted(target)}, cannot also be dropped or be the group.")
-    if dropped:
-        notes.say(f"Left out by --drop: {listed(dropped, most=12)}.")
-    table.refuse_copies(set(table.names) - set(dropped), excused=dropped)
-    return dropped
-
-
-def _settled(table: Table, names: list[str], choices: Choices, notes: Notes) -> Table:
-    if table.sparse is not None:
-        libsvm.refuse_kernel_matrix(table)
-        return replace(table, kinds={})
-    given = {table.find(name): kind for name, kind in choices.kinds}
-    if table.target in given:
-        raise ValueError(f"--column is not for the target, {quoted(table.target)}. Give --task.")
-    kinds = choose_kinds(table, names, given, notes)
-    if choices.kernel in STRING_KERNELS and list(kinds.values()) != ["text"]:
-        raise ValueError(
-            f"The {choices.kernel} kernel needs a lone column of text. "
-            "Leave the others out with --drop, or name it with --column COLUMN=text."
-        )
-    table = settled(table, kinds, notes, match_case=choices.match_case)
-    notes.flush()
-    return table
+def later_rows(dataset: Dataset, seed: int, count: int) -> list[Fold]:
+    """Return splits that hold out the latest fifth of the rows, and then the fifths before it."""
+    assert dataset.times is not None
+    starts = [1 - fifths / FOLDS for fifths in range(1, count + 1)]
+    splits = splits_in_time(dataset.times, dataset.groups, starts)
+    folds = make_folds(splits, None, dataset.y, dataset.strata, None, np.random.RandomState(seed))
+    return [fold for fold in folds if len(fold.test) > 1]

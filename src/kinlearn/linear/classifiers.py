@@ -14,7 +14,7 @@ from kinlearn.linear.base import LinearModel
 from kinlearn.linear.training import HINGES, fit_classes, row_costs
 from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
-from kinlearn.tuning.held_out import decide
+from kinlearn.tuning.calibration import decide
 
 
 class DecidingClassifier(ClassifierMixin):

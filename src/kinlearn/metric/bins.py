@@ -11,6 +11,10 @@ from kinlearn.data.arrays import Floats, Indices
 # total.
 _MOST_BINS, _MOST_IN_ALL = 32, 600
 
+# A gap of this share of a column's range gets a bin to itself, or a far value would flatten the
+# values that share its bin.
+_WIDE_GAP = 0.15
+
 
 @dataclass(frozen=True, eq=False)
 class Bins:
@@ -54,4 +58,6 @@ def _edges(values: Floats, distinct: Floats, count: int) -> Floats:
         return distinct[[0, -1]]
     levels = np.linspace(0, 1, count + 1)
     of_values = np.quantile(values, levels[::2], method="nearest")
-    return np.union1d(of_values, np.quantile(distinct, levels[1::2], method="nearest"))
+    of_distinct = np.quantile(distinct, levels[1::2], method="nearest")
+    before_gap = np.flatnonzero(np.diff(distinct) > _WIDE_GAP * (distinct[-1] - distinct[0]))
+    return np.unique([*of_values, *of_distinct, *distinct[before_gap], *distinct[before_gap + 1]])

@@ -1,7 +1,6 @@
 """The learned metric, as a transformer."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -10,10 +9,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_random_state, gen_batches
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.data.arrays import Data, Floats, Input
+from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_integer, check_weights
 from kinlearn.data.inputs import read_rows
 from kinlearn.data.rows import as_dense
@@ -33,6 +32,9 @@ from kinlearn.stopping import Deadline
 # It learns from at most this many rows, and fewer if they would hold more numbers than the second.
 _MOST_ROWS, _MOST_NUMBERS = 12_000, 12_000_000
 _FEWEST_ROWS = 40
+
+# The shares of so many rows stay in the processor's cache.
+_ROWS_AT_ONCE = 256
 
 # This share of the rows, up to a count, is held out for this share of the steps.
 _HELD_OUT, _MOST_HELD_OUT, _STEPS_UNSEEN = 0.2, 1_000, 0.6
@@ -98,43 +100,32 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
         """Learn the map. A row's weight is how much its error counts."""
         deadline = Deadline.after(self.time_limit)
-        n_steps = check_integer("max_iter", self.max_iter, at_least=1)
-        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         forget_fit(self)
         X = read_rows(self, X, "vectors", reset=True)
+        targets = partial(as_regression, y, X.shape[0])
         weights = check_weights(sample_weight, X.shape[0])
-        most = min(_MOST_ROWS, max(500, _MOST_NUMBERS // X.shape[1]))
-        ids = random.permutation(np.flatnonzero(weights))[:most]
-        rows, weights = as_dense(X[ids]), (weights[ids] / weights[ids].mean()).clip(1e-4)
-        targets = as_regression(y, X.shape[0], ids)
+        return self._fit(deadline, X, targets, weights, checked=True)
 
-        centre, spread = learn_scaling(rows, "standard")
-        variances = np.var((rows - centre) / spread, axis=0)
-        spread *= np.sqrt(2 * variances.sum()) or 1
-        pool = Pool(*(a.astype(np.float32) for a in ((rows - centre) / spread, targets, weights)))
-        self.bins_, self.origin_, self.n_iter_ = None, centre, 1
-        threads = ThreadPoolExecutor(min(2, thread_count(self.n_jobs)))
-        with threads, blas_threads_for(0):
-            plain = Learner(None, _PLAIN_STEPS, random, threads)
-            make = partial(Learner, n_steps=n_steps, random=random, threads=threads)
-            can_learn = len(rows) >= _FEWEST_ROWS and targets.any() and variances.any()
-            learned = can_learn and self._learn(rows, pool, plain, make, deadline)
-        if not learned:
-            self._keep(sparse.diags_array(1 / spread, format="csr"), plain, variances)
-        return self
+    def fit_unchecked(self, deadline: Deadline, X: Data, targets: Floats, weights: Input) -> Self:
+        """Learn the map of checked rows, for a caller that will itself judge whether it helps."""
+        self.n_features_in_, weights = X.shape[1], check_weights(weights, X.shape[0])
+        return self._fit(deadline, X, targets.__getitem__, weights, checked=False)
 
     def transform(self, X: Input) -> Floats:
         """Return the mapped rows. A learned curve is flat beyond its training values."""
         check_is_fitted(self, "projection_")
-        X = read_rows(self, X, "vectors", reset=False)
+        return self.mapped(read_rows(self, X, "vectors", reset=False))
+
+    def mapped(self, X: Data) -> Floats:
+        """Map checked rows to an array, whatever output scikit-learn has been set to give."""
         shape = X.shape[0], self._n_features_out
         require_memory(8 * shape[0] * shape[1], f"{shape[0]:,} x {shape[1]:,} mapped rows")
         mapped = np.empty(shape)
         with blas_threads_for(mapped.size * 16, self.n_jobs) if shape[0] > 16 else nullcontext():
-            for run in gen_batches(shape[0], 2048):
-                rows = as_dense(X[run])
+            for start in range(0, shape[0], _ROWS_AT_ONCE):
+                rows = as_dense(X[start : start + _ROWS_AT_ONCE])
                 features = rows if self.bins_ is None else self.bins_.shares(rows)
-                mapped[run] = (features - self.origin_) @ self.projection_
+                mapped[start : start + _ROWS_AT_ONCE] = (features - self.origin_) @ self.projection_
         return mapped
 
     def curve(self, column: int) -> tuple[Floats, Floats]:
@@ -148,28 +139,60 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
             0, lengths.cumsum()
         )[: 2 * len(own)]
 
+    def _fit(
+        self,
+        deadline: Deadline,
+        X: Data,
+        targets_of: Callable[[Indices], Floats],
+        weights: Floats,
+        *,
+        checked: bool,
+    ) -> Self:
+        check_integer("max_iter", self.max_iter, at_least=1)
+        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        most = min(_MOST_ROWS, max(500, _MOST_NUMBERS // X.shape[1]))
+        ids = random.permutation(np.flatnonzero(weights))[:most]
+        rows, pool = Pool.without_copies(as_dense(X[ids]), targets_of(ids), weights[ids])
+
+        centre, spread = learn_scaling(rows, "standard")
+        variances = np.var((rows - centre) / spread, axis=0)
+        spread *= np.sqrt(2 * variances.sum()) or 1
+        pool = replace(pool, features=((rows - centre) / spread).astype(np.float32))
+        self.bins_, self.origin_, self.n_iter_ = None, centre, 1
+        make = partial(Learner, random=random, threads=thread_count(self.n_jobs))
+        plain = make(None, _PLAIN_STEPS)
+        can_learn = len(rows) >= _FEWEST_ROWS and pool.targets.any() and variances.any()
+        with blas_threads_for(0):
+            rival = plain if checked else None
+            if not (can_learn and self._learn(rows, pool, rival, make, deadline)):
+                self._keep(sparse.diags_array(1 / spread, format="csr"), plain, variances)
+        # The estimator that follows will see every copy, and so needs that much more penalty.
+        self.alpha_ *= len(ids) / len(rows)
+        return self
+
     def _learn(
         self,
         rows: Floats,
         scaled: Pool,
-        plain: Learner,
-        make: Callable[[Mapping], Learner],
+        plain: Learner | None,
+        make: Callable[[Mapping, int], Learner],
         deadline: Deadline,
     ) -> bool:
-        """Learn without some rows. If the map helps on those, finish it on all the rows."""
+        """Learn the map. Given a `plain` rival, give up unless it beats that on unseen rows."""
         bins = Bins.learn(rows)
         shares = bins.shares(rows)
         origin = shares.mean(axis=0)
         pool = replace(scaled, features=(shares - origin).astype(np.float32))
-        mapping, cut = Mapping(bins, pool.features), min(_MOST_HELD_OUT, int(_HELD_OUT * len(rows)))
-        learner, n_steps = make(mapping), self.max_iter
-        plain.run(scaled[cut:], _PLAIN_STEPS, deadline.share(0.1))
-        learner.run(
-            pool[cut:], max(1, round(_STEPS_UNSEEN * n_steps)), deadline.share(_STEPS_UNSEEN)
-        )
-        self.n_iter_ = max(1, learner.steps)
-        if not helps((learner, pool[cut:], pool[:cut]), (plain, scaled[cut:], scaled[:cut])):
-            return False
+        mapping, n_steps = Mapping(bins, pool.features), self.max_iter
+        learner = make(mapping, n_steps)
+        if plain is not None:
+            cut = min(_MOST_HELD_OUT, int(_HELD_OUT * len(rows)))
+            plain.run(scaled[cut:], _PLAIN_STEPS, deadline.share(0.1))
+            unseen_steps = max(1, round(_STEPS_UNSEEN * n_steps))
+            learner.run(pool[cut:], unseen_steps, deadline.share(_STEPS_UNSEEN))
+            self.n_iter_ = max(1, learner.steps)
+            if not helps((learner, pool[cut:], pool[:cut]), (plain, scaled[cut:], scaled[:cut])):
+                return False
         learner.run(pool, n_steps, deadline)
 
         matrix, sample = mapping.matrix(learner.parameters), pool.features[:3000].astype(np.float64)

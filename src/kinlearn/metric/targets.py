@@ -5,22 +5,20 @@ import numpy as np
 from kinlearn.data.arrays import Floats, Indices, Input, Labels
 from kinlearn.data.checks import check_one_kind
 from kinlearn.data.targets import numeric_targets, target_column
-from kinlearn.data.wild import far_targets
+from kinlearn.data.wild import far_values
 
 _MOST_COLUMNS = 64
 
 
 def as_regression(y: Input, n_rows: int, ids: Indices) -> Floats:
-    """Return centred columns for the rows `ids`, whose variances add up to 1, or are all 0."""
+    """Return columns of about unit size for the rows `ids`."""
     if y is not None and np.asarray(y).ndim == 2:
         columns = _standardised(numeric_targets(y, n_rows)[ids])
     elif _are_classes(labels := target_column(y, n_rows)):
         columns = indicators(labels[ids])
     else:
         columns = _standardised(numeric_targets(labels, n_rows)[ids, None])
-    columns = columns - columns.mean(axis=0)
-    scaled: Floats = columns / (np.sqrt(columns.var(axis=0).sum()) or 1)
-    return scaled
+    return columns
 
 
 def indicators(labels: Labels) -> Floats:
@@ -36,7 +34,7 @@ def _standardised(columns: Floats) -> Floats:
     """Put the targets on one scale, and bring far values in so that they cannot decide alone."""
     if ((columns == 0) | (columns == 1)).all():
         return columns
-    tame = columns[~far_targets(columns)]
+    tame = columns[~np.any([far_values(column) for column in columns.T], axis=0)]
     columns = columns.clip(tame.min(axis=0), tame.max(axis=0)) - tame[0]
     columns /= np.where(columns.any(axis=0), np.abs(columns).max(axis=0), 1)
     standard: Floats = columns / np.where(columns.any(axis=0), columns.std(axis=0), 1)

@@ -1,6 +1,5 @@
 """Learning the map by Adam, on batches of rows that are drawn at random or lie near each other."""
 
-from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,8 @@ from kinlearn.data.arrays import Floats, Indices
 from kinlearn.metric.mapping import PRIORS, Mapping, Matrix, Parameters
 from kinlearn.metric.objective import KERNEL_START, evaluate
 from kinlearn.stopping import Deadline
+from kinlearn.teams import side_by_side
+from kinlearn.tuning.copies import copy_groups
 
 _BATCH = 320
 _RATES = dict.fromkeys(PRIORS, 0.08) | {"mixing": 0.02, "kernel": 0.12}
@@ -30,6 +31,19 @@ class Pool:
     targets: Matrix
     weights: Matrix
 
+    @classmethod
+    def without_copies(
+        cls, rows: Floats, targets: Floats, weights: Floats
+    ) -> tuple[Floats, "Pool"]:
+        """Merge the copies of each row, which would predict each other. Return the rows too."""
+        groups = copy_groups(rows, targets @ np.random.default_rng(0).random(targets.shape[1]))
+        firsts = np.sort(np.unique(groups, return_index=True)[1])
+        rows, targets = rows[firsts], targets[firsts] - targets[firsts].mean(axis=0)
+        targets /= np.sqrt(targets.var(axis=0).sum()) or 1
+        weights = np.bincount(groups, weights).astype(np.float64)[groups[firsts]]
+        weights = (weights / weights.mean()).clip(1e-4)
+        return rows, cls(rows, targets.astype(np.float32), weights.astype(np.float32))
+
     def __len__(self) -> int:
         return len(self.targets)
 
@@ -41,12 +55,13 @@ class Learner:
     """Takes `n_steps` steps in all. Without a `mapping`, it learns only the kernel."""
 
     def __init__(
-        self, mapping: Mapping | None, n_steps: int, random: np.random.Generator, threads: Executor
+        self, mapping: Mapping | None, n_steps: int, random: np.random.Generator, threads: int
     ) -> None:
         self._threads = threads
         self._mapping, self._n_steps, self._random = mapping, n_steps, random
         self.parameters = (mapping.start() if mapping else {}) | {"kernel": KERNEL_START.copy()}
-        self._means, self._squares = ({n: 0 * p for n, p in self.parameters.items()} for _ in "ab")
+        self._means = {name: np.zeros_like(value) for name, value in self.parameters.items()}
+        self._squares = {name: np.zeros_like(value) for name, value in self.parameters.items()}
         self.steps, self._error = 0, 1.0
 
     def mapped(self, features: Matrix) -> Matrix:
@@ -68,8 +83,8 @@ class Learner:
                 batches[1] = np.argpartition(halves - places @ places[batches[1][0]], size)[:size]
             parts = [pool[rows] for rows in batches]
             try:
-                apply = self._threads.map if size == _BATCH else map
-                (first, one), (second, other) = apply(self._gradient, parts)
+                workers = self._threads if size == _BATCH else 1
+                (first, one), (second, other) = side_by_side(self._gradient, parts, workers)
             except np.linalg.LinAlgError:
                 self.parameters["kernel"][2] += 1
             else:

@@ -6,11 +6,13 @@ names in the file. Objects nested in it have been migrated already. It must keep
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
 import numpy as np
 
-VERSION = 2
+VERSION = 3
 
 Fields: TypeAlias = dict[str, Any]
 Migration: TypeAlias = Callable[[Fields], None]
@@ -56,7 +58,8 @@ def _table_model(fields: Fields) -> None:
 
     names, header, missing, features = map(fields.pop, ("names", "header", "missing", "features"))
     schema = Schema(names, header, missing, features, fields["target"].name, names)
-    fields["estimator"].schema_, fields["summary"] = schema, []
+    model = fields["estimator"]
+    model.view_, fields["summary"] = replace(model.view_, schema=schema), []
 
 
 FROM_VERSION_1: dict[str, Migration] = {
@@ -73,8 +76,28 @@ FROM_VERSION_1: dict[str, Migration] = {
     "table_model": _table_model,
 }
 
+
+def _from_version_2(name: str) -> Migration:
+    """Only an automatic model needs these, and with them the readers of tables."""
+    return lambda fields: resolve_name(f"kinlearn.persistence.older_models:{name}")(fields)
+
+
+def _intervals(fields: Fields) -> None:
+    """Every error had the same weight."""
+    count = len(fields["ratios"])
+    fields["levels"] = np.arange(1, count + 1) / (count + 1)
+
+
+FROM_VERSION_2: dict[str, Migration] = {
+    "intervals": _intervals,
+    "scaled_classifier": _from_version_2("gather_view"),
+    "scaled_regressor": _from_version_2("gather_view"),
+    "auto_classifier": _from_version_2("describe_target"),
+    "auto_regressor": _from_version_2("describe_target"),
+}
+
 # Each step raises the version by one.
-_STEPS = {1: FROM_VERSION_1}
+_STEPS = {1: FROM_VERSION_1, 2: FROM_VERSION_2}
 
 
 def migrate(tag: str, fields: Fields, version: int) -> None:

@@ -32,17 +32,22 @@ _MACHINE = f"""{_INPUT} kernel_ n_support_ n_iter_ support_ support_vectors_ int
     kkt_violation_ fit_status_ shape_fit_"""
 _SVC = f"{_MACHINE} classes_ class_weight_ multi_class_ probability_scale_ probability_offsets_"
 _RIDGE = f"{_INPUT} kernel_ X_fit_ dual_coef_ intercept_ residual_ n_iter_ classes_ primal_coef_"
+_LOCAL_RIDGE = f"""{_INPUT} kernel_ intercept_ landmarks_ landmark_coef_ centers_ cell_centers_
+    cell_reaches_ cell_offsets_ cell_members_ cell_coef_ share_"""
 _METRIC = f"{_INPUT} bins_ projection_ origin_ feature_importances_ learned_ kernel_ alpha_ n_iter_"
 _BEST = f"{_INPUT} best_estimator_ best_params_ best_score_"
 _TUNED = f"{_BEST} best_index_ cv_results_ n_splits_ n_iter_"
 _AUTO = f"{_BEST} best_family_ classes_ recommendation_ leaderboard_ fitted_rows_"
-_AUTO += " kinds_ likely_leaks_ time_ estimators_"
+_AUTO += " kinds_ likely_leaks_ time_ estimators_ target_ lines_ summary_ cut_short_"
 _STANDINGS = {"leaderboard_": "standings_"}
 _LINEAR = f"{_INPUT} classes_ coef_ intercept_ n_iter_"
 _LANDMARKS = f"{_INPUT} kernel_ landmarks_"
 _LANDMARK_MACHINE = f"{_LANDMARKS} classes_ dual_coef_ intercept_ n_iter_ support_"
-_SCALED = f"""{_INPUT} schema_ medians_ metric_ wild_cells_ centre_ spread_ estimator_ classes_
-    target_centre_ target_spread_ target_range_ importances_ intervals_ positions_"""
+_SCALED = f"{_INPUT} view_ estimator_ importances_ intervals_"
+# Before version 3, the parts of a view were fields of the model.
+_SCALED += """ schema_ medians_ metric_ wild_cells_ centre_ spread_ classes_ target_centre_
+    target_spread_ target_range_ positions_"""
+_OLDER = "kinlearn.persistence.older_models"
 
 CLASSES = {
     "data_split": SavedClass("kinlearn:DataSplit"),
@@ -69,6 +74,10 @@ CLASSES = {
     "svr_cv": SavedClass("kinlearn:SVRCV", _TUNED),
     "kernel_ridge": SavedClass("kinlearn:KernelRidge", _RIDGE),
     "kernel_ridge_classifier": SavedClass("kinlearn.ridge:KernelRidgeClassifier", _RIDGE),
+    "local_kernel_ridge": SavedClass("kinlearn:LocalKernelRidge", f"{_LOCAL_RIDGE} target_shape_"),
+    "local_kernel_ridge_classifier": SavedClass(
+        "kinlearn.ridge:LocalKernelRidgeClassifier", f"{_LOCAL_RIDGE} classes_ class_weight_"
+    ),
     # The learned metric.
     "bins": SavedClass("kinlearn.metric.bins:Bins"),
     "learned_metric": SavedClass("kinlearn:LearnedMetric", _METRIC),
@@ -110,7 +119,10 @@ CLASSES = {
     "scaled_classifier": SavedClass("kinlearn.auto:ScaledClassifier", _SCALED),
     "scaled_regressor": SavedClass("kinlearn.auto:ScaledRegressor", _SCALED),
     "standing": SavedClass("kinlearn.auto:Standing"),
-    "wild_cells": SavedClass("kinlearn.data.wild:WildCells"),
+    "filler": SavedClass("kinlearn.data.gaps:Filler"),
+    "scaler": SavedClass("kinlearn.data.scaling:Scaler"),
+    "target_scale": SavedClass("kinlearn.data.target_scale:TargetScale"),
+    "view": SavedClass("kinlearn.auto.view:View"),
     # Tables.
     "category_encoder": SavedClass("kinlearn.tables.columns.encoders:CategoryEncoder"),
     "class_target": SavedClass("kinlearn.tables.columns.target:Classes"),
@@ -123,8 +135,11 @@ CLASSES = {
     "schema": SavedClass("kinlearn.tables.schema:Schema"),
     "sparse_columns": SavedClass("kinlearn.tables.columns.features:SparseColumns"),
     "table_encoder": SavedClass("kinlearn:TableEncoder", f"{_INPUT} kinds_ schema_"),
-    "table_model": SavedClass("kinlearn.auto.table_model:TableModel"),
+    # What only a model from an older file has.
+    "repairing_scaler": SavedClass(f"{_OLDER}:RepairingScaler"),
+    "table_model": SavedClass(f"{_OLDER}:table_model"),
     "text_encoder": SavedClass("kinlearn.tables.columns.texts:LandmarkText"),
+    "wild_cells": SavedClass(f"{_OLDER}:WildCells"),
     # scikit-learn's classes, whose fields keep the names that it gives them.
     "group_k_fold": SavedClass("sklearn.model_selection:GroupKFold"),
     "group_shuffle_split": SavedClass("sklearn.model_selection:GroupShuffleSplit"),

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from kinlearn.backends import device_name
 from kinlearn.kernels import Function
 from kinlearn.persistence.migrations import migrate
 from kinlearn.persistence.tags import CLASSES, tag_of
@@ -71,6 +72,8 @@ class ValueEncoder:
                     "type": "random",
                     "state": self.encode(value.get_state(legacy=False), where),
                 }
+        if type(value).__module__ == "torch" and type(value).__name__ == "device":
+            return device_name(value)
         if sparse.issparse(value):
             return self._encode_sparse(value, where)
         if hasattr(value, "__array__"):

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.base import BaseEstimator
 
+from kinlearn.auto.model import ScaledModel
 from kinlearn.data.arrays import Floats
 from kinlearn.metric import LearnedMetric
 from kinlearn.plot.canvas import COLOURS, axes, literal
@@ -56,8 +57,9 @@ def _unwrapped(model: BaseEstimator) -> tuple[LearnedMetric, list[str], Floats, 
         raise ValueError("This plot needs a fitted LearnedMetric, or a model that chose one.")
     width = metric.n_features_in_
     names = list(getattr(metric, "feature_names_in_", (f"column {n}" for n in range(width))))
-    if schema := getattr(scaled, "schema_", None):
-        names = schema.features.feature_names
-    if getattr(scaled, "centre_", None) is None:
+    if not isinstance(scaled, ScaledModel) or (scaler := scaled.view_.scaler) is None:
         return metric, names, np.zeros(width), np.ones(width)
-    return metric, names, scaled.centre_, scaled.spread_
+    if schema := scaled.view_.schema:
+        names = schema.features.feature_names  # type: ignore[union-attr]
+    names = names[: len(scaler.centre)] + [f"{names[at]}, far" for at in scaler.marked]
+    return metric, names, scaler.centre[scaler.sources], scaler.spread[scaler.sources]

@@ -10,7 +10,7 @@ from kinlearn.kernels.names import KernelLike
 from kinlearn.resources import require_memory
 from kinlearn.ridge.base import RidgeMachine
 from kinlearn.stopping import Deadline, Stop
-from kinlearn.tuning.held_out import decide
+from kinlearn.tuning.calibration import decide
 
 # Estimates of a probability are bent within about the inverse of this from 0.
 _BEND = 20

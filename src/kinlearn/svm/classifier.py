@@ -22,6 +22,7 @@ from kinlearn.svm.machine import KernelMachine
 from kinlearn.svm.multiclass import OneVsAll, OneVsOne, Scheme, TwoClasses
 from kinlearn.svm.training import Task, Training
 from kinlearn.tuning import calibration
+from kinlearn.tuning.copies import copy_groups
 from kinlearn.tuning.folds import make_folds
 
 # The values of `probability` that mean no. The second is what scikit-learn's SVC has by default.
@@ -117,7 +118,10 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
     ) -> Stop:
         if self.probability in _OFF:
             return Stop.CONVERGED
-        splits = _calibration_splits(task, check_random_state(self.random_state))
+        groups = np.arange(len(task.rows))
+        if self.kernel_.takes != "anything":
+            groups = copy_groups(training.X, _by_row(task, training.X.shape[0]))[task.rows]
+        splits = _calibration_splits(task, groups, check_random_state(self.random_state))
         stop = Stop.DEADLINE if splits and stopping.deadline.passed() else Stop.CONVERGED
         final, fold_solutions = self._values_of(training, task, solutions), solutions
         if splits and stop is Stop.CONVERGED:
@@ -179,13 +183,16 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
         return self._scheme().terms(as_dense(self.dual_coef_), self.n_support_, self.intercept_)
 
 
-def _calibration_splits(task: Task, rng: np.random.RandomState) -> list[tuple[Task, Task]]:
+def _calibration_splits(
+    task: Task, groups: Indices, rng: np.random.RandomState
+) -> list[tuple[Task, Task]]:
     """Return the training and held-out rows of each fold. A class's only row is never scored."""
-    scorable = np.bincount(task.targets)[task.targets] > 1
+    firsts = np.unique(groups, return_index=True)[1]
+    scorable = np.bincount(task.targets[firsts])[task.targets] > 1
     if len(np.unique(task.targets[scorable])) < 2:
         return []
     strata = np.unique(task.targets, return_inverse=True)[1]
-    folds = make_folds(_CALIBRATION_FOLDS, None, strata, strata, None, rng, 1.0 * scorable)
+    folds = make_folds(_CALIBRATION_FOLDS, None, strata, strata, groups, rng, 1.0 * scorable)
     return [(task.take(np.sort(fold.train)), task.take(fold.test)) for fold in folds]
 
 

@@ -4,7 +4,6 @@ import copy
 import warnings
 from abc import ABC, abstractmethod
 from functools import cache, partial
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -23,12 +22,12 @@ from kinlearn.fitted import forget_fit
 from kinlearn.kernels import Gaussian, Kernel
 from kinlearn.kernels.names import as_kernel, describe_input
 from kinlearn.stopping import Deadline, Stop
+from kinlearn.svm.grid import Grid
 from kinlearn.svm.machine import KernelMachine
-from kinlearn.tuning.axes import ParameterAxis, gamma_axis, penalty_axis
-from kinlearn.tuning.cross_validation import Candidate, CrossValidation, score_candidates
-from kinlearn.tuning.folds import Fold, make_folds
+from kinlearn.tuning.axes import ParameterAxis, gamma_axis, params_at, penalty_axis
+from kinlearn.tuning.cross_validation import Candidate, CrossValidation, fit_candidates
+from kinlearn.tuning.folds import Fold, is_count, make_folds
 from kinlearn.tuning.jobs import Jobs, workers_for
-from kinlearn.tuning.proposals import Grid, params_at
 from kinlearn.tuning.scoring import Scorer
 
 
@@ -113,7 +112,7 @@ class GridSearch(BaseEstimator, ABC):
             strata = encode_classes(y, weights, None).codes
         if folds := make_folds(self.cv, X, y, strata, groups, None, weights):
             return folds
-        if groups is None and (self.cv is None or isinstance(self.cv, Integral)):
+        if groups is None and is_count(self.cv):
             # Data that is too small to split is scored on itself.
             return [Fold(np.arange(len(y)), np.flatnonzero(weights))]
         raise ValueError(
@@ -145,11 +144,11 @@ class GridSearch(BaseEstimator, ABC):
                 at = params_at(grid.axes, point)
                 setting = {"C": at["C"], "kernel": kernel_for(at.get("gamma"))}
                 asked[Candidate(model, setting)] = point
-            results = score_candidates(jobs, list(asked), Deadline())
+            results = fit_candidates(jobs, list(asked), Deadline())
             for candidate, result in tqdm(
                 results, "Searching", len(asked), disable=not self.verbose
             ):
-                if result.error is not None:
+                if (result := data.scored(result)).error is not None:
                     raise result.error
                 grid.record(asked[candidate], result)
         if short := sum(result.stop is not Stop.CONVERGED for result in grid.results.values()):

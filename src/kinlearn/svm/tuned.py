@@ -9,8 +9,8 @@ from sklearn.utils.metaestimators import available_if
 
 from kinlearn.data.arrays import Data, Floats, Input, Labels
 from kinlearn.data.checks import DataWarning, check_number
+from kinlearn.data.gaps import mistaken_targets
 from kinlearn.data.targets import ClassWeight, numeric_target
-from kinlearn.data.wild import wild_targets
 from kinlearn.kernels.names import KernelLike
 from kinlearn.svm.classifier import gives_probabilities
 from kinlearn.svm.machine import KernelMachine
@@ -116,7 +116,8 @@ class SVCCV(ClassifierMixin, GridSearch):
 class SVRCV(RegressorMixin, GridSearch):
     """`SVR` with C and gamma chosen by cross-validation, whatever the target's unit.
 
-    A wild target, such as a mistyped price, is left out with a `DataWarning`.
+    A target that is a placeholder, such as -999, or a lone typing mistake is left out with a
+    `DataWarning`.
 
     Parameters
     ----------
@@ -177,14 +178,15 @@ class SVRCV(RegressorMixin, GridSearch):
         self.device = device
 
     def _tame(self, rows: Data, targets: Labels, weights: Floats) -> Floats:
-        wild = wild_targets(rows, numeric_target(targets, len(weights)))
-        if wild.any():
+        mistaken = np.logical_or(*mistaken_targets(numeric_target(targets, len(weights))))
+        if mistaken.any():
             warnings.warn(
-                f"Wild targets, left out: {wild.sum():,} (first on row {wild.argmax()}).",
+                f"Placeholders or mistyped targets, left out: {mistaken.sum():,} "
+                f"(first on row {mistaken.argmax()}).",
                 DataWarning,
                 stacklevel=3,
             )
-        return weights * ~wild
+        return weights * ~mistaken
 
     def _unit(self, targets: Labels, weights: Floats) -> float:
         y = numeric_target(targets, len(weights))

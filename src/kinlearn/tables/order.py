@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.special import bdtr
 from scipy.stats import rankdata
 
 from kinlearn.data.arrays import Floats, Labels
@@ -12,23 +13,44 @@ from kinlearn.tables.dates import read_dates
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.table import Column, Table
 
-_FEWEST_TIMES = 10
+_FEWEST_TIMES = 5
+
+# A series takes at least this many steps before the next starts again, and shuffled rows would seem
+# so orderly with less than this chance.
+_LEAST_RUN, _CHANCE = 4, 0.002
+
 _FEWEST_ROWS = 100
 
 
 def is_in_order(times: Floats) -> bool:
-    """Tell whether enough different times rise or fall, but for a few late entries."""
-    steps = np.diff(times[~np.isnan(times)])
+    """Tell whether times mostly rise or mostly fall, as in one series or several end to end."""
+    known = times[~np.isnan(times)]
+    steps = np.diff(known)
     fewer, more = sorted([np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)])
-    return bool(more >= _FEWEST_TIMES - 1 and fewer <= 0.02 * more)
+    if len(np.unique(known)) < _FEWEST_TIMES or _LEAST_RUN * fewer > more:
+        return False
+    return bool(bdtr(fewer, fewer + more, 0.5) < _CHANCE)
 
 
-def ordering_date(table: Table) -> str | None:
-    """Return the first date column of a settled table that the rows are in the order of."""
-    dates = (name for name, kind in (table.kinds or {}).items() if kind == "date")
-    return next(
-        (name for name in dates if is_in_order(read_dates(table.column(name), Notes()))), None
-    )
+def find_time(
+    table: Table, name: str | None, notes: Notes, index: Floats | None = None
+) -> tuple[str, Floats] | None:
+    """Return the named column of a settled table, or else the first date that orders its rows."""
+    if name is not None:
+        name = table.find(name)
+        notes.say(f"The time is {quoted(name)}, so models are tuned and scored on later rows.")
+        return name, read_times(table.column(name))
+    names = [name for name, kind in (table.kinds or {}).items() if kind == "date"]
+    dates = [(name, read_dates(table.column(name), Notes())) for name in names]
+    for name, times in dates + ([] if index is None else [("index", index)]):
+        if is_in_order(times):
+            option = "--split random" if table.notation.is_file else "time=None"
+            notes.warn(
+                f"The rows are in the order of {quoted(name)}, so models are tuned and scored on "
+                f"later rows ({option} overrides)."
+            )
+            return name, times
+    return None
 
 
 def read_times(column: Column) -> Floats:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import shifted
 from kinlearn.data.scaling import learn_scaling
 from kinlearn.kernels import Exponential, Gaussian, Kernel
+
+# An index into each axis.
+Point: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class ParameterAxis:
     def fixed_at(self, value: object) -> "ParameterAxis":
         """Return an axis of this value alone, unless it is None."""
         return self if value is None else ParameterAxis(self.parameter, [value])
+
+
+def params_at(axes: Sequence[ParameterAxis], point: Point) -> dict[str, Any]:
+    return {axis.parameter: axis.values[index] for axis, index in zip(axes, point, strict=True)}
 
 
 def penalty_axis(unit: float = 1.0) -> ParameterAxis:

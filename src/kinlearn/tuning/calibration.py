@@ -7,13 +7,14 @@ A score of -inf marks a class that is impossible.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import chdtri, log_softmax, softmax
+from scipy.special import chdtri, softmax
 
-from kinlearn.data.arrays import Floats, Indices
+from kinlearn.data.arrays import Floats, Indices, Labels
 
 # The scale is sought within this factor, either way, of 1 / the scores' typical size.
 _RANGE = 1e4
+
+_MOST_STEPS, _LEAST_GAIN = 50, 1e-9
 
 # The lead of a winner whose score alone gives it none.
 LEAD = 1e-9
@@ -48,18 +49,22 @@ class Calibration:
         return result
 
 
-def calibrate(scores: Floats, codes: Indices, weights: Floats) -> Calibration:
+def calibrate(
+    scores: Floats, codes: Indices, weights: Floats, *, need_offsets: bool = False
+) -> Calibration:
     """Return the calibration with the least log loss on held-out scores.
 
-    `weights` say how often each row occurs, so they must not include class weights. Offsets are
-    kept only if they pass a likelihood-ratio test.
+    `weights` say how often each row occurs, so they must not include class weights. Unless offsets
+    are known to be needed, they are kept only if they pass a likelihood-ratio test.
     """
-    gaps = _gaps(scores)
-    targets = _soft_targets(np.isfinite(gaps), codes) * (weights / weights.sum())[:, None]
-    plain, plain_loss = _fit(gaps, targets, with_offsets=False)
+    gaps = _gaps(scores).T.copy()
+    targets = _soft_targets(np.isfinite(gaps), codes) * weights / weights.sum()
     moved, moved_loss = _fit(gaps, targets, with_offsets=True)
+    if need_offsets:
+        return moved
+    plain, plain_loss = _fit(gaps, targets, with_offsets=False)
     n_rows = weights.sum() ** 2 / (weights**2).sum()
-    beyond_noise = 2 * n_rows * (plain_loss - moved_loss) > chdtri(gaps.shape[1] - 1, _SIGNIFICANCE)
+    beyond_noise = 2 * n_rows * (plain_loss - moved_loss) > chdtri(len(gaps) - 1, _SIGNIFICANCE)
     return moved if beyond_noise else plain
 
 
@@ -80,35 +85,68 @@ def aligned(held_out: Floats, own: Floats, final: Floats) -> Floats:
 def _soft_targets(possible: Floats, codes: Indices) -> Floats:
     """As in Platt's method, a little doubt keeps the scale finite where every row is right."""
     doubt = 1 / (len(codes) + 2)
-    targets: Floats = doubt * possible / possible.sum(axis=1, keepdims=True)
-    targets[np.arange(len(codes)), codes] += 1 - doubt
+    targets: Floats = doubt * possible / possible.sum(axis=0)
+    targets[codes, np.arange(len(codes))] += 1 - doubt
     return targets * possible
 
 
 def _fit(gaps: Floats, targets: Floats, *, with_offsets: bool) -> tuple[Calibration, float]:
-    """Minimise the log loss, which is convex, in coordinates of about unit size."""
-    possible, n_offsets = np.isfinite(gaps), gaps.shape[1] * with_offsets
+    """Minimise the log loss, which is convex, by Newton's method. Here a class is a row."""
+    possible = np.isfinite(gaps)
     values, barred = np.where(possible, gaps, 0), np.where(possible, 0, -np.inf)
-    counts = possible.sum(axis=0)
-    means = with_offsets * values.sum(axis=0) / np.maximum(counts, 1)
+    counts = possible.sum(axis=1, keepdims=True)
+    means = with_offsets * values.sum(axis=1, keepdims=True) / np.maximum(counts, 1)
     values = (values - means) * possible
     # Differences no larger than rounding are no evidence.
     size = max(np.abs(values).sum() / counts.sum(), 1e-9 * np.abs(means).max()) or 1.0
-    values, shares = values / size, targets.sum(axis=1, keepdims=True)
+    values /= size
 
-    def loss(point: Floats) -> tuple[float, Floats]:
-        logits = point[0] * values + barred + (point[1:] if with_offsets else 0)
-        logs = log_softmax(logits, axis=1)
-        slopes = shares * np.exp(logs) - targets
-        gradient = np.append((slopes * values).sum(), slopes.sum(axis=0)[:n_offsets])
-        return -float((targets[possible] * logs[possible]).sum()), gradient
+    def evaluate(point: Floats) -> tuple[float, Floats]:
+        logits = point[0] * values + (point[1:, None] if with_offsets else 0)
+        logits -= (logits + barred).max(axis=0)
+        odds = np.exp(logits + barred)
+        totals = odds.sum(axis=0)
+        return float(np.vdot(targets, np.log(totals) - logits)), odds / totals
 
-    start = np.append(1.0, np.log(targets.sum(axis=0) + 1e-12)[:n_offsets])
-    bounds = [(1 / _RANGE, _RANGE)] + [(None, None)] * n_offsets
-    limits = {"gtol": 1e-7, "ftol": 1e-11, "maxiter": 200}
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=limits)
-    scale = float(best.x[0] / size)
-    return Calibration(scale, best.x[1:] - scale * means if with_offsets else None), best.fun
+    point = np.append(1.0, np.log(targets.sum(axis=1) + 1e-12) if with_offsets else [])
+    loss, shares = evaluate(point)
+    for _ in range(_MOST_STEPS):
+        step, gain = _newton_step(point, values, shares, targets)
+        for length in 0.25 ** np.arange(20 if gain > _LEAST_GAIN else 0):
+            trial = point - length * step
+            trial[0] = min(max(trial[0], 1 / _RANGE), _RANGE)
+            if (found := evaluate(trial))[0] < loss:
+                point, (loss, shares) = trial, found
+                break
+        else:
+            break
+    scale = float(point[0] / size)
+    return Calibration(scale, point[1:] - scale * means[:, 0] if with_offsets else None), loss
+
+
+def _newton_step(
+    point: Floats, values: Floats, shares: Floats, targets: Floats
+) -> tuple[Floats, float]:
+    """Return the step in the scale and in any offsets, and twice the gain that it promises."""
+    expected = shares * targets.sum(axis=0)
+    deviations = values - (shares * values).sum(axis=0)
+    gradient = np.array([np.vdot(expected - targets, values)])
+    curvature = 1e-12 * np.eye(len(point))
+    curvature[0, 0] += np.vdot(expected * deviations, deviations)
+    if len(point) > 1:
+        gradient = np.append(gradient, (expected - targets).sum(axis=1))
+        curvature[0, 1:] = curvature[1:, 0] = (expected * deviations).sum(axis=1)
+        curvature[1:, 1:] += np.diag(expected.sum(axis=1)) - expected @ shares.T
+    if point[0] == (1 / _RANGE if gradient[0] > 0 else _RANGE):
+        curvature[0, 0] = 1e30  # The scale stays at its bound.
+    step = np.linalg.solve(curvature, gradient)
+    return step, float(step @ gradient)
+
+
+def decide(classes: Labels, values: Floats) -> Labels:
+    """Return the class with the largest value. A single column is positive for the second."""
+    labels: Labels = classes[values.argmax(axis=1) if values.ndim > 1 else 1 * (values > 0)]
+    return labels
 
 
 def as_columns(scores: Floats) -> Floats:

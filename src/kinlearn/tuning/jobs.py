@@ -49,12 +49,16 @@ class Jobs(Generic[Shared]):
         )
         self._return_as = "generator" if backend.supports_return_generator else "list"
 
+    def here(self, job: Callable[[Task], Output], tasks: Sequence[Task]) -> Iterator[Output]:
+        """Yield `job(task)` for each task, in order, from this process."""
+        workers = min(self._workers, len(tasks))
+        with blas_threads_for(0) if workers > 1 else nullcontext():
+            yield from side_by_side(job, tasks, workers)
+
     def map(self, job: Callable[[Shared, Task], Output], tasks: Sequence[Task]) -> Iterator[Output]:
         """Yield `job(shared, task)` for each task, in order."""
         if self._is_local:
-            workers = min(self._workers, len(tasks))
-            with blas_threads_for(0) if workers > 1 else nullcontext():
-                yield from side_by_side(partial(job, self.shared), tasks, workers)
+            yield from self.here(partial(job, self.shared), tasks)
             return
         if self._client is None:
             parallel = Parallel(return_as=self._return_as)

@@ -18,9 +18,8 @@ Params: TypeAlias = Mapping[str, Any]
 class Sample:
     """Rows as the candidates see them. Each fold trains on some of `X`, and tests on `X_test`.
 
-    Preprocessing, which took `seconds`, says how to undo itself: `restore` puts predictions in the
-    target's own unit, and `wrap` makes a fitted model take the original rows. `suit` gives an
-    unfitted one any parameters that were learned along with the rows.
+    `restore` puts predictions back in the target's own unit. `suit` gives an unfitted model any
+    parameters that were learned along with the rows.
     """
 
     X: Data
@@ -29,9 +28,7 @@ class Sample:
     X_test: Data
     folds: Sequence[Fold]
     restore: Callable[[Labels], Labels] = lambda predictions: predictions
-    wrap: Callable[[BaseEstimator], BaseEstimator] = lambda model: model
     suit: Callable[[BaseEstimator], BaseEstimator] = lambda model: model
-    seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -48,8 +45,7 @@ class FoldFit:
 class Sweeping(ABC):
     """An estimator with a fast path over the parameters named in `swept`.
 
-    A classifier's models must predict the class of the largest decision value or, without
-    class weights, the largest probability.
+    A search takes a classifier's prediction to be the class with the largest score.
     """
 
     swept: ClassVar[tuple[str, ...]]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kinlearn.tables.columns.features import Columns, learn_features
+from kinlearn.tables.columns.features import Columns
 from kinlearn.tables.columns.texts import TEXT_WEIGHT
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.readers.frames import as_table
@@ -80,7 +80,8 @@ def test_text_beside_a_number_neither_drowns_it_nor_is_drowned(scaling):
     random = np.random.default_rng(0)
     texts = [" ".join(random.choice(["red", "fox", "runs", "home"], 5)) for _ in range(50)]
     training = table(x=np.append(random.normal(size=49) * 1e6, 1e15), t=texts)
-    X = learn_features(training, {"x": "number", "t": "text"}, scaling).encode(training, Notes())
+    columns = Columns.learn(training, {"x": "number", "t": "text"})
+    X = columns.scaled(training, scaling).encode(training, Notes())
     assert 0.1 < X[:49, 0].var() < 1.5
     assert X[:, 1:].var(axis=0).sum() == pytest.approx(TEXT_WEIGHT)
     assert (X >= 0).all() == (scaling == "non_negative")

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from kinlearn.data.arrays import Data, Floats, Indices, Labels
-from kinlearn.data.scaling import Scaling, apply_scaling, learn_scaling
-from kinlearn.data.wild import far_values
+from kinlearn.data.scaling import Scaler, Scaling, apply_scaling
 from kinlearn.resources import require_memory
 from kinlearn.tables.columns.encoders import CategoryEncoder, DateEncoder, NumberEncoder
 from kinlearn.tables.columns.texts import HashedText, LandmarkText, read_texts
@@ -31,8 +30,8 @@ _ENCODERS: dict[str, type[_Encoder]] = {
 class Columns:
     """Each column's encoding, side by side, with the texts last.
 
-    Scaling is the estimator's job, unless there is text. The many features of a text share one
-    scale, or they would drown the other columns, so then those are scaled here and nothing later.
+    The many features of a text share one scale, or they would drown the other columns. Those are
+    scaled only if there is a `centre`.
     """
 
     encoders: list[_Encoder]
@@ -53,10 +52,8 @@ class Columns:
         if not self.encoders:
             return self
         rows = type(self)(self.encoders, []).encode(table, Notes())
-        for values in rows.T:
-            values[far_values(values)] = np.median(values)
-        centre, spread = learn_scaling(rows, scaling)
-        return replace(self, scaling=scaling, centre=centre, spread=spread)
+        scaler = Scaler.learn(rows, scaling, as_given=False, unbounded=True)
+        return replace(self, scaling=scaling, centre=scaler.centre, spread=scaler.spread)
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -74,10 +71,6 @@ class Columns:
     def feature_names(self) -> list[str]:
         names = [name for encoder in self.encoders for name in encoder.feature_names]
         return names + [f"{text.name}_{n}" for text in self.texts for n in range(text.width)]
-
-    @property
-    def needs_scaling(self) -> bool:
-        return not self.texts
 
     def encode(self, table: Table, notes: Notes) -> Floats:
         if len(table) > 1000:
@@ -99,7 +92,6 @@ class LoneText:
     """One column of texts, as they are, for a string kernel."""
 
     name: str
-    needs_scaling = False
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -118,8 +110,6 @@ class SparseColumns:
     """The indices that a LIBSVM training file uses. Only they take room, however high they go."""
 
     indices: Indices
-
-    needs_scaling = True
 
     @classmethod
     def learn(cls, table: Table) -> Self:
@@ -150,11 +140,10 @@ class SparseColumns:
 Features: TypeAlias = Columns | LoneText | SparseColumns
 
 
-def learn_features(table: Table, kinds: Mapping[str, str], scaling: Scaling) -> Features:
-    """Learn the encoding of the columns in `kinds`, for an estimator that scales as given."""
+def learn_features(table: Table, kinds: Mapping[str, str]) -> Features:
+    """Learn the encoding of the columns in `kinds`."""
     if table.sparse is not None:
         return SparseColumns.learn(table)
     if STRINGS in kinds.values():
         return LoneText(*kinds)
-    columns = Columns.learn(table, kinds)
-    return columns.scaled(table, scaling) if columns.texts and scaling else columns
+    return Columns.learn(table, kinds)

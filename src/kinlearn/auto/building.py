@@ -1,0 +1,101 @@
+"""Fitting the winner, with all that comes from its held-out answers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn.base import clone
+
+from kinlearn.auto.dataset import Dataset
+from kinlearn.auto.importances import importances
+from kinlearn.auto.intervals import Intervals
+from kinlearn.auto.judging import Contender, calibrated
+from kinlearn.auto.model import ScaledModel
+from kinlearn.auto.race import Race
+from kinlearn.data.arrays import Floats, Indices
+from kinlearn.stopping import Deadline, Stop
+from kinlearn.tuning.answers import Answers, class_scores
+from kinlearn.tuning.calibration import aligned
+from kinlearn.tuning.folds import Fold, sampling_order
+
+# The total of the estimates is checked on about this many rows, and intervals read this many.
+_MOST_SUMMED, _MOST_ERRORS = 20_000, 5_000
+
+
+def build(
+    unfitted: ScaledModel, winner: Contender, race: Race
+) -> tuple[ScaledModel, Indices, Stop]:
+    """Return the complete model, the rows that there was time to fit, and why its fit ended."""
+    dataset, deadline, model = race.dataset, race.deadline, clone(unfitted)
+    folds = race.rungs[winner.rung] if winner.result.answers else []
+    held_out = list(zip(folds, winner.result.answers, strict=True))
+    order = sampling_order(dataset.strata, np.random.RandomState(0))
+    part = dataset.take(rows := np.sort(order[: race.affordable_rows(winner)]))
+    stop = model.fit_by(deadline, part.X, part.y, part.weights)
+    if stop is Stop.DEADLINE and held_out:
+        # A fit that is cut short can be far worse than the small ones that were scored.
+        part = dataset.take(rows := np.sort(order[: winner.n_rows]))
+        stop = model.fit_in(race.view(winner.form, 0), Deadline(), part.X, part.y, part.weights)
+    if held_out and dataset.classifying:
+        model = calibrated(model, _in_units_of(model, held_out, dataset), dataset)
+    elif held_out:
+        answers = Answers.joined([own for _, own in held_out])
+        model = model if deadline.passed() else _adding_up(model, answers, dataset)
+        model = model.having(intervals_=_intervals(model, answers, dataset))
+    fold = held_out[0][0] if held_out else Fold(rows, rows)
+    shares = importances(model, dataset, fold, deadline)
+    return model.having(importances_=shares), rows, stop
+
+
+def _in_units_of(
+    model: ScaledModel, held_out: Sequence[tuple[Fold, Answers]], dataset: Dataset
+) -> Answers:
+    """Return the folds' scores as this model, which has seen more rows, would give them."""
+    parts = []
+    for fold, answers in held_out:
+        assert answers.scores is not None
+        assert answers.anchors is not None
+        features = model.view_.encoded(dataset.X[fold.train[: len(answers.anchors)]])
+        final = class_scores(model.estimator_, model.view_.mapped(features))
+        parts.append(replace(answers, scores=aligned(answers.scores, answers.anchors, final)))
+    return Answers.joined(parts)
+
+
+def _adding_up(model: ScaledModel, answers: Answers, dataset: Dataset) -> ScaledModel:
+    """Correct the estimates so that on new rows their mean is that of the targets.
+
+    A long tail makes the mean of the held-out targets unreliable. So the estimates are summed over
+    all the rows, and the held-out ones only show how much that sum owes to having seen them. Later
+    rows cannot show that, since they drift.
+    """
+    view, every = model.view_, np.arange(len(dataset))
+    assert view.target is not None
+
+    def shares(rows: Indices) -> Floats:
+        return np.asarray(dataset.counts[rows] / dataset.counts[rows].sum())
+
+    summed = np.random.default_rng(0).permutation(every)[:_MOST_SUMMED]
+    asked = np.union1d(summed, answers.rows)
+    fitted = model.estimator_.predict(view.mapped(view.encoded(dataset.X[asked])))
+    own = np.zeros(len(dataset))
+    own[asked] = view.target.restored(fitted)
+    estimates, weights = [own[summed]], [shares(summed)]
+    if dataset.times is None:
+        estimates += [answers.predicted, own[answers.rows]]
+        weights += [shares(answers.rows), -shares(answers.rows)]
+    capped = dataset.y if view.cap is None else dataset.y.clip(*view.cap)
+    mean = shares(summed) @ capped[summed] + shares(every) @ (dataset.y - capped)
+    factor, shift = view.target.correction(np.concatenate(estimates), np.concatenate(weights), mean)
+    return model.having(smearing=factor, shift=shift)
+
+
+def _intervals(model: ScaledModel, answers: Answers, dataset: Dataset) -> Intervals:
+    answers, target = (
+        answers.take(slice(0, None, 1 + len(answers.y) // _MOST_ERRORS)),
+        model.view_.target,
+    )
+    assert target is not None
+    estimates = target.scaled(target.corrected(answers.predicted, model.smearing, model.shift))
+    errors, rows = target.scaled(answers.y) - estimates, answers.rows
+    features = model.view_.encoded(dataset.X[rows])
+    return Intervals.learn(features, estimates, errors, dataset.counts[rows], dataset.groups[rows])

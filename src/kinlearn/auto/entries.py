@@ -1,0 +1,192 @@
+"""From the user's options and a dataset to a race, and who enters it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from kinlearn.auto.dataset import Dataset
+from kinlearn.auto.families import FAMILIES
+from kinlearn.auto.family import Family, Setting, family_named, family_of
+from kinlearn.auto.judging import Contender
+from kinlearn.auto.model import ScaledClassifier, ScaledModel, ScaledRegressor
+from kinlearn.auto.race import Race
+from kinlearn.auto.rungs import folds_of, rungs_of
+from kinlearn.auto.view import View
+from kinlearn.backends import device_name
+from kinlearn.data.arrays import Data
+from kinlearn.data.forms import dense_width
+from kinlearn.data.inputs import check_rows
+from kinlearn.data.target_scale import is_skewed_upward
+from kinlearn.data.targets import encode_classes
+from kinlearn.data.wild import far_values
+from kinlearn.kernels.names import as_kernel
+from kinlearn.metric import LearnedMetric
+from kinlearn.stopping import Deadline
+from kinlearn.tables.columns.features import STRINGS
+from kinlearn.tables.table import Table
+from kinlearn.tuning.cross_validation import CrossValidation
+from kinlearn.tuning.folds import sampling_order
+from kinlearn.tuning.jobs import workers_for
+from kinlearn.tuning.scoring import Scorer
+
+_SAMPLE_ROWS = 300
+
+# Wider rows are images, embeddings or text, whose columns already count alike.
+_MOST_METRIC_COLUMNS = 300
+_FEWEST_METRIC_ROWS = 100
+
+
+def plan_race(
+    options: Any,
+    cv: Any,
+    dataset: Dataset,
+    deadline: Deadline,
+    progress: Callable[[str], object] | None,
+) -> tuple[Race, list[Contender], dict[str, str]]:
+    """Return the race that an `Auto*` asks for, its entrants, and why any family has none."""
+    rng = check_random_state(options.random_state)
+    folds, families = folds_of(cv, dataset, rng), _families(options)
+    plain = _plain_model(options, dataset, families)
+    sampled = dataset.take(sampling_order(dataset.strata, rng)[:_SAMPLE_ROWS])
+    view = View.learn(plain, deadline, sampled.X, sampled.y, None)
+    sample = view.mapped(view.encoded(sampled.X))
+    _check_rows(options, sample)
+
+    rungs = rungs_of(folds, sample)
+    fewest = min((len(fold.train) for rung in rungs for fold in rung), default=1)
+    weighted = dataset.weights is not None
+    setting = Setting(options, dataset.classifying, len(dataset), fewest, weighted, sample, False)
+    forms = _target_forms(plain, dataset)
+    if folds and _suits_a_metric(setting, families):
+        metric = LearnedMetric(n_jobs=options.n_jobs)
+        forms |= {f"mapped {name}": model.having(metric=metric) for name, model in forms.items()}
+
+    is_own = any(not family.classes for family in families)
+    calls_user = is_own or (options.kernel is not None and as_kernel(options.kernel).calls_python)
+    numbers = max((len(fold.train) for fold in folds), default=0) * sample.size // sample.shape[0]
+    workers = workers_for(numbers, options.n_jobs, alone=calls_user or _is_on_device(options))
+    scorer, score_weights = Scorer(options.scoring), dataset.weights
+    if dataset.classifying and scorer.is_default:
+        score_weights = dataset.counts * plain.class_weights[dataset.strata]
+    last = rungs[-1] if rungs else []
+    data = CrossValidation(
+        dataset.X, dataset.y, last, scorer, dataset.weights, score_weights, workers
+    )
+    # Another kernel, or the user's own estimator or scorer, may look at single columns.
+    may_rotate = not is_own and options.kernel is None and not scorer.needs_model
+    width = sample.shape[1] if sample.ndim == 2 else 1
+    race = Race(dataset, data, width, rungs, forms, deadline, options.refit, may_rotate, progress)
+    return race, *_entrants(race, setting, families, sampled, rng.randint(2**31 - 1))
+
+
+def _families(options: Any) -> list[Family]:
+    named = [options.families] if isinstance(options.families, str) else options.families
+    return [
+        family_of(item[1], name=item[0]) if isinstance(item, tuple | list) else family_named(item)
+        for item in (FAMILIES if named is None else named)
+    ]
+
+
+def _takes(options: Any) -> str:
+    return "anything" if options.kernel is None else as_kernel(options.kernel).takes
+
+
+def _is_on_device(options: Any) -> bool:
+    return device_name(options.device) != "cpu"
+
+
+def _plain_model(options: Any, dataset: Dataset, families: list[Family]) -> ScaledModel:
+    """Return the model with no estimator, no metric and the target as it is."""
+    scaling = "non_negative" if _takes(options) == "histograms" else "standard"
+    kinds = _kinds(options, dataset.X, families) if isinstance(dataset.X, Table) else None
+    shared: dict[str, Any] = {"scaling": scaling if options.scale else None, "kinds": kinds}
+    if not dataset.classifying:
+        return ScaledRegressor(None, time=dataset.time, **shared)
+    weights = encode_classes(dataset.y, dataset.counts, options.class_weight).class_weights
+    return ScaledClassifier(None, sharpness=1.0, time=dataset.time, class_weights=weights, **shared)
+
+
+def _kinds(options: Any, table: Table, families: list[Family]) -> Mapping[str, str]:
+    """A lone column of text goes to a string kernel as it is, unless that is ruled out."""
+    kinds, takes = table.kinds or {}, _takes(options)
+    if takes == "strings" and len(kinds) == 1 and "number" not in kinds.values():
+        return dict.fromkeys(kinds, STRINGS)
+    has_kernel = any("kernel" in family.options for family in families)
+    may_be_strings = has_kernel and takes == "anything" and options.gamma is None
+    is_lone_text = list(kinds.values()) == ["text"]
+    return dict.fromkeys(kinds, STRINGS) if is_lone_text and may_be_strings else kinds
+
+
+def _check_rows(options: Any, sample: Data) -> None:
+    """Otherwise some families would fail, and it would look as if they had lost."""
+    if (takes := _takes(options)) != "anything":
+        check_rows(sample[:1], "strings" if takes == "strings" else "vectors")
+    if _is_on_device(options) and not dense_width(sample):
+        raise ValueError(
+            "A PyTorch device takes dense rows, not sparse ones or text. Use device='cpu'."
+        )
+
+
+def _target_forms(plain: ScaledModel, dataset: Dataset) -> dict[str, ScaledModel]:
+    """A target with far values is tried capped too, and a skewed one on a log scale."""
+    forms = {"plain": plain}
+    if dataset.classifying:
+        return forms
+    if (far := far_values(dataset.y)).any():
+        cap = float(dataset.y[~far].min()), float(dataset.y[~far].max())
+        forms["capped"] = plain.having(cap=cap)
+    for name, model in list(forms.items()):
+        if is_skewed_upward(dataset.y if model.cap is None else dataset.y.clip(*model.cap)):
+            forms[f"log {name}"] = model.having(log=True)
+    return forms
+
+
+def _suits_a_metric(setting: Setting, families: list[Family]) -> bool:
+    options = setting.options
+    is_free = options.scale and options.kernel is None and options.gamma is None
+    is_table = 0 < dense_width(setting.sample) <= _MOST_METRIC_COLUMNS
+    is_wanted = any(family.metric != "never" for family in families)
+    return bool(is_free and is_table and is_wanted and setting.n_rows >= _FEWEST_METRIC_ROWS)
+
+
+def _entrants(
+    race: Race, setting: Setting, families: list[Family], sampled: Dataset, seed: int
+) -> tuple[list[Contender], dict[str, str]]:
+    options, settings = setting.options, dict.fromkeys(race.forms, setting)
+    mapped = [form for form, model in race.forms.items() if model.metric is not None]
+    race.learn_views(mapped, 1)
+    for form in mapped:
+        view = race.view(form, 0)
+        settings[form] = replace(setting, sample=view.mapped(view.encoded(sampled.X)), mapped=True)
+    shared = {"n_jobs": options.n_jobs, "device": options.device, "random_state": seed}
+    if setting.classifying and options.class_weight is not None:
+        shared["class_weight"] = _class_weight(options, race)
+
+    entrants: list[Contender] = []
+    reasons: dict[str, str] = {}
+    for family in families:
+        views = {"never": {False}, "both": {False, True}, "only": {bool(mapped)}}[family.metric]
+        for form, own in ((form, own) for form, own in settings.items() if own.mapped in views):
+            reservation = family.reservation(own) if options.families is None else None
+            if reason := family.objection(own) or reservation:
+                reasons[family.name] = reason
+                continue
+            for estimator, axes in family.spaces(own):
+                taken = shared.keys() & estimator.get_params() if family.classes else ()
+                estimator.set_params(**{name: shared[name] for name in taken})
+                model = race.forms[form].having(estimator=estimator)
+                start = tuple(axis.start for axis in axes)
+                entrants.append(Contender(len(entrants), family, form, model, axes, start))
+    entered = {one.family.name for one in entrants}
+    return entrants, {name: reason for name, reason in reasons.items() if name not in entered}
+
+
+def _class_weight(options: Any, race: Race) -> Any:
+    """Weights that name only some classes are refused in a fold that lacks one of those."""
+    if not isinstance(options.class_weight, Mapping):
+        return options.class_weight
+    weights = race.forms["plain"].class_weights
+    return dict(zip(np.unique(race.dataset.y).tolist(), weights.tolist(), strict=True))

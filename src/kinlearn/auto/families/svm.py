@@ -1,0 +1,30 @@
+"""The exact kernel support vector machine."""
+
+from collections.abc import Iterator
+
+from kinlearn.auto.family import Family, Setting, Space, search_among
+from kinlearn.auto.recommendation import MOST_KERNEL_ROWS
+from kinlearn.svm import SVC, SVR
+from kinlearn.tuning.axes import penalty_axis
+
+
+def _spaces(setting: Setting) -> Iterator[Space]:
+    estimator = SVC(multi_class=setting.options.multi_class) if setting.classifying else SVR()
+    return setting.kernel_spaces(estimator, penalty_axis().fixed_at(setting.options.C))
+
+
+def too_many_rows(setting: Setting) -> str | None:
+    is_slow = setting.n_rows > MOST_KERNEL_ROWS
+    return f"it is slow past {MOST_KERNEL_ROWS:,} rows" if is_slow else None
+
+
+FAMILY = Family(
+    "svm",
+    (SVC, SVR),
+    _spaces,
+    options=("kernel", "C", "gamma", "multi_class"),
+    growth=1.6,
+    metric="both",
+    reservation=too_many_rows,
+    kept_rows=lambda svm: (search_among(svm.support_vectors_, svm.kernel_), svm.support_),
+)

@@ -1,0 +1,159 @@
+"""A candidate's losses on held-out rows, and the one test that tells candidates apart."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import stdtrit
+
+from kinlearn.auto.dataset import Dataset
+from kinlearn.auto.family import Family
+from kinlearn.auto.model import ScaledModel
+from kinlearn.auto.view import View
+from kinlearn.data.arrays import Floats, Indices
+from kinlearn.tuning.answers import Answers
+from kinlearn.tuning.axes import ParameterAxis, Point
+from kinlearn.tuning.calibration import Calibration, calibrate
+from kinlearn.tuning.cross_validation import CrossValidation, Result
+
+# A lead counts if chance would give it this seldom. The simpler model is no longer a safe choice
+# where it may be this much worse, so a lead of that share of the loss needs one standard error.
+_SIGNIFICANCE, _LARGE_LEAD = 0.025, 0.05
+
+# A calibration reads about this many scores.
+_MOST_SCORES = 100_000
+
+# A user's score has no value for one row, so its noise is measured over this many parts of them.
+_PARTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    """A family's estimator in an unfitted `model`, at a `point` of its `axes`.
+
+    It keeps the number of its `entry` as it moves. Once it has been judged on the `n_rows` of a
+    `rung`, the model has its calibration. `losses` are the shares of `loss` that come from each
+    independent block of rows.
+    """
+
+    entry: int
+    family: Family
+    form: str  # the name of the model's view
+    model: ScaledModel
+    axes: tuple[ParameterAxis, ...]
+    point: Point
+    rung: int = 0
+    n_rows: int = 0
+    result: Result = field(default_factory=Result)
+    loss: float = math.inf
+    losses: Floats = field(default_factory=lambda: np.empty(0))
+
+    def beats(self, other: "Contender") -> bool:
+        """Tell whether its loss is lower by more than the noise in their paired differences."""
+        differences = other.losses - self.losses
+        differences = differences[np.isfinite(differences)]
+        if (n := len(differences)) < 2:
+            return self.loss < other.loss
+        error = math.sqrt(n) * differences.std(ddof=1)
+        significant = stdtrit(n - 1, 1 - _SIGNIFICANCE) * error
+        large = max(error, _LARGE_LEAD * abs(other.loss))
+        return bool(other.loss - self.loss > min(significant, large))
+
+
+def judged(
+    contender: Contender, views: Sequence[View], dataset: Dataset, data: CrossValidation
+) -> Contender:
+    """Calibrate a contender on its own answers, and then find its scores and its losses."""
+    if not (result := contender.result).answers:
+        return contender
+    pooled, model = Answers.joined(result.answers), contender.model
+    if dataset.classifying:
+        model = calibrated(model, pooled, dataset)
+        answers = [with_probabilities(model, own) for own in result.answers]
+        losses = _log_losses(Answers.joined(answers))
+        if not data.scorer.needs_model and dataset.second_is_positive:
+            answers = [replace(own, classes=np.arange(own.n_classes)) for own in answers]
+    else:
+        model, losses = _corrected(model, pooled, views[0], dataset)
+        target = views[0].target
+        assert target is not None
+        answers = [
+            replace(own, predicted=target.corrected(own.predicted, model.smearing, model.shift))
+            for own in result.answers
+        ]
+    folds = zip(views, result.models, strict=True)
+    width = getattr(data.X, "shape", (0,))[-1]
+    models = [model.having(view_=v, estimator_=fit, n_features_in_=width) for v, fit in folds]
+    scored = data.scored(replace(result, answers=answers, models=models))
+    contender = replace(contender, model=model, result=scored)
+    if scored.score == -math.inf:
+        return contender
+    contender = replace(contender, result=replace(scored, answers=result.answers, models=()))
+    if not data.scorer.is_default:
+        return replace(contender, loss=-scored.score, losses=_by_part(scored, dataset, data))
+    shares = dataset.counts[pooled.rows] / dataset.counts[pooled.rows].sum()
+    by_block = np.bincount(_numbered(dataset.blocks[pooled.rows]), shares * losses).astype(float)
+    return replace(contender, loss=float(by_block.sum()), losses=by_block)
+
+
+def calibrated(model: ScaledModel, answers: Answers, dataset: Dataset) -> ScaledModel:
+    """Return a classifier with the calibration that suits these scores."""
+    answers = answers.take(np.flatnonzero(answers.possible)[: _MOST_SCORES // answers.n_classes])
+    fitted = Calibration()
+    if answers.scores is not None and len(answers.y):
+        # Class weights have moved the scores, and must not count again through the probabilities.
+        are_moved = bool(np.ptp(model.class_weights))
+        counts = dataset.counts[answers.rows]
+        fitted = calibrate(answers.scores, answers.y, counts, need_offsets=are_moved)
+    return model.having(sharpness=fitted.scale, offsets=fitted.offsets)
+
+
+def with_probabilities(model: ScaledModel, answers: Answers) -> Answers:
+    assert answers.scores is not None
+    shares = Calibration(model.sharpness, model.offsets).probabilities(answers.scores)
+    return replace(answers, probabilities=shares, predicted=model.choices(shares))
+
+
+def _log_losses(answers: Answers) -> Floats:
+    """A row of a class that its fold never saw costs every candidate the same."""
+    shares = np.asarray(answers.probabilities)[np.arange(len(answers.y)), answers.y]
+    return np.where(answers.possible, -np.log(shares.clip(1e-6)), 0)
+
+
+def _corrected(
+    model: ScaledModel, answers: Answers, view: View, dataset: Dataset
+) -> tuple[ScaledModel, Floats]:
+    """Return a regressor whose estimates add up to the targets, and each row's squared error.
+
+    A capped model is two models, of the capped target and of the excess, and its loss is the sum of
+    theirs. So an excess that nothing predicts adds no noise to a test between two capped models.
+    """
+    assert view.target is not None
+    shares = dataset.counts[answers.rows] / dataset.counts[answers.rows].sum()
+    capped = answers.y if view.cap is None else answers.y.clip(*view.cap)
+    excess = answers.y - capped
+    of_capped = of_whole = 1.0, 0.0
+    # On later rows a bias is drift, which no model could have known of.
+    if dataset.times is None:
+        of_capped = view.target.correction(answers.predicted, shares, shares @ capped)
+        of_whole = view.target.correction(answers.predicted, shares, shares @ answers.y)
+    errors = capped - view.target.corrected(answers.predicted, *of_capped)
+    with np.errstate(over="ignore"):
+        losses = errors**2 + (excess - shares @ excess) ** 2
+    return model.having(smearing=of_whole[0], shift=of_whole[1]), losses
+
+
+def _by_part(result: Result, dataset: Dataset, data: CrossValidation) -> Floats:
+    """Score a few parts of each fold, each of whole blocks. NaN stands for no score."""
+    count, scores = math.ceil(_PARTS / len(result.answers)), []
+    for answers, model in zip(result.answers, result.models, strict=True):
+        parts = _numbered(dataset.blocks[answers.rows]) % count
+        for part in np.unique(parts):
+            own = data.scored(Result([answers.take(parts == part)], [model]))
+            scores.append(own.scores[0] if own.scores else math.nan)
+    return np.divide(scores, -max(1, np.isfinite(scores).sum()))
+
+
+def _numbered(values: Indices) -> Indices:
+    return np.unique(values, return_inverse=True)[1]

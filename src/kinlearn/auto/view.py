@@ -1,0 +1,100 @@
+"""All that is learned of the rows before an estimator sees them."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone, is_classifier
+
+from kinlearn.auto.family import family_of
+from kinlearn.data.arrays import Data, Floats, Indices, Labels
+from kinlearn.data.checks import check_choice
+from kinlearn.data.forms import dense_width
+from kinlearn.data.gaps import Filler
+from kinlearn.data.scaling import Scaler
+from kinlearn.data.target_scale import TargetScale
+from kinlearn.metric import LearnedMetric
+from kinlearn.metric.targets import indicators
+from kinlearn.stopping import Deadline
+from kinlearn.tables.columns.features import learn_features
+from kinlearn.tables.notes import Notes
+from kinlearn.tables.schema import Schema
+from kinlearn.tables.table import Table
+from kinlearn.tuning.sweeps import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A table is encoded by `schema`, and an array's gaps are filled by `filler`. The features then
+    pass through `scaler` and `metric`. A numeric target is held within `cap`, and put on the scale
+    `target`. A step that is None is left out.
+    """
+
+    schema: Schema | None = None
+    filler: Filler | None = None
+    scaler: Scaler | None = None
+    metric: LearnedMetric | None = None
+    target: TargetScale | None = None
+    cap: tuple[float, float] | None = None
+
+    @classmethod
+    def learn(
+        cls, recipe: Any, deadline: Deadline, X: Data | Table, y: Labels, weights: Floats | None
+    ) -> Self:
+        """Learn the steps that a `ScaledClassifier` or `ScaledRegressor` asks for."""
+        check_choice("scaling", recipe.scaling, ("standard", "non_negative", None))
+        view, is_text, is_time = cls(), np.array(False), np.array(False)
+        if isinstance(X, Table):
+            features = learn_features(X, recipe.kinds)
+            view = cls(Schema.of(X, features))
+            kinds = np.array([features.kinds.get(name, "") for name in features.origins])
+            is_text = kinds == "text"
+            is_time = (kinds == "date") | [name == recipe.time for name in features.origins]
+        elif dense_width(X):
+            view = cls(filler=Filler.learn(X))
+        rows = view.encoded(X)
+        if recipe.scaling is not None and rows.ndim == 2:
+            view = replace(view, scaler=Scaler.learn(rows, recipe.scaling, is_text, is_time))
+        if not is_classifier(recipe):
+            capped = y if recipe.cap is None else y.clip(*recipe.cap)
+            may_grow = recipe.time is not None or bool(is_time.any())
+            target = TargetScale.learn(capped, log=recipe.log, may_grow=may_grow)
+            view = replace(view, target=target, cap=recipe.cap)
+        if recipe.metric is None:
+            return view
+        columns = indicators(y) if is_classifier(recipe) else view.modelled(y)[:, None]
+        metric = clone(recipe.metric).fit_unchecked(deadline, view.mapped(rows), columns, weights)
+        return replace(view, metric=metric)
+
+    def encoded(self, X: Data | Table) -> Data:
+        """Return the features of training rows, whose faults have been reported."""
+        return X if self.schema is None else self.schema.features.encode(X, Notes())
+
+    def mapped(self, rows: Data) -> Data:
+        """Return features as the estimator sees them."""
+        rows = rows if self.scaler is None else self.scaler.transform(rows)
+        return rows if self.metric is None else self.metric.mapped(rows)
+
+    def modelled(self, y: Labels) -> Labels:
+        """Return the target as the estimator sees it."""
+        if self.target is None:
+            return y
+        return self.target.scaled(y if self.cap is None else y.clip(*self.cap))
+
+    def suited(self, estimator: BaseEstimator) -> BaseEstimator:
+        """Give an unfitted estimator whatever was learned for it along with the metric."""
+        if self.metric is None:
+            return estimator
+        return family_of(estimator).suited(estimator, self.metric)
+
+    def prepared(self, sample: Sample) -> Sample:
+        """Preprocess a fold."""
+        X, X_test = (self.mapped(self.encoded(rows)) for rows in (sample.X, sample.X_test))
+        sample = replace(sample, X=X, y=self.modelled(sample.y), X_test=X_test, suit=self.suited)
+        return sample if self.target is None else replace(sample, restore=self.target.restored)
+
+    def origins(self, width: int) -> tuple[Indices, int]:
+        """Return the given column that each feature comes from, and the number of those."""
+        if self.schema is None:
+            return np.arange(width), width
+        return self.schema.origins, len(self.schema.inputs)

@@ -1,0 +1,1 @@
+"""Kernel ridge regression for any number of rows: landmarks, corrected within small cells."""
