@@ -87,3 +87,11 @@ def test_the_outlier_factor_warns_of_repeats_exactly_where_they_inflate_it(novel
     model.fit(np.vstack([line, np.zeros((3, 1))]))
     with pytest.warns(UserWarning, match="repeated"):
         model.fit(1e-6 * np.vstack([line, np.zeros((4, 1))]))
+
+
+def test_the_outlier_factor_does_not_depend_on_the_unit(tmp_path):
+    rows = np.vstack([np.random.default_rng(0).normal(size=(50, 2)), [[9, 9]]])
+    expected = kl.LocalOutlierFactor(5, novelty=True).fit(rows).score_samples(1.1 * rows)
+    kl.save(kl.LocalOutlierFactor(5, novelty=True).fit(1e-14 * rows), tmp_path / "tiny.kin")
+    found = kl.load(tmp_path / "tiny.kin").score_samples(1.1e-14 * rows)
+    assert_allclose(found, expected, rtol=1e-4)

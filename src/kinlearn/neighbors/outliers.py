@@ -14,6 +14,8 @@ from kinlearn.search.names import MetricLike
 
 # It keeps the density of repeated rows finite, at the value that scikit-learn gives it.
 _LEAST_REACH = 1e-10
+# On rows of a tiny scale that would drown the distances, so it is at most this share of them.
+_LEAST_SHARE = 1e-6
 
 
 def _judges_new_rows(model: Any) -> bool:
@@ -57,6 +59,8 @@ class LocalOutlierFactor(OutlierMixin, CountQueries):
     array([ 1,  1,  1, -1])
     """
 
+    _least_reach = _LEAST_REACH
+
     def __init__(
         self,
         n_neighbors: int = 20,
@@ -96,6 +100,8 @@ class LocalOutlierFactor(OutlierMixin, CountQueries):
             warnings.warn(said, stacklevel=2)
         distances, indices = index.nearest(None, k := min(k, index.n_rows - 1))
         self._radii = distances[:, -1].copy()
+        typical = np.median(self._radii[self._radii > 0]) if self._radii.any() else 1.0
+        self._least_reach = min(_LEAST_REACH, _LEAST_SHARE * float(typical))
         self._densities = self._densities_at(distances, indices)
         factors = self._densities[indices].mean(axis=1) / self._densities
         is_repeated = self._radii == 0
@@ -137,7 +143,7 @@ class LocalOutlierFactor(OutlierMixin, CountQueries):
 
     def _densities_at(self, distances: Floats, indices: Indices) -> Floats:
         reaches: Floats = np.maximum(distances, self._radii[indices]).mean(axis=1)
-        return 1 / (reaches + _LEAST_REACH)
+        return 1 / (reaches + self._least_reach)
 
     @property
     def _k(self) -> int:

@@ -27,7 +27,7 @@ _INPUT = "n_features_in_ feature_names_in_"
 _INDEX = f"""{_INPUT} effective_metric_ effective_metric_params_ n_samples_fit_ n_neighbors_
     _kept _rows"""
 _NEIGHBORS = f"{_INDEX} classes_ selection_errors_ radii_ _y _row_weights class_weight_"
-_OUTLIER_FACTOR = f"{_INDEX} negative_outlier_factor_ offset_ _radii _densities"
+_OUTLIER_FACTOR = f"{_INDEX} negative_outlier_factor_ offset_ _radii _densities _least_reach"
 _MACHINE = f"""{_INPUT} kernel_ n_support_ n_iter_ support_ support_vectors_ intercept_ dual_coef_
     kkt_violation_ fit_status_ shape_fit_"""
 _SVC = f"{_MACHINE} classes_ class_weight_ multi_class_ probability_scale_ probability_offsets_"
