@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from optimality import blobs
 from scipy import sparse
 
-from kinlearn import SVC, AutoClassifier, KernelRidge, NearestNeighbors
+from kinlearn import SVC, AutoClassifier, KernelRidge, NearestNeighbors, load, save
 from kinlearn.backends.torch.device import traffic
 from kinlearn.cli.main import main
 
@@ -83,3 +83,15 @@ sys.exit(main({arguments}) or "torch" in sys.modules)
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout == capsys.readouterr().out
+
+
+def test_a_torch_device_is_saved_as_its_name_and_the_cpu_s_takes_text(tmp_path):
+    texts, cpu = ["a red apple", "a blue car", "red apples", "blue cars"] * 6, torch.device("cpu")
+    for model, X in (
+        (SVC(device=cpu), blobs(24)[0]),
+        (AutoClassifier(families=["svm"], device=cpu), texts),
+    ):
+        save(model.fit(X, [0, 1] * 12), tmp_path / "model.kin")
+        loaded = load(tmp_path / "model.kin")
+        assert loaded.device == "cpu"
+        assert (loaded.predict(X) == model.predict(X)).all()
