@@ -36,15 +36,25 @@ def build(
         # A fit that is cut short can be far worse than the small ones that were scored.
         part = dataset.take(rows := np.sort(order[: winner.n_rows]))
         stop = model.fit_in(race.view(winner.form, 0), Deadline(), part.X, part.y, part.weights)
-    if held_out and dataset.classifying:
-        model = calibrated(model, _in_units_of(model, held_out, dataset), dataset)
-    elif held_out:
-        answers = Answers.joined([own for _, own in held_out])
-        model = model if deadline.passed() else _adding_up(model, answers, dataset)
-        model = model.having(intervals_=_intervals(model, answers, dataset))
+    if held_out:
+        model = adjusted(model, held_out, dataset, deadline)
     fold = held_out[0][0] if held_out else Fold(rows, rows)
     shares = importances(model, dataset, fold, deadline)
     return model.having(importances_=shares), rows, stop
+
+
+def adjusted(
+    model: ScaledModel,
+    held_out: Sequence[tuple[Fold, Answers]],
+    dataset: Dataset,
+    deadline: Deadline,
+) -> ScaledModel:
+    """Return a fitted model with its calibration, or with its correction and its intervals."""
+    if dataset.classifying:
+        return calibrated(model, _in_units_of(model, held_out, dataset), dataset)
+    answers = Answers.joined([own for _, own in held_out])
+    model = model if deadline.passed() else _adding_up(model, answers, dataset)
+    return model.having(intervals_=_intervals(model, answers, dataset))
 
 
 def _in_units_of(

@@ -29,17 +29,25 @@ def read_experiment(
     path: Path, choices: Choices, reading: ReadingOptions, notes: Notes
 ) -> Experiment:
     """Read a training file, and say what was made of it."""
-    backend_for(None, choices.device)  # A missing GPU is reported before a long read.
-    families = choices.families()
-    table = read_table(
-        path, reading, Expectation((choices.target,) if choices.target else ()), notes
-    )
+    # A missing GPU, or options that no family takes, are reported before a long read.
+    backend_for(None, choices.device)
+    choices.families()
+    table = read_table(path, reading, expectation(choices), notes)
     width = len(table.names) if table.sparse is None else len(np.unique(table.sparse.indices))
     notes.say(f"Read {counted(len(table), 'row')} and {counted(width, 'column')} from {path.name}.")
-    name = _target_name(table, choices)
+    return Experiment.of(*read_dataset(table, choices, notes))
+
+
+def expectation(choices: Choices) -> Expectation:
+    return Expectation((choices.target,) if choices.target else ())
+
+
+def read_dataset(table: Table, choices: Choices, notes: Notes) -> tuple[Dataset, AutoModel]:
+    """Return what the options make of a table, and the unfitted model that they ask for."""
+    name = target_name(table, choices)
     if not choices.match_case:
         table = table.with_columns({name: in_one_case(table.column(name), notes)})
-    group = _group_name(table, choices)
+    group = group_name(table, choices)
     dropped = _dropped(table, name, group, choices, notes)
 
     target = _learn_target(column := table.column(name), choices.task, notes)
@@ -59,7 +67,7 @@ def read_experiment(
             raise ValueError(f"Column {quoted(group)} and repeated rows make all rows one group.")
         count = counted(dataset.groups.max() + 1, "group")
         notes.say(f"Column {quoted(group)} makes {count}, never split.")
-    return Experiment.of(dataset, _auto(target, choices, families))
+    return dataset, _auto(target, choices, choices.families())
 
 
 def _auto(target: Classes | Quantity, choices: Choices, families: list[str] | None) -> AutoModel:
@@ -111,7 +119,7 @@ def _class_options(target: Classes | Quantity, choices: Choices) -> dict[str, An
     return {"multi_class": choices.multi_class or "ovo", "class_weight": weights}
 
 
-def _target_name(table: Table, choices: Choices) -> str:
+def target_name(table: Table, choices: Choices) -> str:
     if table.sparse is not None:
         if (
             choices.drop
@@ -131,7 +139,7 @@ def _target_name(table: Table, choices: Choices) -> str:
     return table.find(choices.target)
 
 
-def _group_name(table: Table, choices: Choices) -> str | None:
+def group_name(table: Table, choices: Choices) -> str | None:
     if table.sparse is not None:
         return libsvm.QUERY if table.columns[libsvm.QUERY].filled.any() else None
     return table.find(choices.group) if choices.group else None
