@@ -12,11 +12,24 @@
 #include <thread>
 #include <utility>
 
+#include "tally.hpp"
+
 namespace kinlearn {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr auto kPollInterval = std::chrono::milliseconds(100);
+
+// Tallies the time from when a second thread starts on tasks until only one is left.
+void count_working(int change) {
+  static std::atomic<int> working = 0;
+  static std::atomic<Clock::time_point> since;
+  const int before = working.fetch_add(change);
+  if (before == 1 && change > 0) since = Clock::now();
+  if (before == 2 && change < 0) {
+    tally.shared_nanoseconds += std::chrono::nanoseconds(Clock::now() - since.load()).count();
+  }
+}
 
 class Job;
 thread_local Job* running_job = nullptr;
@@ -28,6 +41,7 @@ class Job {
   // Takes tasks until none is left, or until one fails on any thread.
   void work() noexcept {
     Job* const outer = std::exchange(running_job, this);
+    if (!outer) count_working(+1);
     try {
       for (Index i = next_++; i < count_; i = next_++) {
         checkpoint();
@@ -36,6 +50,7 @@ class Job {
     } catch (...) {
       fail();
     }
+    if (!outer) count_working(-1);
     running_job = outer;
   }
 

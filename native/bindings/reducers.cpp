@@ -8,6 +8,7 @@
 #include "bindings/bind.hpp"
 #include "reduce/duels.hpp"
 #include "rows/engine.hpp"
+#include "tally.hpp"
 
 namespace kinlearn {
 namespace {
@@ -92,6 +93,14 @@ void bind_precision(nb::module_& module) {
              "target_offsets"_a, "targets"_a, out, "threads"_a, WithoutGil());
 }
 
+nb::dict work_done() {
+  nb::dict totals;
+  const char* const names[] = {"int8", "int16", "float32", "float64"};
+  for (std::size_t i = 0; i < std::size(names); ++i) totals[names[i]] = tally.values[i].load();
+  totals["shared_nanoseconds"] = tally.shared_nanoseconds.load();
+  return totals;
+}
+
 }  // namespace
 
 void bind_reducers(nb::module_& module) {
@@ -99,6 +108,7 @@ void bind_reducers(nb::module_& module) {
   bind_precision<double>(module);
   module.def("tally_duels", &duels, "values"_a, "wins"_a.noconvert(), "sums"_a.noconvert(),
              "least"_a.noconvert(), "threads"_a, WithoutGil());
+  module.def("work_done", &work_done);
   module.attr("FEATURE_RUN") = kFeatureRun;
   module.attr("DENSE_STRIP_ROWS") = kDenseStripRows;
 }

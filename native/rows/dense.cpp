@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "rows/words.hpp"
+#include "tally.hpp"
 
 namespace kinlearn {
 namespace {
@@ -42,6 +43,14 @@ struct Storage {
 };
 
 template <class T, class M>
+constexpr Arithmetic arithmetic_of() {
+  if constexpr (std::is_same_v<T, Word>) {
+    return sizeof(typename M::Integer) == 1 ? Arithmetic::int8 : Arithmetic::int16;
+  }
+  return sizeof(T) == 4 ? Arithmetic::float32 : Arithmetic::float64;
+}
+
+template <class T, class M>
 class DenseRows;
 
 // Columns are packed in bands of one cache line's width; within a band, feature by feature.
@@ -54,6 +63,7 @@ class DensePanel final : public Panel<T> {
  public:
   DensePanel(const Storage<T>& storage, Indices ids, M measure)
       : features_(storage.values.columns),
+        columns_(ids.size()),
         stride_(strip_stride<T>(ids.size())),
         is_lone_(std::is_floating_point_v<T> && ids.size() == 1),
         packed_((is_lone_ ? 1 : stride_) * features_),
@@ -69,9 +79,12 @@ class DensePanel final : public Panel<T> {
     }
   }
 
+  ~DensePanel() override { tally.add(arithmetic_of<T, M>(), n_compared_ * columns_); }
+
   void compare(const Rows<T>& rows, Indices ids, T* strip) override {
     const Storage<T>& storage = static_cast<const DenseRows<T, M>&>(rows).storage;
     const Index count = std::ssize(ids);
+    n_compared_ += count;
     if (is_lone_) {
       for (Index r = 0; r < count; r += kLoneRows) {
         cross_lone(pointers<kLoneRows>(storage, ids, r), count - r, strip + r * stride_);
@@ -223,12 +236,12 @@ class DensePanel final : public Panel<T> {
     } while (first < features_);
   }
 
-  const Index features_, stride_;
+  const Index features_, columns_, stride_;
   const bool is_lone_;
   const Buffer<T> packed_;
   const M measure_;
   Buffer<T> widened_;
-  Index n_widened_ = 0;
+  Index n_widened_ = 0, n_compared_ = 0;
 };
 
 template <class T, class M>

@@ -4,6 +4,7 @@
 
 #include "rows/engine.hpp"
 #include "simd/simd.hpp"
+#include "tally.hpp"
 
 namespace kinlearn {
 namespace {
@@ -61,6 +62,7 @@ class SkippingRows final : public Rows<T> {
    public:
     Packed(const SkippingRows& rows, Indices ids)
         : width_(rows.width_),
+          columns_(ids.size()),
           stride_(strip_stride<T>(ids.size())),
           packed_(round_up(stride_, kBand) * width_) {
       std::fill_n(packed_.data(), round_up(stride_, kBand) * width_, T{});
@@ -70,7 +72,12 @@ class SkippingRows final : public Rows<T> {
       }
     }
 
+    ~Packed() override {
+      tally.add(sizeof(T) == 4 ? Arithmetic::float32 : Arithmetic::float64, n_compared_ * columns_);
+    }
+
     void compare(const Rows<T>& other, Indices ids, T* strip) override {
+      n_compared_ += ids.size();
       const auto& rows = static_cast<const SkippingRows&>(other);
       for (Index c = 0; c < stride_; c += kBand) {
         for (Index r = 0; r < std::ssize(ids); ++r) {
@@ -95,8 +102,9 @@ class SkippingRows final : public Rows<T> {
       }
     }
 
-    const Index width_, stride_;
+    const Index width_, columns_, stride_;
     const Buffer<T> packed_;
+    Index n_compared_ = 0;
   };
 
   const Index width_;
