@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "rows/words.hpp"
+#include "simd/transpose.hpp"
 #include "tally.hpp"
 
 namespace kinlearn {
@@ -13,25 +14,6 @@ constexpr int kTileRows = 6;
 constexpr int kTileVectors = kRegisters / 8;
 
 constexpr Index kMaxPanelColumns = 256;
-
-// Swaps the two off-diagonal blocks in every square of 2 x 2 blocks that `a` and `b` cross.
-template <int Block, class V, int... I>
-inline void swap_blocks(V& a, V& b, std::integer_sequence<int, I...>) {
-  constexpr int lanes = sizeof...(I);
-  const V upper = __builtin_shufflevector(a, b, (I & Block ? lanes + I - Block : I)...);
-  b = __builtin_shufflevector(a, b, (I & Block ? lanes + I : I + Block)...);
-  a = upper;
-}
-
-template <class T, int Block = kLanes<T> / 2>
-inline void transpose(Vec<T> (&square)[kLanes<T>]) {
-#pragma GCC unroll 16
-  for (int i = 0; i < kLanes<T>; ++i) {
-    if (i & Block) continue;
-    swap_blocks<Block>(square[i], square[i + Block], std::make_integer_sequence<int, kLanes<T>>{});
-  }
-  if constexpr (Block > 1) transpose<T, Block / 2>(square);
-}
 
 // Where the rows are: in a matrix of their own type, or in a source that must be widened.
 template <class T>
@@ -149,6 +131,10 @@ class DensePanel final : public Panel<T> {
   // while it is in the cache.
   template <int Count, int Height>
   void cross(const Pointers<Count>& rows, Index count, T* strip) const {
+    // The rows lie anywhere in memory. Asked for together, their lines arrive together.
+    for (Index k = 0; k < features_; k += kBand) {
+      for (const T* row : rows) __builtin_prefetch(row + k, 0, 2);
+    }
     const auto tiles = [&]<int Vectors>(Index c) {
       for (Index r = 0; r < std::min<Index>(Count, count); r += Height) {
         tile<Height, Vectors>(&rows[r], count - r, column(c), strip + r * stride_ + c);
@@ -201,39 +187,46 @@ class DensePanel final : public Panel<T> {
 
   template <int Height, int Vectors>
   void tile(const T* const* rows, Index count, const T* packed, T* out) const {
-    constexpr int per_band = kBand / kWidth;
     Index first = 0;
     do {
-      Vec<T> totals[Height][Vectors] = {};
-      const Index last = std::min(first + kFeatureRun, features_);
-#pragma GCC unroll 2
-      for (Index k = first; k < last; ++k) {
-        Vec<T> columns[Vectors];
+      add_run<Height, Vectors>(rows, count, packed, first, out);
+      first += kFeatureRun;
+    } while (first < features_);
+  }
+
+  // Inlined or unrolled, this loop runs out of registers under GCC, and takes half as long again.
+  template <int Height, int Vectors>
+  [[gnu::noinline]] void add_run(const T* const* rows, Index count, const T* packed, Index first,
+                                 T* out) const {
+    constexpr int per_band = kBand / kWidth;
+    Vec<T> totals[Height][Vectors] = {};
+    const Index last = std::min(first + kFeatureRun, features_);
+#pragma GCC unroll 1
+    for (Index k = first; k < last; ++k) {
+      Vec<T> columns[Vectors];
 #pragma GCC unroll 4
-        for (int v = 0; v < Vectors; ++v) {
-          columns[v] =
-              load(packed + (v / per_band * features_ + k) * kBand + v % per_band * kWidth);
-        }
-#pragma GCC unroll 6
-        for (int r = 0; r < Height; ++r) {
-          const Vec<T> feature = broadcast(rows[r][k]);
-#pragma GCC unroll 4
-          for (int v = 0; v < Vectors; ++v) {
-            totals[r][v] = measure_.add(totals[r][v], feature, columns[v]);
-          }
-        }
+      for (int v = 0; v < Vectors; ++v) {
+        columns[v] = load(packed + (v / per_band * features_ + k) * kBand + v % per_band * kWidth);
       }
 #pragma GCC unroll 6
       for (int r = 0; r < Height; ++r) {
+        const Vec<T> feature = broadcast(rows[r][k]);
 #pragma GCC unroll 4
         for (int v = 0; v < Vectors; ++v) {
-          if (r >= count) continue;
-          T* const to = out + r * stride_ + v * kWidth;
-          store(to, first ? M::merge(load(to), totals[r][v]) : totals[r][v]);
+          totals[r][v] = measure_.add(totals[r][v], feature, columns[v]);
         }
       }
-      first = last;
-    } while (first < features_);
+    }
+    const Index stride = stride_;
+#pragma GCC unroll 6
+    for (int r = 0; r < Height; ++r) {
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) {
+        if (r >= count) continue;
+        T* const to = out + r * stride + v * kWidth;
+        store(to, first ? M::merge(load(to), totals[r][v]) : totals[r][v]);
+      }
+    }
   }
 
   const Index features_, columns_, stride_;
