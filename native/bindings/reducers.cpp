@@ -1,6 +1,8 @@
 // The reducers that store and sum. They write into arrays that the caller made.
 #include "reduce/reducers.hpp"
 
+#include <nanobind/stl/unique_ptr.h>
+
 #include <numeric>
 #include <vector>
 
@@ -28,6 +30,14 @@ void square(const Rows<T>& rows, const Array2<T>& out, int threads) {
   std::vector<Index> all(rows.size());
   std::iota(all.begin(), all.end(), 0);
   store_square(rows, all, view(out, rows.size(), rows.size()), threads);
+}
+
+template <class T>
+RowsPointer<T> squares(const Rows<T>& rows, const IndexArray& offsets, const IndexArray& ids,
+                       const Array1<T>& memory, int threads) {
+  require_comparable(rows, rows);
+  return stored_squares(rows, ragged(offsets, indices_below(ids, rows.size())), view(memory),
+                        threads);
 }
 
 template <class T>
@@ -84,6 +94,8 @@ void bind_precision(nb::module_& module) {
   module.def("store_block", &block<T>, "reference"_a, "ids"_a, "queries"_a, "columns"_a, out,
              "threads"_a, WithoutGil());
   module.def("store_square", &square<T>, "rows"_a, out, "threads"_a, WithoutGil());
+  module.def("stored_squares", &squares<T>, "rows"_a, "offsets"_a, "ids"_a, "memory"_a.noconvert(),
+             "threads"_a, nb::keep_alive<0, 4>(), WithoutGil());
   module.def("store_diagonal", &diagonal<T>, "rows"_a, out, "threads"_a, WithoutGil());
   module.def("shared_sums", &shared<T>, "reference"_a, "offsets"_a, "values"_a, "sums"_a,
              "starts"_a, "queries"_a, out, "threads"_a, WithoutGil());
@@ -109,6 +121,7 @@ void bind_reducers(nb::module_& module) {
   module.def("tally_duels", &duels, "values"_a, "wins"_a.noconvert(), "sums"_a.noconvert(),
              "least"_a.noconvert(), "threads"_a, WithoutGil());
   module.def("work_done", &work_done);
+  module.attr("SQUARE_PADDING") = kSquarePadding;
   module.attr("FEATURE_RUN") = kFeatureRun;
   module.attr("DENSE_STRIP_ROWS") = kDenseStripRows;
 }

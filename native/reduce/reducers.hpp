@@ -14,6 +14,15 @@ void store_block(const Rows<T>& reference, Indices ids, const Rows<T>& queries, 
 template <class T>
 void store_square(const Rows<T>& rows, Indices ids, Matrix<T> out, int threads);
 
+// The matrix of each list against itself, computed once. Row `i` of the result stands for entry `i`
+// of the lists, and can be compared with the entries of its own list. A list of n entries takes up
+// to n (n + kSquarePadding) values of `memory`, and alignment another kSquarePadding in all.
+constexpr Index kSquarePadding = 32;
+
+template <class T>
+RowsPointer<T> stored_squares(const Rows<T>& rows, Ragged<const Index> lists, std::span<T> memory,
+                              int threads);
+
 // out[i] = K(i, i), rounded exactly as in any block.
 template <class T>
 void store_diagonal(const Rows<T>& rows, std::span<T> out, int threads);

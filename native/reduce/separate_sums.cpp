@@ -1,6 +1,7 @@
 // One sum for each of several problems, as in training.
 #include "reduce/reducers.hpp"
 #include "reduce/weighted_sum.hpp"
+#include "rows/picker.hpp"
 
 namespace kinlearn {
 namespace {
@@ -35,6 +36,20 @@ void add_panel(const Rows<T>& rows, Indices ids, const double* weights, Index le
   for (Index c = 0; c < std::ssize(some); ++c) totals[left + c] += own[c];
 }
 
+// Summing the whole stretch that the columns lie in is quicker than picking them out of each row.
+template <class T>
+void sum_stored(const Rows<T>& rows, Indices sources, std::span<const double> weights,
+                Indices columns, double* out) {
+  const auto [low, high] = std::ranges::minmax(columns);
+  const Index first = rows.stored(low).first;
+  const Index skipped = (low - first) / kStripPadding<T> * kStripPadding<T>;
+  std::vector<const T*> starts;
+  for (Index id : sources) starts.push_back(stored_between(rows, id, low, high).values + skipped);
+  std::vector<double> total(strip_stride<T>(high + 1 - first - skipped));
+  add_widened<T>(starts, weights, total);
+  for (Index id : columns) *out++ = total[id - first - skipped];
+}
+
 }  // namespace
 
 template <class T>
@@ -60,6 +75,11 @@ void separate_sums(const Rows<T>& rows, Ragged<const Index> sources,
 
   parallel_for(tasks.size(), threads, [&](Index t) {
     const Task& task = tasks[t];
+    if (rows.stored(task.columns[0]).values) {
+      const Indices ids = sources[task.block];
+      const auto own = weights.subspan(sources.offsets[task.block], ids.size());
+      return sum_stored(rows, ids, own, task.columns, &out[task.left]);
+    }
     std::vector<double> total(strip_stride<T>(task.columns.size()));
     sweep(rows, sources[task.block], rows, task.columns, [&](Index top, Matrix<const T> strip) {
       const double* const own = &weights[sources.offsets[task.block] + top];

@@ -35,4 +35,28 @@ inline void add_weighted(Matrix<const T> rows, auto weight, double* total) {
   if (c < rows.columns) add_bands.template operator()<1>(c);
 }
 
+// total[c] += Σ_r weights[r] rows[r][c], all in float64. Several rows at once keep memory busy.
+template <class T>
+void add_widened(std::span<const T* const> rows, std::span<const double> weights,
+                 std::span<double> total) {
+  constexpr Index together = 8;
+  for (Index k = 0; k < std::ssize(rows); k += together) {
+    const T* some[together];
+    Vec<double> factors[together];
+    for (Index r = 0; r < together; ++r) {
+      const bool exists = k + r < std::ssize(rows);
+      some[r] = rows[exists ? k + r : k];
+      factors[r] = broadcast(exists ? weights[k + r] : 0.0);
+    }
+    for (Index c = 0; c < std::ssize(total); c += kLanes<double>) {
+      Vec<double> sum = load(&total[c]);
+#pragma GCC unroll 8
+      for (Index r = 0; r < together; ++r) {
+        sum = multiply_add(factors[r], load_widened(some[r] + c), sum);
+      }
+      store(&total[c], sum);
+    }
+  }
+}
+
 }  // namespace kinlearn

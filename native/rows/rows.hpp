@@ -30,6 +30,13 @@ struct Workload {
   bool threaded = true;  // false if only the calling thread may compare
 };
 
+// One row's values against rows `first` to `first + count - 1`, padded with zeros to a whole strip.
+template <class T>
+struct StoredRow {
+  const T* values = nullptr;
+  Index first = 0, count = 0;
+};
+
 template <class T>
 class Rows;
 
@@ -57,6 +64,9 @@ class Rows {
 
   // Packs one or more rows. `ids` must outlive the panel.
   virtual std::unique_ptr<Panel<T>> pack(Indices ids) const = 0;
+
+  // Rows whose values against each other lie in memory let them be read in place.
+  virtual StoredRow<T> stored(Index) const { return {}; }
 };
 
 template <class T>

@@ -1,15 +1,10 @@
 // Rows whose values are read rather than computed: a whole matrix, or what a cache has kept.
 #include <vector>
 
-#include "rows/engine.hpp"
-#include "simd/simd.hpp"
+#include "rows/picker.hpp"
 
 namespace kinlearn {
 namespace {
-
-// Wide panels read long stretches of each stored row, which the processor can fetch ahead.
-constexpr Index kStoredPanelColumns = 1024;
-constexpr double kReadCost = 16;
 
 template <class T>
 void gather(const T* from, Indices places, T* to) {
@@ -23,7 +18,7 @@ class MatrixRows final : public Rows<T> {
   MatrixRows(Matrix<const T> matrix, bool symmetric) : matrix_(matrix), symmetric_(symmetric) {}
 
   Index size() const override { return matrix_.rows; }
-  Workload workload() const override { return {kDenseStripRows, kStoredPanelColumns, kReadCost}; }
+  Workload workload() const override { return kStoredWorkload; }
 
   bool comparable(const Rows<T>& other) const override {
     return dynamic_cast<const MatrixRows*>(&other) && other.size() <= matrix_.columns;
@@ -35,16 +30,17 @@ class MatrixRows final : public Rows<T> {
 
  private:
   struct Packed final : Panel<T> {
-    Packed(const MatrixRows& owner, Indices columns) : owner(owner), columns(columns) {}
+    Packed(const MatrixRows& owner, Indices columns)
+        : owner(owner), columns(columns), picker(columns, 0) {}
 
     void compare(const Rows<T>& rows, Indices ids, T* strip) override {
       const Index count = std::ssize(columns), stride = strip_stride<T>(count);
       const Matrix<T> out{strip, std::ssize(ids), stride};
-      for (Index r = 0; r < out.rows; ++r) std::fill(out[r] + count, out[r] + stride, T{});
       if (owner.symmetric_ && &rows == &owner) {
-        for (Index r = 0; r < out.rows; ++r) gather(owner.matrix_[ids[r]], columns, out[r]);
+        for (Index r = 0; r < out.rows; ++r) picker(owner.matrix_[ids[r]], out[r]);
         return;
       }
+      for (Index r = 0; r < out.rows; ++r) std::fill(out[r] + count, out[r] + stride, T{});
       for (Index c = 0; c < count; ++c) {
         for (Index r = 0; r < out.rows; ++r) out[r][c] = owner.matrix_[columns[c]][ids[r]];
       }
@@ -52,6 +48,7 @@ class MatrixRows final : public Rows<T> {
 
     const MatrixRows& owner;
     const Indices columns;
+    const Picker<T> picker;
   };
 
   const Matrix<const T> matrix_;
@@ -146,7 +143,7 @@ class CachedRows final : public Rows<T> {
 
   Workload workload() const override {
     Workload workload = inner_.workload();
-    workload.panel_columns = std::max(workload.panel_columns, kStoredPanelColumns);
+    workload.panel_columns = std::max(workload.panel_columns, kStoredWorkload.panel_columns);
     return workload;
   }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "reduce/weighted_sum.hpp"
 #include "smo/block_matrix.hpp"
 #include "smo/newton.hpp"
 
@@ -234,7 +235,7 @@ class PairLoop {
   }
 
   const T* row(Index i) {
-    if (!matrix.has(i)) compute_rows_with(i);
+    if (!matrix[i]) compute_rows_with(i);
     return matrix[i];
   }
 
@@ -266,30 +267,21 @@ class PairLoop {
   void settle_scores(const std::vector<double>& start) {
     std::vector<const T*> rows;
     std::vector<double> change;
-    rows.reserve(size_ + 3), change.reserve(size_ + 3);
+    rows.reserve(size_), change.reserve(size_);
     for (Index i = 0; i < size_; ++i) {
       if (v_.coef[i] == start[i]) continue;
       rows.push_back(row(i));
       change.push_back(v_.coef[i] - start[i]);
     }
-    const std::vector<double> total = sum_rows(std::move(rows), std::move(change));
+    const std::vector<double> total = sum_rows(rows, change);
     for (Index i = 0; i < size_; ++i) v_.score[i] -= total[i];
   }
 
-  // In float64, since changes can be huge and cancel. Several rows at once keep memory busy.
-  std::vector<double> sum_rows(std::vector<const T*> rows, std::vector<double> weights) const {
-    constexpr Index together = 4;
+  // In float64, since changes can be huge and cancel.
+  std::vector<double> sum_rows(std::span<const T* const> rows,
+                               std::span<const double> weights) const {
     std::vector<double> total(stride_);
-    while (weights.size() % together) rows.push_back(rows[0]), weights.push_back(0);
-    for (Index k = 0; k < std::ssize(weights); k += together) {
-      for (Index t = 0; t < stride_; t += kLanes<double>) {
-        Vec<double> sum = load(&total[t]);
-        for (Index r = k; r < k + together; ++r) {
-          sum = multiply_add(broadcast(weights[r]), load_widened(rows[r] + t), sum);
-        }
-        store(&total[t], sum);
-      }
-    }
+    add_widened(rows.first(weights.size()), weights, total);
     return total;
   }
 
@@ -335,7 +327,7 @@ void update_pairs(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
                               own(all.upper),
                               all.epsilon};
     PairLoop<T> loop(rows, diagonal, own(ids), variables, rules, helpers);
-    if (eager && (by_symmetry || helpers > 1 || size <= kFewVariables)) {
+    if (eager && (by_symmetry || size <= kFewVariables)) {
       loop.matrix.compute_all(by_symmetry && size > kFewVariables, helpers);
     }
     steps[b] = loop.solve(goals[b], steps[b]);

@@ -8,6 +8,7 @@ from kinlearn.data.arrays import Floats, Indices
 _Rows: TypeAlias = Rows32 | Rows64
 
 FEATURE_RUN: int
+SQUARE_PADDING: int
 DENSE_STRIP_ROWS: int
 
 def store_block(
@@ -19,6 +20,9 @@ def store_block(
     threads: int,
 ) -> None: ...
 def store_square(rows: _Rows, out: NDArray[Any], threads: int) -> None: ...
+def stored_squares(
+    rows: _Rows, offsets: Indices, ids: Indices, memory: NDArray[Any], threads: int
+) -> _Rows: ...
 def store_diagonal(rows: _Rows, out: NDArray[Any], threads: int) -> None: ...
 def shared_sums(
     reference: _Rows,

@@ -35,7 +35,7 @@ LARGEST_COSTLY_BLOCK = 4096  # larger, since the matrix of a block then serves a
 # The pair loop. Overshooting damps the zigzag of a long run, and a short one may end exactly.
 OVERRELAXATION, EXACT_STEPS = 1.5, 256
 STRIPS_FROM_COST = 64  # from here, a strip of rows takes little longer than one row
-SYMMETRY_FROM_COST = 128  # from here, a value is copied across the diagonal sooner than computed
+SYMMETRY_FROM_COST = 64  # from here, a value is copied across the diagonal sooner than computed
 STEP_OVERHEAD = 256  # a pair update costs as much as this many more variables would
 NEWTON_WAIT = 0.5  # the share of a Newton step's cost that pair updates must spend first
 FIRST_STOPPED_SHARE = 0.15  # of the free variables, which a Newton step is expected to stop
