@@ -1,9 +1,15 @@
+from datetime import datetime, timedelta
+
 import numpy as np
+import pandas as pd
 import pytest
 from columns import column, days
 
-from kinlearn.tables.dates import order_votes, read_dates
+from kinlearn.tables.clocks import period_starts
+from kinlearn.tables.date_spellings import is_date
+from kinlearn.tables.dates import order_votes, read_dates, read_moments
 from kinlearn.tables.notes import Notes
+from kinlearn.tables.readers.frames import as_column
 
 
 @pytest.mark.parametrize(
@@ -58,3 +64,50 @@ def test_a_column_in_both_orders_or_with_the_year_first_is_refused():
         days(column("13/01/2024", "01/13/2024", "01/02/2024", day_first=True))
     with pytest.raises(ValueError, match="starts with a two-digit year"):
         days(column("98/12/31", "99/01/15", "05/12/31", day_first=True))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y-%m-%d %H:%M:%S EDT", "%Y-%m-%d %H:%M CEST", "%Y-%m-%d %H:%M Europe/Rome"),
+        *("%Y-%m-%dT%H:%M:%S+01:00[Europe/Rome]", "%Y-%m-%d %H:%M:%S,000", "%Y%m%dT%H%M%SZ"),
+        *("%I:%M %p %B %d, %Y", "%I:%M%p on %d %b %Y", "%H:%M %d/%m/%Y", "%I %p %d %B %Y"),
+        *("%a, %d %b %Y %H:%M:%S GMT", "%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S -0700 %Y"),
+        *("%a %b %d %H:%M:%S PST %Y", "%a %b %d %Y %H:%M:%S GMT+0100 (Central European Time)"),
+        *("%A, %B %d, %Y at %I:%M %p", "%d/%b/%Y:%H:%M:%S +0530", "%d%b%Y:%H:%M:%S"),
+        *("%a %d/%m/%Y %H:%M", "%Y-%b-%d %H:%M", "%b-%d-%Y %H:%M", "%Y年%m月%d日 %H:%M"),
+        *("%H:%M %b %d %Y", "%d.%m.%Y - %H:%M", "%Y-%m-%d %H:%M UTC+2"),
+    ],
+)
+def test_spellings_of_a_time_give_its_local_clock(form):
+    times = [datetime(2021, 1, 17, 15) + n * timedelta(days=29, hours=5) for n in range(13)]
+    cells = as_column("x", [time.strftime(form) for time in times])
+    expected = [(time - datetime(1970, 1, 1)) / timedelta(1) for time in times]
+    np.testing.assert_allclose(read_moments(cells, Notes()).local(""), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Apr-19", "Apr '19", "APR2019", "April-2019", "2019 Apr", "04/2019", "2019/04"),
+        *("2019M04", "2019Q2", "Q2 2019", "2019-W14", "2019-04-01/2019-04-07"),
+        *("1st April 2019", "Monday, April 1st, 2019", "1st of April 2019", "Apr 1, 19"),
+    ],
+)
+def test_spellings_of_a_day(text):
+    assert days(column(text)) == (datetime(2019, 4, 1) - datetime(1970, 1, 1)).days
+
+
+@pytest.mark.parametrize("text", ["Mon", "May 12", "Mark-19", "5 amps", "3:2", "1:2:3", "12-34"])
+def test_what_is_no_date(text):
+    assert not is_date(text)
+
+
+@pytest.mark.parametrize(
+    "frequency",
+    ["Y", "Y-JUN", "Q", "Q-MAR", "M", "2M", "W", "W-WED", "W-SAT", "D", "h", "min", "s"],
+)
+def test_a_period_starts_when_pandas_says(frequency):
+    periods = pd.period_range("1969-11-20", periods=30, freq=frequency)
+    expected = (periods.start_time - pd.Timestamp(0)) / pd.Timedelta(days=1)
+    np.testing.assert_allclose(period_starts(1.0 * periods.asi8, periods.freqstr), expected)

@@ -87,3 +87,44 @@ def test_a_bare_number_among_several_units_is_refused():
 )
 def test_new_cells_are_read_in_the_unit_of_training(scale, cells, values):
     np.testing.assert_allclose(read_numbers(column(*cells, decimal="."), scale, Notes()), values)
+
+
+def measurements(usual, other, every=4):
+    return [(usual if n % every else other).format(n) for n in range(1, 61)]
+
+
+@pytest.mark.parametrize("every", [4, 60])
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [
+        *[("{}00", "{}.2m"), ("{}", "{} m"), ("{}", "{}MM"), ("{}", "{} million"), ("{}k", "{}m")],
+        *[("{} MB", "{} Mb"), ("{} Gb", "{} GB"), ("{} kb", "{} kB"), ("{} MBps", "{} Mbps")],
+        *[("{} kW", "{} MW"), ("{}kWh", "{}MWh"), ("{} mW", "{} MW"), ("{}V", "{}mV")],
+        *[("{} kg", "{} Mg"), ("{} mL", "{} ML"), ("{} Hz", "{} mHz"), ("{} bar", "{} psi")],
+        *[
+            ("{} kPa", "{} MPa"),
+            ("{} km", "{} furlongs"),
+            ("{} Mbit", "{} mbit"),
+            ("{} W", "{} GW"),
+            ("{}000", "{} lakh"),
+            ("{}000", "{} kg"),
+        ],
+    ],
+)
+def test_suffixes_that_cannot_be_converted_with_certainty_are_refused(usual, other, every):
+    with pytest.raises(ValueError, match="are not in one unit") as refusal:
+        numbers(column(*measurements(usual, other, every), decimal="."))
+    assert all(repr(cell) in str(refusal.value) for cell in (usual.format(1), other.format(every)))
+
+
+@pytest.mark.parametrize(
+    ("usual", "other", "factor"),
+    [
+        *[("{} kg", "{} kgs", 1), ("{} rooms", "{} Room", 1), ("{} min", "{} Min", 1)],
+        *[("{} MB", "{} gb", 1000), ("{} Mb", "{} Gb", 1000), ("${}", "${}m", 1e6)],
+        *[("{} ml", "{} mL", 1), ("{} MW", "{}", 1), ("{} rpm", "{} RPM", 1)],
+    ],
+)
+def test_suffixes_that_leave_no_doubt_are_converted(usual, other, factor):
+    values = numbers(column(*measurements(usual, other), decimal="."))
+    np.testing.assert_allclose(values[2:4], [3, 4 * factor])

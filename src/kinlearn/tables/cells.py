@@ -32,7 +32,8 @@ class Cells:
 
     Either array is None if no cell needs it. `categorical` says that the source called these
     categories, even if they are numbers. `part_of` names the list or struct that they come from.
-    `as_written` has the texts with words such as "NA" left in, if there were any.
+    `as_written` has the texts with words such as "NA" left in, if there were any. Dates with a
+    zone are held in UTC, with the `offsets` of their own clocks in days, and its name in `zone`.
     """
 
     texts: Texts | None
@@ -41,6 +42,8 @@ class Cells:
     categorical: bool = False
     part_of: str | None = None
     as_written: Texts | None = None
+    offsets: Floats | None = None
+    zone: str = ""
 
     def __len__(self) -> int:
         return len(self.texts) if self.values is None else len(self.values)  # type: ignore[arg-type]
@@ -78,11 +81,10 @@ class Cells:
         return written or ("" if self.values is None else spelt(self.values[row], self.unit))
 
     def take(self, rows: Indices) -> "Cells":
-        texts, values, written = (
-            None if part is None else part.take(rows)
-            for part in (self.texts, self.values, self.as_written)
+        parts = {name: getattr(self, name) for name in ("texts", "values", "as_written", "offsets")}
+        return replace(
+            self, **{n: part.take(rows) for n, part in parts.items() if part is not None}
         )
-        return replace(self, texts=texts, values=values, as_written=written)
 
     def respelt(self, spellings: dict[str, str]) -> "Cells":
         """Return the cells as texts, with some of them replaced."""
@@ -125,17 +127,23 @@ def joined(parts: Sequence[Cells]) -> Cells:
     parts = [
         part if part.values is None or part.unit == unit else part.respelt({}) for part in parts
     ]
-    texts = values = None
+    texts = values = offsets = None
     if any(part.texts is not None for part in parts):
         arrays = [part.texts or pa.nulls(len(part), TEXT) for part in parts]
         texts = pa.chunked_array(
             [one for array in arrays for one in getattr(array, "chunks", [array])]
         )
     if stored:
-        values = np.concatenate(
-            [np.full(len(part), np.nan) if part.values is None else part.values for part in parts]
-        )
-    return replace(parts[0], texts=texts, values=values, unit=unit, as_written=None)
+        values = _end_to_end(parts, [part.values for part in parts])
+    if any(part.offsets is not None for part in parts):
+        offsets = _end_to_end(parts, [part.offsets for part in parts])
+    whole = replace(parts[0], texts=texts, values=values, offsets=offsets)
+    return replace(whole, unit=unit, as_written=None)
+
+
+def _end_to_end(parts: Sequence[Cells], arrays: Sequence[Any]) -> Floats:
+    pairs = zip(parts, arrays, strict=True)
+    return np.concatenate([np.full(len(p), np.nan) if own is None else own for p, own in pairs])
 
 
 def from_texts(texts: Texts, missing: Collection[str]) -> Cells:

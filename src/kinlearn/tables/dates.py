@@ -1,11 +1,9 @@
 """Dates and times of day, as days since 1970."""
 
 import math
-import re
 from collections import Counter
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +12,8 @@ import pyarrow.compute as pc
 from kinlearn.data.arrays import Flags, Floats
 from kinlearn.tables import units
 from kinlearn.tables.cells import DATE, SECONDS_PER_DAY, Texts, distinct_texts
+from kinlearn.tables.clocks import Moments
+from kinlearn.tables.date_spellings import Parts, are_versions, date_parts
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.table import Column
 
@@ -22,72 +22,53 @@ DAYS_PER_YEAR = 365.2425
 # Where a column has no full year to go by, its two-digit years end no later than this.
 _LAST_YEAR = 2049
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
+# A weekday or a time of day may come first.
+_UNORDERED = (
+    r"^(?:(?i:mon|tue|wed|thu|fri|sat|sun)[A-Za-z]*\.?,? |\d\d?:\d\d[^/]{0,14}? )?"
+    r"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)[-/.](?:\d{4}|\d\d)(?:$|(?:,? (?:at |- )?|T)\d)"
 )
-_CLOCK = r"(?P<hours>\d{1,6}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-6]\d(?:\.\d+)?))?"
-_TIME = rf"{_CLOCK}(?: ?(?P<half>[ap])m)?(?: ?(?:z|utc|(?P<zone>[-+]\d\d):?(?P<zone_part>\d\d)?))?"
-_DURATION = re.compile(rf"(?:(?P<days>-?\d{{1,9}}) days?,? \+?)?{_CLOCK}")
-_SHAPES = [
-    re.compile(rf"{shape}(?:(?:t|,? ){_TIME})?")
-    for shape in (
-        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-        r"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)",
-        r"(?P<year>\d{4})-(?P<month>0[1-9]|1[0-2])",
-        r"(?P<day>\d\d?)[- ](?P<month>[a-z]{3,9})\.?[- ](?P<year>\d{4}|\d\d)",
-        r"(?P<month>[a-z]{3,9})\.? (?:(?P<day>\d\d?),? )?(?P<year>\d{4})",
-    )
-] + [re.compile(_TIME)]
-_UNORDERED = r"^(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)[-/.](?:\d{4}|\d\d)(?:$|,? \d)"
+_DATES_SAMPLED = 200
 _EPOCH = date(1970, 1, 1).toordinal()
-
-
-class _Parts(NamedTuple):
-    """A date as it is written. If it is `unordered`, the day and the month may be exchanged."""
-
-    year: int = 1970
-    month: int = 1
-    day: int = 1
-    seconds: float = 0.0
-    unordered: bool = False
-
-
-def is_date(text: str) -> bool:
-    """Return whether the text has the shape of a date, a time or a duration."""
-    return not text.isdecimal() and _parts(text) is not None
-
-
-def clock_seconds(text: str) -> float | None:
-    """Return the length of a duration such as "26:30:00" or "1 days 02:30:00"."""
-    match = _DURATION.fullmatch(text)
-    return match and _seconds(match.groupdict())
 
 
 def order_votes(texts: Texts) -> Counter[bool]:
     """Count the different dates that prove the day to come first, and to come second."""
     if not pc.any(pc.match_substring_regex(texts.drop_null()[:50], _UNORDERED)).as_py():
         return Counter()
-    shown = pc.extract_regex(texts.unique(), _UNORDERED).drop_null().to_pylist()
+    distinct = texts.unique().drop_null()
+    if are_versions(distinct[:_DATES_SAMPLED].to_pylist()):
+        return Counter()
+    shown = pc.extract_regex(distinct, _UNORDERED).drop_null().to_pylist()
     dates = {(int(cell["a"]), cell["mark"], int(cell["b"])) for cell in shown}
     day_first = sum(b <= 12 < a <= 31 or (mark == "." and b <= 12) for a, mark, b in dates)
     return +Counter({True: day_first, False: sum(a <= 12 < b <= 31 for a, _, b in dates)})
 
 
 def read_dates(column: Column, notes: Notes, first_year: int | None = None) -> Floats:
-    """Return a column's values. A gap is NaN, and so is a cell that is not a date.
+    """Return a column's values, in UTC where they state a zone. See `read_moments`."""
+    return read_moments(column, notes, first_year).days
+
+
+def read_moments(column: Column, notes: Notes, first_year: int | None = None) -> Moments:
+    """Return a column's values with their zones. A gap is NaN, and so is a cell that is no date.
 
     Two-digit years fall in the century from `first_year`, which by default the column settles.
     """
-    cells, days = column.cells, np.full(len(column.cells), np.nan)
-    if cells.texts is not None:
-        days = _read_texts(column, first_year, notes)
+    cells = column.cells
     if cells.values is None:
-        return days
-    if not cells.unit:
-        return np.where(np.isnan(days), packed_dates(cells.values.astype(np.float64)), days)
-    factor = 1 if cells.unit == DATE else units.factor(cells.unit, "d") or math.nan
-    return np.where(np.isnan(days), factor * cells.values, days)
+        return _read_texts(column, first_year, notes)
+    if cells.unit:
+        days = cells.values * (1 if cells.unit == DATE else units.factor(cells.unit, "d") or np.nan)
+    else:
+        days = packed_dates(cells.values.astype(np.float64))
+    if cells.texts is None:
+        return Moments(days, cells.offsets, cells.zone)
+    written = _read_texts(column, first_year, notes)
+    offsets = (np.nan if own is None else own for own in (cells.offsets, written.offsets))
+    is_stored = np.isnan(written.days)
+    return Moments(
+        np.where(is_stored, days, written.days), np.where(is_stored, *offsets), cells.zone
+    )
 
 
 def placeholder_dates(days: Floats) -> Flags:
@@ -110,12 +91,12 @@ def packed_dates(numbers: Floats) -> Floats:
     return np.where(exists, days.astype(np.float64), np.nan)
 
 
-def _read_texts(column: Column, first_year: int | None, notes: Notes) -> Floats:
+def _read_texts(column: Column, first_year: int | None, notes: Notes) -> Moments:
     with suppress(pa.ArrowInvalid):
         moments = column.cells.texts.cast(pa.timestamp("us")).cast(pa.int64())  # type: ignore[union-attr]
-        return np.asarray(moments.to_numpy(zero_copy_only=False) / 1e6 / SECONDS_PER_DAY)
+        return Moments(moments.to_numpy(zero_copy_only=False) / 1e6 / SECONDS_PER_DAY)
     texts, codes = distinct_texts(column.cells.texts)
-    found = [_parts(text) for text in texts]
+    found = [date_parts(text) for text in texts]
     day_first = _order(column)
     if day_first is None:
         ambiguous = [p and p.unordered and p.day != p.month and max(p[1:3]) <= 12 for p in found]
@@ -133,8 +114,11 @@ def _read_texts(column: Column, first_year: int | None, notes: Notes) -> Floats:
         first_year = _first_year(years)
         full = [first_year + (year - first_year) % 100 for year in years if year < 100]
         name = quoted(column.name)
-        notes.say(f"Two-digit years in {name} are read as {min(full)} to {max(full)}.")
-    return np.array([_days(parts, day_first, first_year or 0) for parts in found])[codes]
+        notes.warn(f"Two-digit years in {name} are read as {min(full)} to {max(full)}.")
+    days = np.array([_days(parts, day_first, first_year or 0) for parts in found])
+    offsets = np.array([parts.offset if parts else np.nan for parts in found]) / SECONDS_PER_DAY
+    offsets[np.isnan(days)] = np.nan
+    return Moments(days[codes], None if np.isnan(offsets).all() else offsets[codes])
 
 
 def _order(column: Column) -> bool | None:
@@ -154,40 +138,10 @@ def _first_year(years: list[int]) -> int:
     return _LAST_YEAR - (_LAST_YEAR - latest) % 100 - 99
 
 
-def _parts(text: str) -> _Parts | None:
-    text = text.lower()
-    if (seconds := clock_seconds(text)) is not None:
-        return _Parts(seconds=seconds)
-    if re.fullmatch(r"(19|20)[0-9]{6}", text):
-        return _Parts(int(text[:4]), int(text[4:6]), int(text[6:]))
-    match = next(filter(None, (shape.fullmatch(text) for shape in _SHAPES)), None)
-    if match is None:
-        return None
-    named = match.groupdict()
-    month = named.get("month") or "1"
-    if not month.isdecimal():
-        month = next((str(n) for n, m in enumerate(_MONTHS, 1) if m.startswith(month)), "")
-    if not month:
-        return None
-    year, day = int(named.get("year") or 1970), int(named.get("day") or 1)
-    return _Parts(year, int(month), day, _seconds(named), "mark" in named)
-
-
-def _seconds(named: dict[str, str]) -> float:
-    days, hours, minutes, seconds, zone, zone_part = (
-        float(named.get(name) or 0)
-        for name in ("days", "hours", "minutes", "seconds", "zone", "zone_part")
-    )
-    if named.get("half"):
-        hours = hours % 12 + 12 * (named["half"] == "p")
-    minutes -= math.copysign(zone_part, zone)
-    return days * SECONDS_PER_DAY + 3600 * (hours - zone) + 60 * minutes + seconds
-
-
-def _days(parts: _Parts | None, day_first: bool | None, first_year: int) -> float:
+def _days(parts: Parts | None, day_first: bool | None, first_year: int) -> float:
     if parts is None:
         return math.nan
-    year, month, day, seconds, unordered = parts
+    year, month, day, seconds, unordered, offset = parts
     if unordered and (month > 12 if day_first is None else not day_first):
         month, day = day, month
     if year < 100:
@@ -196,4 +150,6 @@ def _days(parts: _Parts | None, day_first: bool | None, first_year: int) -> floa
         whole = date(year, month, day).toordinal() - _EPOCH
     except ValueError:
         return math.nan
-    return (whole * SECONDS_PER_DAY + seconds) / SECONDS_PER_DAY
+    return (
+        whole * SECONDS_PER_DAY + seconds - (0 if math.isnan(offset) else offset)
+    ) / SECONDS_PER_DAY

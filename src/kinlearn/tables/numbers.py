@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from kinlearn.data.arrays import Flags, Floats
 from kinlearn.tables.cells import DATE, Texts, as_flags, as_floats, distinct_texts
-from kinlearn.tables.dates import clock_seconds
+from kinlearn.tables.date_spellings import clock_seconds
 from kinlearn.tables.table import Column
 
 # Past this a square overflows, and so would every distance.
@@ -21,7 +21,7 @@ LARGEST = 1e150
 _WRITTEN = re.compile(
     r"""(?P<bound>[<>]=?|[≤≥])? \ ? (?P<bracket>\()? (?P<sign>[-+])? (?P<currency>[$€£¥₹])? \ ?
     (?P<inner_sign>-)? (?P<digits>[.,]?\d(?:[\d.,' ]{0,60}\d)?\.?) (?P<exponent>[eE][-+]?\d+)?
-    (?P<last_sign>-)? \ ? (?P<unit>(?:[%$€£¥₹°]|[^\W\d_])[^\s()]{0,7})? (?(bracket)\))""",
+    (?P<last_sign>-)? \ ? (?P<unit>(?:[%$€£¥₹°]|[^\W\d_])[^\s()]{0,11})? (?(bracket)\))""",
     re.VERBOSE,
 )
 

@@ -6,11 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kinlearn.data.arrays import Flags, Floats
+from kinlearn.data.gaps import in_nines
 from kinlearn.data.wild import far_values
 from kinlearn.tables import units
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.numbers import LARGEST, Amounts, read_amounts
 from kinlearn.tables.table import Column
+
+# More suffixes than this belong to codes or addresses, and so few values do well as categories.
+_MOST_UNITS = 5
+_MOST_LABELS = 10
+_ORDINALS = ("st", "nd", "rd", "th")
+
+# Neighbouring units are mostly a thousand times apart, so numbers this near share one.
+_ALIKE_IN_SIZE = 10
 
 
 @dataclass(frozen=True)
@@ -44,9 +53,12 @@ def amounts_as_written(column: Column) -> Amounts:
     ranked = sorted(cells, key=lambda unit: -cells[unit].sum())
     # Letters that are no known unit are a mistake, unless they are the column's usual ones.
     is_own = ranked and 20 * cells[ranked[0]].sum() >= amounts.bare.sum()
-    kept = (
-        ranked[:1] if is_own and not units.is_known(ranked[0]) else filter(units.is_known, ranked)
-    )
+    if is_own and not units.is_known(ranked[0]):
+        kept = [unit for unit in ranked if units.factor(unit, ranked[0]) == 1]
+    else:
+        known = list(filter(units.is_known, ranked))
+        kept = [unit for unit in ranked if any(units.factor(unit, own) for own in known)]
+    _refuse_unknown_units(column, amounts, ranked, kept)
     amounts = replace(amounts, units={unit: cells[unit] for unit in kept})
     for unit in cells.keys() - amounts.units.keys():
         amounts.values[cells[unit]] = np.nan
@@ -61,13 +73,51 @@ def settle_numbers(column: Column, notes: Notes) -> tuple[Floats, str]:
     usual = next(iter(known), "")
     if known and units.is_known(usual) and not _is_kelvin(column, cells):
         usual = next(filter(None, (units.without_multiple(unit)[0] for unit in known)), "")
-        # With one unit in the column, a number that names none is in that unit.
         plain = [unit for unit in known if units.without_multiple(unit)[1] == 1]
         several = any(units.factor(unit, usual) != 1 for unit in plain)
         _refuse_mixture(column, cells, known, usual, bare if several else None)
+    if usual in cells and usual != "%" and bare.any() and not _may_omit(amounts, usual):
+        raise _two_meanings(column, cells[usual], bare, "are not in one unit")
     if usual == "%" and bare.any():
         return _settle_percentages(column, amounts, notes)
     return _converted(column, amounts, Scale(usual), notes), usual
+
+
+def _may_omit(amounts: Amounts, unit: str) -> bool:
+    """Tell whether bare numbers are in a column's one unit. 3 beside "2 kg" is, and 500 is not."""
+    if units.is_also_multiple(unit):
+        return False
+    bare, named = (amounts.values[cells] for cells in (amounts.bare, amounts.units[unit]))
+    bare, named = bare[(bare > 0) & ~in_nines(bare)], named[named > 0]
+    if unit in units.CURRENCIES or not (len(bare) and len(named)):
+        return True
+    return bool(named.min() / _ALIKE_IN_SIZE <= np.median(bare) <= named.max() * _ALIKE_IN_SIZE)
+
+
+def _refuse_unknown_units(
+    column: Column, amounts: Amounts, ranked: list[str], kept: list[str]
+) -> None:
+    """Refuse measurements of which some are in a unit that cannot be converted, such as "2 MW"."""
+    read, cells = ~np.isnan(amounts.values), amounts.units
+    if len(kept) == len(ranked) or len(ranked) > _MOST_UNITS:
+        return
+    if read.sum() < 0.9 * column.cells.filled.sum():
+        return
+    is_few = len(np.unique(column.cells.distinct[1][read])) <= _MOST_LABELS
+    if is_few or all(_is_tag(column, amounts, unit) for unit in ranked):
+        return
+    usual = cells[kept[0]] if kept else amounts.bare
+    other = next(unit for unit in ranked if unit not in kept)
+    raise _two_meanings(column, usual, cells[other], "are not in one unit")
+
+
+def _is_tag(column: Column, amounts: Amounts, unit: str) -> bool:
+    """Tell the letters of a code or a rank, as in "12A", "12AB" and "2nd", from a unit."""
+    cells = amounts.units[unit]
+    is_attached = not column.cells.text_at(int(cells.argmax())).endswith(f" {unit}")
+    is_code = len(unit) == 1 or (len(unit) == 2 and unit.isupper() and unit[0] not in "KMGT")
+    is_whole = not (amounts.values[cells] % 1 > 0).any()
+    return unit.lower() in _ORDINALS or (is_attached and is_code and is_whole)
 
 
 def _is_kelvin(column: Column, cells: dict[str, Flags]) -> bool:
@@ -91,8 +141,9 @@ def _refuse_mixture(
 def _two_meanings(column: Column, one: Flags, other: Flags, what: str) -> ValueError:
     row = int(other.argmax())
     second = f"{quoted(column.cells.text_at(row))}, {column.notation.place(column.lines[row])},"
-    option = f", or give --column {column.name}=category" if column.notation.is_file else ""
-    return ValueError(f"{column.point_at(one)} and {second} {what}. Write them alike{option}.")
+    option = f"give --column {column.name}=category"
+    remedy = option if column.notation.is_file else "make the column a category"
+    return ValueError(f"{column.point_at(one)} and {second} {what}. Write them alike, or {remedy}.")
 
 
 def _settle_percentages(column: Column, amounts: Amounts, notes: Notes) -> tuple[Floats, str]:
@@ -123,7 +174,7 @@ def _converted(column: Column, amounts: Amounts, scale: Scale, notes: Notes) -> 
                 values[cells] *= units.factor(unit, scale.unit) or math.nan
     if amounts.bounds is not None:
         what = f"Bounds in {quoted(column.name)}, read as the number that they name"
-        column.count(amounts.bounds, what, notes, routine=True)
+        column.count(amounts.bounds, what, notes)
     _blank_huge(values)
     return values
 

@@ -14,14 +14,17 @@ from kinlearn.tables.readers.frames import as_table, from_sparse
 from kinlearn.tables.spelling import Spellings
 from kinlearn.tables.table import Table
 
+# A frame whose columns are numbered has no header, but keeps the numbers as its names.
+_FIRST_LABEL = "0"
+
 
 @dataclass(frozen=True, eq=False)
 class Schema:
     """Every column of a training table, in order, and how some of them become features.
 
-    Without a `header`, columns are matched by position. `missing` are the texts that stand for a
-    gap. `target` is the column that was predicted, where the table held it. `sources` are as in
-    `Table`.
+    With neither a `header` nor numbers as labels, columns are matched by position. `missing` are
+    the texts that stand for a gap. `target` is the column that was predicted, where the table held
+    it. `sources` are as in `Table`.
     """
 
     names: list[str]
@@ -57,7 +60,8 @@ class Schema:
         """Return the features of a frame, dicts or an array, with a warning for each fault."""
         table = self.as_table(X)
         widths = len(self.inputs), len(self.names), len(self.features.kinds)
-        if not (table.header or self.is_sparse or len(table.names) in widths):
+        has_names = table.header or self.matches_by_name(table)
+        if not (has_names or self.is_sparse or len(table.names) in widths):
             raise ValueError(
                 f"X has {len(table.names)} features, but {asker} is expecting {widths[0]} "
                 "features as input."
@@ -74,10 +78,22 @@ class Schema:
         if (
             getattr(X, "ndim", 0) == 1
             and hasattr(X, "to_dict")
-            and set(self.features.kinds) <= set(X.index)
+            and set(self.features.kinds) <= set(map(str, X.index))
         ):
             X = X.to_dict()  # One row of a frame.
-        return as_table(X, self.missing, wanted=self.features.kinds if self.header else None)
+        return as_table(X, self.missing, wanted=self.features.kinds if self._has_labels else None)
+
+    def matches_by_name(self, table: Table) -> bool:
+        """Tell whether both tables have labels. Those that pandas gives by default, 0, 1 and so on,
+        count only if the model has such labels too.
+        """
+        if not self._has_labels or table.header:
+            return self._has_labels
+        return table.sources[:1] == [_FIRST_LABEL] and not set(self.names).isdisjoint(table.names)
+
+    @property
+    def _has_labels(self) -> bool:
+        return self.header or self.sources[:1] == [_FIRST_LABEL]
 
     def align(self, table: Table, also: Sequence[str] = ()) -> Table:
         """Return the columns that the features need, and `also`, under the names of training."""
@@ -87,10 +103,10 @@ class Schema:
         if table.sparse is not None:
             return table
         needed = [*self.features.kinds, *also]
-        by_name = self.header and table.header
+        by_name = self.matches_by_name(table)
         found = self._by_name(table, needed) if by_name else self._by_position(table, needed)
         columns = {n: table.columns[found[n]] if n in found else gaps(len(table)) for n in needed}
-        return replace(table, columns=columns, header=self.header)
+        return replace(table, columns=columns, header=self._has_labels)
 
     def _by_name(self, table: Table, needed: list[str]) -> dict[str, str]:
         found = {name: name for name in needed if name in table.columns}

@@ -1,10 +1,17 @@
 """The units that may follow a number, and the factors between them."""
 
+import re
+
 CURRENCIES = "$€£¥₹"
 
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "mn": 1e6, "B": 1e9, "bn": 1e9}
 # Alone, these are metres and the like. After an amount of money they are multiples too.
 _MONEY_MULTIPLES = _MULTIPLES | {"m": 1e6, "MM": 1e6, "b": 1e9, "T": 1e12, "tn": 1e12}
+
+_MULTIPLE_WORD = re.compile(r"(?i)([a-z]+illion|thousand|lakh|crore|cr|[mb]il|mio|[mb]ln)s?\.?")
+_BITS = re.compile(r"kb|[KMGT]i?b")
+# The table ignores case, and would take mega for milli in these, or milli for mega.
+_OTHER_PREFIX = ("Mg", "Mm", "Ml", "Ms", "mHz")
 
 _DAY = 86_400
 _FAMILIES: list[dict[str, float]] = [
@@ -63,6 +70,10 @@ def factor(unit: str, wanted: str) -> float | None:
     """
     if unit in ("", wanted):
         return 1.0
+    if _differ_by_case(unit, wanted):
+        return None
+    if min(len(unit), len(wanted)) > 1 and _singular(unit) == _singular(wanted):
+        return 1.0
     bare, multiple = without_multiple(unit)
     if not bare and without_multiple(wanted)[0] in CURRENCIES:
         return multiple / without_multiple(wanted)[1]
@@ -70,9 +81,32 @@ def factor(unit: str, wanted: str) -> float | None:
     return own[1] / other[1] if own and other and own[0] == other[0] else None
 
 
+def is_also_multiple(unit: str) -> bool:
+    """Tell a suffix such as "m" or "mil", which beside a bare number may well mean millions."""
+    is_word = _MULTIPLE_WORD.fullmatch(unit.strip(CURRENCIES)) is not None
+    return is_word or (unit in _MONEY_MULTIPLES and unit not in _MULTIPLES)
+
+
+def _differ_by_case(one: str, other: str) -> bool:
+    """Tell megabits from megabytes, and millilitres from megalitres."""
+    bits = [bool(_BITS.fullmatch(unit)) for unit in (one, other)]
+    if any(bits) and "B" in (one[-1:], other[-1:]):
+        return True
+    is_prefixed = len(one) <= 4 and one.lower() not in ("mi", "min", "mins", "mph", "m/s")
+    return is_prefixed and one[1:] == other[1:] and {one[:1], other[:1]} == {"m", "M"}
+
+
+def _singular(unit: str) -> str:
+    """Case counts in a symbol such as "MBps", but not in a word such as "Beds"."""
+    is_word = len(unit) > 2 and unit[1:] in (unit[1:].lower(), unit[1:].upper())
+    return (unit.lower() if is_word else unit).removesuffix("s")
+
+
 def _size(unit: str) -> tuple[int, float] | None:
     """Return the unit's family, and its size there."""
     bare, multiple = without_multiple(unit)
     # The case of a single letter matters: 5G is no mass.
     known = _UNITS.get(bare.lower() if len(bare) > 1 or bare in "LW" else bare)
+    if bare in _OTHER_PREFIX:
+        return None
     return known and (known[0], multiple * known[1])

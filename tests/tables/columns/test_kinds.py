@@ -130,3 +130,22 @@ def test_a_class_lost_as_gaps_is_pointed_out():
 def test_labels_of_which_some_are_numbers_get_the_true_reason():
     labels = column(["0", "1"] * 40 + ["rare", "rare", "once"])
     assert choose_task(labels) == ("classification", "holds labels, of which some are numbers")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_counts_and_costs_are_quantities_and_codes_are_classes(seed):
+    random = np.random.default_rng(seed)
+    is_claim = np.arange(400) % 30 == 0
+    quantities = [random.poisson(mean, 400) for mean in (0.8, 1.5, 3, 9)]
+    quantities += [random.geometric(0.4, 400), random.poisson(3, 400) * (random.random(400) < 0.4)]
+    quantities.append(is_claim * random.integers(50, 90_000, 400))
+    assert {choose_task(column(y))[0] for y in quantities} == {"regression"}
+    shares = [[80, 15, 5], [25] * 4, [76, 6, 6, 6, 6], [35, 5, 30, 4, 26], [10] * 10]
+    codes = [random.choice(len(own), 400, p=np.divide(own, 100)) for own in shares]
+    assert {choose_task(column(y))[0] for y in codes} == {"classification"}
+
+
+def test_notes_among_a_few_numbers_are_strays_or_are_named():
+    assert choose_task(column([3, 8, 9, 14, 20, 21, "estimated"]))[0] == "regression"
+    with pytest.raises(ValueError, match="'draft' in column 'y', line 6, is not a number"):
+        Classes.learn(column([3, 8, 9, 14, 20, 21, "draft", "see above"]))

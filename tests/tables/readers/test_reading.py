@@ -294,7 +294,7 @@ def test_a_bad_libsvm_row_is_refused_with_its_line(read, row, message):
 def test_a_column_that_contradicts_the_file_needs_an_option(read):
     content = (
         "mass,picks,day,version\n"
-        '1.234,"1,2",01/02/1970,1.2.10\n0.5,"2,3",01/22/1970,1.3.11\n2,"1,3",01/03/1970,1.4.12\n'
+        '1.234,"1,2",01/02/1970,1.2.2010\n0.5,"2,3",01/22/1970,1.3.2011\n2,"1,3",01/03/1970,1.4.2012\n'
     )
     with pytest.raises(ValueError, match="line 2, could have a decimal mark"):
         numbers(read(content).column("mass"))

@@ -11,7 +11,8 @@ from kinlearn.data.arrays import Flags, Floats
 from kinlearn.data.gaps import in_nines, placeholders, without_placeholders
 from kinlearn.fitted import derived
 from kinlearn.tables.cells import distinct_texts
-from kinlearn.tables.dates import DAYS_PER_YEAR, order_votes, placeholder_dates, read_dates
+from kinlearn.tables.clocks import UTC
+from kinlearn.tables.dates import DAYS_PER_YEAR, order_votes, placeholder_dates, read_moments
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.quantities import Scale, read_numbers, settle_numbers
 from kinlearn.tables.spelling import Spellings, commonest_spellings
@@ -21,6 +22,11 @@ MOST_CATEGORIES = 200
 
 # A value is far if it lies outside the training range by more than this many times its length.
 _FAR = 1.0
+
+_FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+
+# In fewer cells than this, two different words may both be ways to say "unknown".
+_CELLS_TO_REFUSE = 10
 
 _DATES_TO_OVERRULE = 3
 _WEEKDAYS = ("Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday")
@@ -60,9 +66,11 @@ class NumberEncoder:
 
     def encode(self, column: Column, notes: Notes) -> list[Floats]:
         scale = Scale(self.unit, self.low, self.high)
+        if self.low >= 0 and self.high <= 1:
+            column = _with_flags_as_digits(column)
         values = read_numbers(with_decimal(column, self.decimal), scale, notes)
         report_strays(column, values, f"number{f' in {self.unit}' if self.unit else ''}", notes)
-        if self.finds_placeholders:
+        if self.finds_placeholders and scale.beyond(values, 0).any():
             values = as_gaps(column, values, placeholders(values, self.low, self.high), notes)
         return _filled(self, column, values, notes)
 
@@ -71,7 +79,8 @@ class NumberEncoder:
 class DateEncoder:
     """Days since 1970, with gaps as in `NumberEncoder`, and the `cycles` that training covered.
 
-    The weekday is seven 0/1 columns. The time of day and the season are two waves each.
+    The weekday is seven 0/1 columns. The time of day and the season are two waves each. All are
+    those of the local clock, as `Moments.local` finds it from the `clock` of training.
     """
 
     name: str
@@ -83,17 +92,20 @@ class DateEncoder:
     low: float = -math.inf
     high: float = math.inf
     finds_placeholders: bool = False
+    clock: str = UTC
 
     @classmethod
     def learn(cls, column: Column) -> Self:
-        days = read_dates(column, Notes())
+        moments = read_moments(column, Notes())
+        days = moments.local(clock := moments.clock())
         days = as_gaps(column, days, placeholder_dates(days), Notes())
         scale, (median, marks_gaps) = Scale.of(days, ""), _learn_gaps(days)
         middle = (scale.low + scale.high) / 2 if math.isfinite(scale.low) else median
         first_year = round(1970 + middle / DAYS_PER_YEAR) - 50
         settled = column.notation.day_first, median, marks_gaps, first_year
         cycles = _cycles(days[~np.isnan(days)])
-        return cls(column.name, *settled, cycles, scale.low, scale.high, finds_placeholders=True)
+        limits = scale.low, scale.high
+        return cls(column.name, *settled, cycles, *limits, finds_placeholders=True, clock=clock)
 
     @property
     def feature_names(self) -> list[str]:
@@ -104,7 +116,7 @@ class DateEncoder:
 
     def encode(self, column: Column, notes: Notes) -> list[Floats]:
         column = with_date_order(column, self.day_first, notes)
-        days = read_dates(column, notes, self.first_year)
+        days = read_moments(column, notes, self.first_year).local(self.clock)
         report_strays(column, days, "date", notes)
         if self.finds_placeholders:
             days = as_gaps(column, days, placeholder_dates(days), notes)
@@ -153,6 +165,15 @@ class CategoryEncoder:
         return Spellings(self.values)
 
 
+def _with_flags_as_digits(column: Column) -> Column:
+    """Return the column with 1 for "true" or "yes", and 0 for "false" or "no"."""
+    if column.cells.texts is None or column.cells.plain_numbers is not None:
+        return column
+    texts = column.cells.distinct[0]
+    digits = {text: _FLAGS[text.lower()] for text in texts if text.lower() in _FLAGS}
+    return replace(column, cells=column.cells.respelt(digits)) if digits else column
+
+
 def with_decimal(column: Column, trained: str | None) -> Column:
     """Settle the decimal mark of cells that prove none, by the mark that training had.
 
@@ -192,10 +213,12 @@ def report_strays(column: Column, values: Floats, what: str, notes: Notes) -> No
         return
     filled = column.cells.filled
     strays = filled & unread
-    if strays.sum() > filled.sum() / 2 and len(np.unique(column.cells.distinct[1][strays])) > 2:
-        raise ValueError(
-            f"{column.point_at(strays)} is not a {what}, and nor is most of that column."
-        )
+    if (n_strays := strays.sum()) > filled.sum() / 2:
+        n_words = len(np.unique(column.cells.distinct[1][strays]))
+        if n_words > 2 or (n_words == 2 and n_strays == filled.sum() >= _CELLS_TO_REFUSE):
+            raise ValueError(
+                f"{column.point_at(strays)} is not a {what}, and nor is most of that column."
+            )
     column.count(strays, f"Cells of {quoted(column.name)} that are no {what}, read as gaps", notes)
 
 

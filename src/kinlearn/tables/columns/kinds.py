@@ -1,6 +1,5 @@
 """What each column holds, and which columns are of no use. The target's values play no part."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +11,9 @@ from kinlearn.data.arrays import Flags, Floats
 from kinlearn.resources import thread_count
 from kinlearn.tables.cells import DATE, Cells
 from kinlearn.tables.columns.encoders import as_gaps, placeholder_numbers, report_strays
-from kinlearn.tables.dates import is_date, packed_dates, placeholder_dates, read_dates
+from kinlearn.tables.columns.identifiers import is_named_as_id, numbers_label_rows, texts_label_rows
+from kinlearn.tables.date_spellings import are_versions, clock_seconds, is_date
+from kinlearn.tables.dates import packed_dates, placeholder_dates, read_dates, read_moments
 from kinlearn.tables.notes import Notes, listed, quoted
 from kinlearn.tables.quantities import amounts_as_written, settle_numbers
 from kinlearn.tables.spelling import case_variants
@@ -22,12 +23,6 @@ from kinlearn.teams import side_by_side
 KINDS = ("number", "date", "category", "text")
 
 _PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories", "text": "Text"}
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|key|name|e-?mail|phone|nr|no\.?)$"
-    r"|^id[\W_]|^(index|row|unnamed: 0)$)|[a-z]I[dD]$"
-)
-# The row numbers that pandas and R save. They are identifiers even in a shuffled table.
-_ROW_LABELS = re.compile(r"__index_level_\d+__|column 1")
 _SAMPLE = 2_000
 _WORTH_THREADS = 50_000
 
@@ -54,8 +49,11 @@ def settled(
             column = _with_gap_words(column)
             columns[name] = column.cells if match_case else in_one_case(column, notes)
         elif kind in ("number", "date"):
+            cells = column.cells
             if kind == "date":
-                values, unit = read_dates(column, notes), DATE
+                moments = read_moments(column, notes)
+                cells = replace(cells, offsets=moments.offsets)
+                values, unit = moments.days, DATE
                 are_placeholders = placeholder_dates(values)
             else:
                 values, unit = settle_numbers(column, notes)
@@ -65,7 +63,7 @@ def settled(
             column.count(
                 ~column.cells.filled, f"Gaps in {quoted(name)}, filled in", notes, routine=True
             )
-            columns[name] = replace(column.cells, texts=None, values=values, unit=unit)
+            columns[name] = replace(cells, texts=None, values=values, unit=unit)
     return replace(table.with_columns(columns), kinds=kinds)
 
 
@@ -87,7 +85,8 @@ def in_one_case(column: Column, notes: Notes) -> Cells:
     if not (variants := case_variants(texts, np.bincount(codes))):
         return column.cells
     rare, usual = listed(list(variants)), listed(list(variants.values()))
-    notes.say(f"In {quoted(column.name)}, read {rare} as {usual} (--match-case overrides).")
+    option = " (--match-case overrides)" * column.notation.is_file
+    notes.warn(f"In {quoted(column.name)}, read {rare} as {usual}{option}.")
     return column.cells.respelt(variants)
 
 
@@ -118,9 +117,10 @@ def choose_kinds(
     for kind, plural in _PLURALS.items():
         if chosen := [name for name in kinds if kinds[name] == kind]:
             notes.say(f"{plural}: {listed(chosen, most=12)}.")
+    option = "--column" if table.notation.is_file else "TableEncoder's `kinds`"
     for objection in (_IDENTIFIER, _CONSTANT):
         if unused := [name for name in names if verdicts[name].objection == objection]:
-            notes.say(f"Left out as {objection}: {listed(unused, most=12)} (--column overrides).")
+            notes.warn(f"Left out as {objection}: {listed(unused, most=12)} ({option} overrides).")
     return kinds
 
 
@@ -145,9 +145,13 @@ def mostly_read(column: Column, values: Floats) -> bool:
     if strays.sum() <= 0.05 * column.cells.filled.sum():
         return bool(read.any())
     # One or two words, such as "unknown", that stand for a gap among measurements.
-    return (
-        len(np.unique(values[read])) > 10 and len(np.unique(column.cells.distinct[1][strays])) <= 2
+    n_values, n_words = (
+        len(np.unique(values[read])),
+        len(np.unique(column.cells.distinct[1][strays])),
     )
+    # In a table too small to show ten values, the word must be lone and the values seldom recur.
+    is_lone = strays.sum() == 1 and n_values >= max(5, read.sum() / 2)
+    return bool(is_lone or (n_values > 10 and n_words <= 2))
 
 
 def _are_words(cells: Cells) -> bool:
@@ -182,14 +186,24 @@ def _judge(table: Table, name: str) -> _Verdict:
         return _Verdict("category", _CONSTANT)
     if column.cells.categorical:
         return _Verdict("category")
-    texts = [] if column.cells.texts is None else column.cells.texts.drop_null()[:200].to_pylist()
-    has_dates = column.cells.unit == DATE or sum(map(is_date, texts)) > len(texts) / 2
-    if has_dates and mostly_read(column, read_dates(column, Notes())):
+    if _looks_dated(column.cells) and mostly_read(column, read_dates(column, Notes())):
         return _Verdict("date")
-    labels_rows = table.header and _ROW_LABELS.fullmatch(name)
+    heading = name if table.header else ""
     if (numbers := measurements(column)) is not None:
-        return _judge_numbers("index" if labels_rows else name, numbers, table.notation.is_file)
-    return _judge_words("index" if labels_rows else name, column.cells)
+        return _judge_numbers(heading, numbers, table.notation.is_file)
+    return _judge_words(heading, column.cells)
+
+
+def _looks_dated(cells: Cells) -> bool:
+    if cells.unit == DATE or cells.texts is None:
+        return cells.unit == DATE
+    texts = cells.texts.drop_null()[:200].to_pylist()
+    # pandas writes a duration as "0 days 02:30:00", and it is a number in every other format.
+    if any(" day" in text and clock_seconds(text) is not None for text in texts):
+        return False
+    if sum(map(is_date, texts)) <= len(texts) / 2:
+        return False
+    return not (are_versions(texts) and are_versions(filter(None, cells.distinct[0])))
 
 
 def _judge_numbers(name: str, values: Floats, is_file: bool) -> _Verdict:
@@ -201,11 +215,10 @@ def _judge_numbers(name: str, values: Floats, is_file: bool) -> _Verdict:
     # One eight-digit number in thirty is a date by chance, so a few different ones settle it.
     if len(np.unique(known[:1000])) >= 5 and not np.isnan(packed_dates(known[:10_000])).any():
         return _Verdict("date")
-    if _IDENTIFIER_NAME.search(name):
-        if len(np.unique(known)) > len(known) / 2:
-            return _Verdict("number", _IDENTIFIER)
-        if name.lower().endswith("id"):
-            return _Verdict("category")
+    if numbers_label_rows(name, known):
+        return _Verdict("number", _IDENTIFIER)
+    if is_named_as_id(name) and len(np.unique(known)) <= len(known) / 2:
+        return _Verdict("category")
     # A DataFrame numbers its rows in its index, so a column that counts is there for a reason.
     counts_rows = (
         is_file and len(known) >= 10 and known[0] in (0, 1) and (np.diff(known) == 1).all()
@@ -221,7 +234,4 @@ def _judge_words(name: str, cells: Cells) -> _Verdict:
     if len(texts) <= max(2, cells.filled.sum() / 2):
         is_long = n_words >= 4 or lengths.mean() >= 30
         return _Verdict("text" if is_long and len(texts) > 100 else "category")
-    # Serial numbers, hashes and addresses, as against messages, DNA and chemical formulas.
-    has_digits = np.mean([bool(re.search(r"[\d@]", text)) for text in sample]) > 0.5
-    is_code = has_digits and n_words < 2 and (lengths.mean() < 20 or lengths.std() < 2)
-    return _Verdict("text", _IDENTIFIER if is_code or _IDENTIFIER_NAME.search(name) else None)
+    return _Verdict("text", _IDENTIFIER if texts_label_rows(name, sample) else None)

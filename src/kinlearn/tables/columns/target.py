@@ -10,6 +10,7 @@ from kinlearn.data.arrays import Flags, Floats, Indices, Labels
 from kinlearn.tables.columns.encoders import with_decimal
 from kinlearn.tables.columns.kinds import measurements, mostly_read
 from kinlearn.tables.notes import Notes, counted, listed, quoted
+from kinlearn.tables.numbers import read_amounts
 from kinlearn.tables.quantities import Scale, read_numbers, settle_numbers
 from kinlearn.tables.spelling import Spellings, canonical, commonest_spellings
 from kinlearn.tables.table import Column
@@ -38,11 +39,26 @@ def _task_of_numbers(values: Floats) -> tuple[str, str]:
         return "classification", "has no more than two values"
     if (distinct != np.round(distinct)).any():
         return "regression", "holds fractional numbers"
-    if len(distinct) > _MOST_CODES or counts.mean() < 3:
+    if len(distinct) > _MOST_CODES or counts.mean() < 3 or (counts == 1).mean() > 0.5:
         return "regression", "holds many different numbers"
     if len(distinct) >= 5 and max(counts[0], counts[-1]) < counts.max() / 10:
         return "regression", "holds ratings or counts, whose lowest and highest values are rare"
+    if _tails_off(distinct, counts):
+        return "regression", "holds counts, whose highest values are rare"
     return "classification", "holds a few whole numbers"
+
+
+def _tails_off(distinct: Floats, counts: Indices) -> bool:
+    """Tell whether values grow steadily rarer beyond the commonest, as counts do and codes do not.
+
+    The first value takes no part, since counts often have far more zeros than anything else.
+    """
+    if distinct[0] < 0 or len(distinct) < (4 if distinct[0] == 0 else 5):
+        return False
+    tail = counts[1 + counts[1:].argmax() :]
+    # A rise of three standard errors is more than chance.
+    rises = np.diff(tail) > 3 * np.sqrt(tail[:-1] + tail[1:])
+    return bool(tail[-1] < tail[0] / 4 and not rises.any())
 
 
 @dataclass(frozen=True)
@@ -64,6 +80,12 @@ class Classes:
                 f"Column {name} has only one class, {listed(list(counts))}.{gaps if n_gaps else ''}"
             )
         if len(counts) > MOST_CLASSES or len(counts) > 0.8 * sum(counts.values()):
+            words = column.cells.filled & np.isnan(read_amounts(column).values)
+            if 0 < words.sum() < column.cells.filled.sum() / 2:
+                raise ValueError(
+                    f"{column.point_at(words)} is not a number, though most of that column is. "
+                    "Remove it, or name it with --missing."
+                )
             raise ValueError(
                 f"Column {name} has {len(counts):,} different labels in "
                 f"{counted(sum(counts.values()), 'row')}, such as {listed(list(counts), 2)}. "

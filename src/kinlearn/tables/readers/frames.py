@@ -1,7 +1,8 @@
 """From what a Python caller has, such as a DataFrame or a dict, to a table."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -26,10 +27,13 @@ _FROM_PYTHON = Notation(usual_decimal=".", is_file=False)
 
 
 def is_table(X: Input) -> bool:
-    """Tell whether `X` has columns with names: a DataFrame, or rows given as dicts."""
+    """Tell whether `X` has columns with names: a DataFrame, dicts, or a structured array."""
     is_records = isinstance(X, list | tuple) and len(X) > 0 and isinstance(X[0], Mapping)
     is_dict = isinstance(X, Mapping) and not sparse.issparse(X)
-    return is_records or is_dict or isinstance(X, Table) or hasattr(X, "columns")
+    is_structured = isinstance(X, np.ndarray) and X.dtype.names is not None
+    # To ask a lazy frame for its columns would start work on it.
+    is_frame = hasattr(type(X), "columns") or hasattr(X, "columns")
+    return is_records or is_dict or is_structured or is_frame or isinstance(X, Table)
 
 
 def as_table(
@@ -42,34 +46,35 @@ def as_table(
     """
     if isinstance(X, Table):
         return X
-    if hasattr(X, "columns"):
-        labels, parts = _from_frame(X, missing, wanted)
-    elif is_table(X):
-        labels, parts = _from_dicts([X] if isinstance(X, Mapping) else X, missing, wanted)
+    header = False
+    if is_table(X):
+        labels, given = _labelled_columns(X, wanted or ())
+        if repeated := [label for label, n in Counter(map(str, labels)).items() if n > 1]:
+            raise ValueError(f"X has more than one column named {quoted(repeated[0])}.")
+        header = labels != list(range(len(labels)))
+        found = dict(zip(map(str, labels), given, strict=True))
+        if wanted and set(wanted) <= set(found):
+            found, header = {name: found[name] for name in wanted}, True
+        elif wanted and header:
+            found |= {name: level for name, level in _index_levels(X) if name not in found}
+        parts = [part for name in found for part in _parts(name, found[name], missing)]
     else:
-        labels, parts = _from_array(X, missing)
+        parts = _from_array(X, missing)
     if not parts or not len(parts[0][1]):
-        named = f" under {quoted(parts[0][0])}" if parts else ""
-        raise ValueError(
-            f"X has no {'rows' if parts else 'columns'}{named}: at least one is required."
-        )
-    header = labels != list(range(len(labels)))
-    names = distinct_names([name if header else "" for name, _ in parts])
+        lacking = f"rows under {quoted(parts[0][0])}" if parts else "columns"
+        raise ValueError(f"X has no {lacking}: at least one is required.")
+    names = distinct_names([name for name, _ in parts])
     columns = dict(zip(names, (cells for _, cells in parts), strict=True))
     table = Table(columns, np.arange(len(parts[0][1])), header, _FROM_PYTHON, missing)
     # Of one row, only a number or a date would prove anything, and words are far commoner.
-    if len(table) == 1 and not any(_starts_with_digit(cells) for cells in columns.values()):
-        return table
-    return replace(table, notation=learn_notation(_FROM_PYTHON, table, Notes()))
+    worded = (cells for cells in columns.values() if cells.texts is not None)
+    telling = [cells for cells in worded if len(cells) > 1 or re.search(r"\d", cells.text_at(0))]
+    return replace(table, notation=learn_notation(_FROM_PYTHON, telling, Notes()))
 
 
 def as_column(name: str, values: Input) -> Column:
     """Return a flat array, a list or a series as a column."""
-    if np.ndim(values) != 1:
-        values = column_or_1d(values)
-    cells = _parts(name, values, MISSING)[0][1]
-    table = Table({name: cells}, np.arange(len(cells)), True, _FROM_PYTHON, MISSING)
-    return replace(table, notation=learn_notation(_FROM_PYTHON, table, Notes())).column(name)
+    return as_table({name: values if np.ndim(values) == 1 else column_or_1d(values)}).column(name)
 
 
 def date_index(X: Input) -> Floats | None:
@@ -78,25 +83,37 @@ def date_index(X: Input) -> Floats | None:
     return next((np.asarray(cells.values) for cells in levels if cells.unit == DATE), None)
 
 
-def _starts_with_digit(cells: Cells) -> bool:
-    return cells.texts is not None and any(map(str.isdigit, (cells.texts[0].as_py() or "")[:3]))
+def _labelled_columns(X: Input, wanted: Collection[str]) -> tuple[list[Any], list[Any]]:
+    """Return the labels of a table's columns, and the values of each as the table holds them."""
+    if isinstance(X, np.ndarray):
+        return list(X.dtype.names or ()), [X[name] for name in X.dtype.names or ()]
+    if isinstance(X, Mapping) and _holds_columns(X, wanted):
+        if len({len(values) for values in X.values()}) > 1:
+            raise ValueError("X is a dict of columns, but they are not all of one length.")
+        indexes = [values.index for values in X.values() if hasattr(values, "iloc")]
+        if not all(index.equals(indexes[0]) for index in indexes):
+            raise ValueError("The Series in X differ in their index. Join them in a DataFrame.")
+        return list(X), list(X.values())
+    if isinstance(X, Mapping | list | tuple):
+        rows = [X] if isinstance(X, Mapping) else X
+        if not all(isinstance(row, Mapping) for row in rows):
+            raise ValueError("X mixes dicts with other things. Give a dict for each row.")
+        labels = list(dict.fromkeys(label for row in rows for label in row))
+        return labels, [[row.get(label) for row in rows] for label in labels]
+    if nw.dependencies.is_pandas_dataframe(X):
+        return list(X.columns), [values for _, values in X.items()]
+    if isinstance(X, pa.Table | pa.RecordBatch):
+        return X.column_names, X.columns
+    frame = nw.from_native(X)
+    frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    return frame.columns, [column.to_native() for column in frame.iter_columns()]
 
 
-def _from_frame(
-    frame: Input, missing: tuple[str, ...], wanted: Collection[str] | None
-) -> tuple[list[Any], list[tuple[str, Cells]]]:
-    labels = list(getattr(frame, "column_names", None) or frame.columns)
-    if repeated := [label for label, n in Counter(map(str, labels)).items() if n > 1]:
-        raise ValueError(f"The DataFrame has more than one column named {quoted(repeated[0])}.")
-    columns = nw.from_native(frame, eager_only=True).iter_columns()
-    named = [
-        (str(label), column.to_native()) for label, column in zip(labels, columns, strict=True)
-    ]
-    if wanted and set(wanted) <= set(labels):
-        named = [column for column in named if column[0] in wanted]
-    elif wanted and labels != list(range(len(labels))):
-        named += [level for level in _index_levels(frame) if level[0] not in labels]
-    return labels, [part for name, values in named for part in _parts(name, values, missing)]
+def _holds_columns(X: Mapping[Any, Any], wanted: Collection[str]) -> bool:
+    """Tell a dict of columns from one row, even a row that holds only an embedding."""
+    are_lists = (isinstance(v, Sized) and not isinstance(v, str | bytes | dict) for v in X.values())
+    spread = (values for label, values in X.items() if f"{label}[1]" in wanted)
+    return all(are_lists) and all(isinstance(next(iter(v), ()), Sized | None) for v in spread)
 
 
 def _index_levels(frame: Input) -> Iterator[tuple[str, Any]]:
@@ -109,58 +126,38 @@ def _index_levels(frame: Input) -> Iterator[tuple[str, Any]]:
 
 def _parts(name: str, values: Any, missing: tuple[str, ...]) -> list[tuple[str, Cells]]:
     """Return one column of a frame as typed columns."""
-    if getattr(getattr(values, "dtype", None), "kind", "") == "c":
+    dtype = getattr(values, "dtype", "object")
+    categories = getattr(dtype, "categories", None)
+    if getattr(dtype, "kind", "") == "c":
         raise ValueError(f"Complex data not supported, in column {quoted(name)}.")
     if hasattr(values, "sparse"):
         values = values.sparse.to_dense()
-    elif hasattr(values, "cat") and str(
-        getattr(values.dtype, "categories", np.empty(0)).dtype
-    ).startswith(("interval", "period")):
-        values = values.cat.rename_categories(str)
-    elif hasattr(values, "to_timestamp") and str(values.dtype).startswith("period"):
+    elif str(getattr(categories, "dtype", "")).startswith(("interval", "period")):
+        values = getattr(values, "cat", values).rename_categories(str)
+    elif hasattr(values, "to_timestamp") and str(dtype).startswith("period"):
         values = getattr(values, "dt", values).to_timestamp()
     # Arrow would make one type of a mixture, such as True and 2, and has no type for some others.
-    holds_objects = str(getattr(values, "dtype", "object")).lower() == "object"
-    if holds_objects and not isinstance(values, pa.ChunkedArray):
+    holds_objects = str(dtype).lower() == "object" or getattr(values, "ndim", 1) == 2
+    if holds_objects and not isinstance(values, pa.Array | pa.ChunkedArray):
         values = list(values)
         if not any(isinstance(item, list | tuple | dict | np.ndarray | bytes) for item in values):
             return [(name, from_objects(name, values, missing))]
     try:
         own = values.to_arrow() if hasattr(values, "to_arrow") else values
-        array = (
-            own if isinstance(own, pa.ChunkedArray | pa.Array) else pa.array(own, from_pandas=True)
-        )
+        is_arrow = isinstance(own, pa.ChunkedArray | pa.Array)
+        array = own if is_arrow else pa.array(own, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):
         return [(name, from_objects(name, list(values), missing))]
     return list(from_arrow(name, array, missing))
 
 
-def _from_dicts(
-    rows: Sequence[Mapping[Any, Any]], missing: tuple[str, ...], wanted: Collection[str] | None
-) -> tuple[list[Any], list[tuple[str, Cells]]]:
-    if not all(isinstance(row, Mapping) for row in rows):
-        raise ValueError("X mixes dicts with other things. Give a dict for each row.")
-    labels = list(dict.fromkeys(label for row in rows for label in row))
-    parts = []
-    for label in wanted if wanted and set(wanted) <= set(labels) else labels:
-        values = [row.get(label) for row in rows]
-        if any(isinstance(item, list | tuple | dict | np.ndarray) for item in values):
-            parts += _parts(str(label), values, missing)
-        else:
-            parts.append((str(label), from_objects(str(label), values, missing)))
-    return labels, parts
-
-
-def _from_array(X: Input, missing: tuple[str, ...]) -> tuple[list[Any], list[tuple[str, Cells]]]:
+def _from_array(X: Input, missing: tuple[str, ...]) -> list[tuple[str, Cells]]:
     if holds_strings(X):
-        return [0], [
-            ("", from_objects("column 1", np.asarray(X, object).ravel().tolist(), missing))
-        ]
+        return [("", from_objects("column 1", np.asarray(X, object).ravel().tolist(), missing))]
     values = check_array(
         X, accept_sparse=True, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X"
     )
-    columns = as_dense(values).T
-    return list(range(len(columns))), [("", Cells(None, column)) for column in columns]
+    return [("", Cells(None, column)) for column in as_dense(values).T]
 
 
 def from_sparse(X: Input, first_index: int) -> Table:

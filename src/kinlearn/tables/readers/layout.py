@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from kinlearn.tables.dates import is_date
+from kinlearn.tables.date_spellings import is_date
 from kinlearn.tables.notes import Notes, counted, quoted
 from kinlearn.tables.numbers import read_amount
 from kinlearn.tables.readers.options import Expectation, ReadingOptions

@@ -4,20 +4,35 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from enum import Enum
 from numbers import Integral, Real
+from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
 
-from kinlearn.tables.cells import DATE, LARGEST_EXACT, SECONDS_PER_DAY, TEXT, Cells, spelt
+from kinlearn.tables.cells import (
+    DATE,
+    LARGEST_EXACT,
+    SECONDS_PER_DAY,
+    TEXT,
+    Cells,
+    from_texts,
+    spelt,
+)
+from kinlearn.tables.clocks import zones_of
 from kinlearn.tables.notes import quoted
 
 _EPOCH = datetime(1970, 1, 1)
+_WORTH_ARROW = 50
 
 
 def from_objects(name: str, objects: Sequence[object], missing: Collection[str]) -> Cells:
     """Return Python's values, which may be of several types, as in a workbook."""
+    if len(objects) > _WORTH_ARROW and set(map(type, objects)) == {str}:
+        return from_texts(pa.array(objects, TEXT), missing)
     if any(isinstance(item, str) and item.strip() in missing for item in objects):
         as_written = from_objects(name, objects, ()).texts
         blanked = [None if isinstance(i, str) and i.strip() in missing else i for i in objects]
@@ -38,7 +53,8 @@ def from_objects(name: str, objects: Sequence[object], missing: Collection[str])
     if unit is None and written is not None:
         return Cells(written)
     values = np.array([value if own == unit else None for value, own in found], np.float64)
-    return Cells(written, values, unit or "")
+    offsets, zone = zones_of(objects) if unit == DATE else (None, "")
+    return Cells(written, values, unit or "", offsets=offsets, zone=zone)
 
 
 def _typed(name: str, item: Any) -> tuple[Any, str | None]:
@@ -54,7 +70,7 @@ def _typed(name: str, item: Any) -> tuple[Any, str | None]:
         return (str(item), None) if is_code else (float(item), "") if item == item else (None, None)
     if item is None or type(item).__name__ in ("NAType", "NaTType"):
         return None, None
-    if type(item).__name__ == "Interval":
+    if isinstance(item, UUID | Enum | PurePath) or type(item).__name__ == "Interval":
         return str(item), None
     if type(item).__name__ == "Period":
         item = item.to_timestamp()

@@ -1,6 +1,7 @@
 """Reading a Parquet file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,19 @@ def read_chunks(path: Path, options: ReadingOptions) -> Iterator[Table]:
     """Yield the rows in chunks. Their "lines" count from 1."""
     try:
         with path.open("rb") as raw, pyarrow.parquet.ParquetFile(raw) as file:
-            line = 1
+            line, schema = 1, file.schema_arrow
+            # Parquet keeps only text as categories, so pandas notes the others.
+            described = (schema.pandas_metadata or {}).get("columns", ())
+            categories = {
+                c.get("field_name") for c in described if c["pandas_type"] == "categorical"
+            }
             for batch in file.iter_batches(_rows_in_a_chunk(file.metadata)):
                 parts = [
-                    part
-                    for name, array in zip(batch.schema.names, batch.columns, strict=True)
-                    for part in from_arrow(name, array, options.missing)
+                    (name, replace(cells, categorical=True) if name in categories else cells)
+                    for field, array in zip(schema, batch.columns, strict=True)
+                    for name, cells in from_arrow(
+                        field.name, array, options.missing, field.metadata
+                    )
                 ]
                 names = distinct_names([name for name, _ in parts])
                 columns = dict(zip(names, (cells for _, cells in parts), strict=True))

@@ -64,7 +64,7 @@ def _noted_chunks(
             decimal_is_given=options.decimal is not None,
             order_is_given=options.day_first is not None,
         )
-        known = learn_notation(known, chunk, notes)
+        known = learn_notation(known, chunk.columns.values(), notes)
         if chunk.notation.usual_decimal is None:
             known = replace(known, usual_decimal=None)
         yield replace(chunk, notation=known)
