@@ -29,7 +29,9 @@ def readable(data: Path) -> Iterator[Path]:
     if data != DASH and (data.is_file() or not data.exists()):
         yield data
         return
-    with unwinding_on_termination(), tempfile.TemporaryDirectory() as folder:
+    # Windows cannot delete an open file, and that failure must not hide the error in the data.
+    scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    with unwinding_on_termination(), scratch as folder:
         copy = Path(folder, "standard input" if data == DASH else data.name)
         source = nullcontext(sys.stdin.buffer) if data == DASH else data.open("rb")
         with source as stream, copy.open("wb") as file:
@@ -64,7 +66,7 @@ def check_same_target(output: Path, target: str) -> None:
 
 
 def check_predictions_output(output: Path, model: Path, data: Path) -> None:
-    if output.suffix.lower() in (".xlsx", ".xls", ".parquet", *_COMPRESSED):
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", *_COMPRESSED):
         name = output.name.partition(".")[0]
         raise ValueError(f"Predictions are written as plain CSV, so name the file {name}.csv.")
     _check_output(output, [model, data], "a file of predictions", _is_predictions)

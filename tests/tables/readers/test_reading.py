@@ -4,16 +4,20 @@ import datetime
 import gzip
 import io
 import lzma
+import re
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import psutil
 import pytest
 from columns import days, numbers, rows, texts
 
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.readers import reading
+from kinlearn.tables.readers import decoding, reading
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
 from kinlearn.tables.readers.reading import read_table
 
@@ -212,22 +216,41 @@ def test_blank_and_repeated_names_become_distinct(read):
         ("a,b,c\n1,2,3,4\n5,6,7,8\n", "Line 2 has 4 fields"),
         ("1,2\n4,5,6\n7,8,9\n", "Line 1 has 2 fields"),
         (CLEAN + '"Di,1,2,a\n', "Line 7 has a quote mark .* --no-quotes"),
-        ("a,b\n1," + "x" * 140_000, "Line 2 has a cell of more than"),
+        (CLEAN.replace("Ann,", '"Ann,') + 'Di,1,2,"a"\n', "Line 4 has a quote mark"),
+        (CLEAN.replace("Ann", '"Ann" B'), "Line 4 has a quote mark"),
         (b"\x1f\x8b\x08\x00", "is compressed"),
-        (b"PK\x03\x04 and no more", "cannot be read as an xlsx workbook"),
+        (b"PK\x03\x04 and no more", "cannot be read as a workbook"),
         (b"PAR1 and no more", "cannot be read as Parquet"),
         (bytes(range(256)), "--encoding"),
-        ("% A note\n@RELATION iris\n@attribute a real\n", "ARFF"),
-        ('{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "JSON Lines"),
-        (b"\x93NUMPY\x01\x00", "a NumPy array"),
-        (zipped("content.xml"), "OpenDocument"),
-        (zipped("data.csv"), "a ZIP archive"),
+        (zipped("data.csv"), "cannot be read as a workbook"),
     ],
     ids=lambda value: repr(value)[-30:],
 )
 def test_a_bad_file_is_refused_with_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize("name", ["a.arff", "a.JSON", "a.jsonl.gz", "a.npy", "a.zip", "a.kin"])
+def test_another_format_is_refused_by_its_extension(read, name):
+    with pytest.raises(ValueError, match=f"is a .{name.split('.')[1]} file. kinlearn reads CSV"):
+        read(CLEAN, name)
+    assert_clean(read(CLEAN, name, format="csv"))
+
+
+def test_any_character_can_be_the_delimiter(read):
+    cells = [["a§b", "1"], ["c", "2"]]
+    assert rows(read(written(cells, delimiter="§"), delimiter="§", header=False)) == cells
+
+
+@pytest.mark.parametrize("fault", ["1,2,3\n", '"1,2\n'])
+@pytest.mark.parametrize("line", [3, 5000])
+def test_an_error_leaves_the_file_closed(read, tmp_path, monkeypatch, fault, line):
+    monkeypatch.setattr(decoding, "_BLOCK", 1000)
+    with pytest.raises(ValueError, match=f"Line {line} ") as kept_traceback:
+        read("a,b\n" + "1,2\n" * (line - 2) + fault + "3,4\n" * 5000)
+    assert kept_traceback.tb
+    assert not [file for file in psutil.Process().open_files() if str(tmp_path) in file.path]
 
 
 def test_options_settle_what_cannot_be_found(read):
@@ -293,8 +316,8 @@ def test_a_bad_libsvm_row_is_refused_with_its_line(read, row, message):
 
 def test_a_column_that_contradicts_the_file_needs_an_option(read):
     content = (
-        "mass,picks,day,version\n"
-        '1.234,"1,2",01/02/1970,1.2.2010\n0.5,"2,3",01/22/1970,1.3.2011\n2,"1,3",01/03/1970,1.4.2012\n'
+        "mass,picks,day,other day\n"
+        '1.234,"1,2",01/02/1970,1.2.2010\n0.5,"2,3",01/22/1970,1.3.2011\n2,"1,3",01/03/1970,\n'
     )
     with pytest.raises(ValueError, match="line 2, could have a decimal mark"):
         numbers(read(content).column("mass"))
@@ -363,3 +386,89 @@ def test_parquet_spreads_any_list_or_struct_and_keeps_letter_case(read, tmp_path
     table = read(None, "data.parquet")
     assert table.names == ["T", "t", "v[1]", "v[2]", "s.a", "s.b[1]"]
     assert rows(table) == [["1", "3", "1", "2", "1.5", "7"], ["2", "4", "3", "", "", ""]]
+
+
+def rewritten(path, change):
+    with zipfile.ZipFile(io.BytesIO(path.read_bytes())) as old, zipfile.ZipFile(path, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name).decode()))
+
+
+def strict(xml):
+    xml = xml.replace(
+        "schemas.openxmlformats.org/spreadsheetml/2006", "purl.oclc.org/ooxml/spreadsheetml"
+    )
+    return xml.replace(
+        "schemas.openxmlformats.org/officeDocument/2006", "purl.oclc.org/ooxml/officeDocument"
+    )
+
+
+def prefixed(xml):
+    if "<sheetData" not in xml:
+        return xml
+    return re.sub("<(/?)(?=[a-z])", r"<\1x:", xml).replace("xmlns=", "xmlns:x=")
+
+
+@pytest.mark.parametrize("change", [str, strict, prefixed])
+def test_a_workbook_gives_what_its_cells_show(read, tmp_path, change):
+    book = openpyxl.Workbook()
+    book.active.append(["Legend"])
+    sheet = book.create_sheet("Wells & pumps")
+    sheet.append(["Wells of the county"])
+    sheet.append(["farm", "postcode", "dug", 2019, 2020, "total"])
+    sheet.append(["Holt", 2139, datetime.date(1887, 5, 6), 4, None, "=D3+E3"])
+    sheet.append([None, 90210, datetime.date(1990, 1, 2), 5, 6.5, 1])
+    sheet.append(["Marsh", None, None, 7, 8, "=D5+E5"])
+    for cells in ("A1:F1", "A3:A4", "D3:E3", "B4:B5"):
+        sheet.merge_cells(cells)
+    sheet["B3"].number_format = sheet["B4"].number_format = "00000"
+    book.save(tmp_path / "wells.xlsx")
+    rewritten(tmp_path / "wells.xlsx", change)
+    table = read(None, "wells.xlsx", Expectation(("farm",)))
+    assert table.names == ["farm", "postcode", "dug", "2019", "2020", "total"]
+    assert rows(table) == [
+        ["Holt", "02139", "1887-05-06", "4", "4", ""],
+        ["Holt", "90210", "1990-01-02", "5", "6.5", "1"],
+        ["Marsh", "90210", "", "7", "8", ""],
+    ]
+    assert read.said[-1].endswith(": 2 (first on line 3).")
+
+
+def open_document(cells):
+    """Return a workbook with a header and a row for each cell's attributes."""
+    prefixes = (
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table")
+    )
+    row = "<table:table-row><table:table-cell {}/></table:table-row>"
+    cells = ['office:value-type="string" office:string-value="x"', *cells]
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {' '.join(prefixes)}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Data">{"".join(map(row.format, cells))}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    return content.getvalue()
+
+
+def test_an_open_document_is_read_unless_it_merges_rows(read):
+    cell = 'office:value-type="float" office:value="2.5"'
+    assert rows(read(open_document([cell] * 2), "a.ods")) == [["2.5"], ["2.5"]]
+    with pytest.raises(ValueError, match="merges rows"):
+        read(open_document([f'{cell} table:number-rows-spanned="2"', ""]), "a.ods")
+
+
+def test_periods_are_dates_where_pandas_is_not_loaded(tmp_path):
+    frame = pd.DataFrame({"q": pd.PeriodIndex(["2021Q3", None], freq="Q")})
+    frame.to_parquet(tmp_path / "a.parquet")
+    program = (
+        "import sys; sys.modules['pandas'] = None; from pathlib import Path\n"
+        "from kinlearn.tables.readers import options, parquet\n"
+        "for table in parquet.read_chunks(Path(sys.argv[1]), options.ReadingOptions()):\n"
+        "    print(table.columns['q'].distinct[0])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, tmp_path / "a.parquet"])
+    assert printed.strip() == b"['2021-07-01', '']"

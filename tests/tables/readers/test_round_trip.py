@@ -2,7 +2,9 @@
 
 import csv
 import gzip
+import io
 import string
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from columns import column, days, numbers, rows, texts
 from numpy.testing import assert_allclose
 
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.readers import decoding, delimited, layout, reading
+from kinlearn.tables.readers import decoding, reading
 from kinlearn.tables.readers.frames import as_table
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
 
@@ -23,7 +25,8 @@ WORDS = ["red", "São Paulo", "a,b", 'say "hi"', "semi;colon", "two\nlines", "x|
 def small_chunks(monkeypatch):
     monkeypatch.setattr(reading, "CHUNK_ROWS", 7)
     monkeypatch.setattr(decoding, "_BLOCK", 60)
-    monkeypatch.setattr(layout, "_HEAD_ROWS", 12)
+    monkeypatch.setattr(reading, "HEAD_ROWS", 12)
+    monkeypatch.setattr(decoding, "_FIRST_LINES", 5)
 
 
 def read(path, **options):
@@ -100,23 +103,42 @@ def test_a_frame_gives_back_its_values(form, seed):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_arrow_splits_lines_as_the_row_reader_does(seed, tmp_path, monkeypatch):
+def test_lines_are_split_as_the_standard_library_does(seed, tmp_path):
     random, path = np.random.default_rng(seed), tmp_path / "table.csv"
-    odd = ["", " 1 ", "NA", '"NA"', '"a,b"', ' "a,b"', '"a" ', 'a"b', '"a""b"', '"a\nb"', "\xa0é"]
-    odd += ['"a"b', "1,2", "\n", "\ufeffa", "\t"] * (seed % 2)
-    cells = np.where(random.random((50, 3)) < 0.04, random.choice(odd, (50, 3)), "7")
-    path.write_text("amount,b,c\n" + "".join(",".join(row) + "\n" for row in cells), "utf-8")
+    odd = [
+        "",
+        " 1 ",
+        "NA",
+        '"NA"',
+        '"a,b"',
+        ' "a,b"',
+        'a"b',
+        '"a, ""b"""',
+        '"a\n\nb"',
+        "\xa0é",
+        "\t",
+    ]
+    odd += ['"a"b', "1,2", '"a'] * (seed % 3 == 0)
+    cells = np.where(random.random((50, 3)) < 0.05, random.choice(odd, (50, 3)), "7")
+    ends = random.choice(["\n", "\n\n", "\n  \n"], 50, p=[0.94, 0.04, 0.02])
+    text = "amount,b,c\n" + "".join(
+        ",".join(row) + end for row, end in zip(cells, ends, strict=True)
+    )
+    path.write_text(text, "utf-8")
 
-    def outcome():
-        try:
-            table = read(path, delimiter=",", all_rows=True)
-        except ValueError as error:
-            return str(error)
-        return rows(table), table.lines.tolist()
-
-    fast = outcome()
-    monkeypatch.setattr(delimited, "_split_plain", lambda *_: None)
-    assert fast == outcome()
+    reader = csv.reader(io.StringIO(text), skipinitialspace=True, strict=True)
+    expected, line = {}, 1
+    with suppress(csv.Error):
+        for fields in reader:
+            if len(fields) > 1:
+                expected[line] = [field.strip().replace("NA", "") for field in fields]
+            line = reader.line_num + 1
+    if line <= text.count("\n") or {*map(len, expected.values())} != {3}:
+        with pytest.raises(ValueError, match=r"Line \d+ has"):
+            read(path, delimiter=",", all_rows=True)
+    else:
+        table = read(path, delimiter=",", all_rows=True)
+        assert {1: table.names} | dict(zip(table.lines, rows(table), strict=True)) == expected
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -140,3 +162,11 @@ def test_any_cells_give_numbers_and_dates_or_a_clear_error(seed):
                 assert not np.isinf(parse(column(*cells, decimal=".", day_first=True))).any()
             except ValueError as error:
                 assert "in column 'x', line" in str(error)  # noqa: PT017
+
+
+@pytest.mark.parametrize("end", ["\n", ",\n", "\n\n"])
+def test_gaps_are_gaps_in_every_stretch(end, tmp_path):
+    (tmp_path / "table.csv").write_text("amount,b\n" + f"1,{end}NA,2{end}3,4{end}" * 40)
+    table = read(tmp_path / "table.csv", header=True)
+    assert table.columns["amount"].filled.tolist() == [True, False, True] * 40
+    assert table.columns["b"].filled.tolist() == [False, True, True] * 40

@@ -13,27 +13,23 @@ from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.readers.formats import unpacked
 
 _BLOCK = 1 << 22
+_FIRST_LINES = 250
+_SAMPLE = 1 << 24
 # No detector tells single-byte code pages apart reliably, so only the commonest is offered.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _ADVICE = "Give its encoding with --encoding, or save it as UTF-8."
 
 
 def find_encoding(path: Path, notes: Notes) -> str:
-    """Return the encoding of the first block that is more than ASCII."""
     with unpacked(path) as file:
-        blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")
-        first = next(blocks)
-        block = next((block for block in chain([first], blocks) if not block.isascii()), first)
-    encoding = chardet.detect(block, include_encodings=_ENCODINGS, max_bytes=len(block))["encoding"]
+        start = file.read(_SAMPLE)
+    encoding = chardet.detect(start, include_encodings=_ENCODINGS, max_bytes=_SAMPLE)["encoding"]
     if encoding is None:
         raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {_ADVICE}")
-    if not encoding.lower().startswith("utf") and not block.isascii():
-        word = re.search(r"\w{0,20}[^\0-\x7f][^\0-@]{0,20}", block.decode(encoding, "replace"))
-        notes.say(
-            f"The text is taken to be {encoding}, which gives {quoted(word[0] if word else '')}. "
-            "If that is garbled, give --encoding."
-        )
-    return encoding
+    if encoding.endswith("1252") and (word := re.search(rb"[\x80-\xff][^\0-@]{0,20}", start)):
+        shown = quoted(word[0].decode(encoding, "replace"))
+        notes.say(f"The text is taken to be {encoding}, as in {shown} (--encoding overrides).")
+    return "utf-8" if encoding == "ascii" else encoding
 
 
 @dataclass(frozen=True)
@@ -48,15 +44,13 @@ class TextFile:
         return chain.from_iterable(map(io.StringIO, self.pieces()))
 
     def pieces(self) -> Iterator[str]:
-        """Yield the text in pieces that end where lines do."""
+        """Yield the text in pieces that end where lines do. The first has only a few lines."""
         try:
             with unpacked(self.path) as raw, io.TextIOWrapper(raw, self.encoding) as file:
-                first = file.readline().removeprefix("\ufeff")
-                skipped = sum(1 for _ in islice(chain([first], file), self.skip))
-                piece = "\n" * skipped or first
-                while piece := piece + file.read(_BLOCK) + file.readline():
-                    yield piece
-                    piece = ""
+                lines = chain([file.readline().removeprefix("\ufeff")], file)
+                skipped = "".join("\n" for _ in islice(lines, self.skip))
+                yield skipped + "".join(islice(lines, _FIRST_LINES))
+                yield from iter(lambda: file.read(_BLOCK) + file.readline(), "")
         except UnicodeError:
             raise ValueError(f"{self.path} is not text in {self.encoding}. {_ADVICE}") from None
         except LookupError:

@@ -1,10 +1,10 @@
 """Splitting CSV and TSV files into fields."""
 
-import csv
-import io
 import re
-from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Collection, Generator
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
 
 import clevercsv
 import numpy as np
@@ -13,18 +13,27 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from kinlearn.data.arrays import Indices
-from kinlearn.tables.cells import TEXT, Cells, from_texts
+from kinlearn.tables.cells import TEXT, Texts
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.readers.decoding import TextFile
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
 from kinlearn.tables.spelling import Spellings
-from kinlearn.tables.table import Record
 
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 100_000
+_LONGEST_ROW = 1 << 23
+_IN_QUOTES = '(?:[^"]|"")*'
 
 # The sniffer's time goes as the square of a cell's length, and a long run tells it nothing.
 _LONG_RUN = re.compile(r'([^,;\t|"\n]{30})[^,;\t|"\n]+')
+
+
+Stretches: TypeAlias = Generator[tuple[range, str], None, None]
+RowsByWidth: TypeAlias = dict[int, tuple[Indices, list[Texts]]]
+
+
+class _Misquoted(ValueError):
+    """A quote mark is not closed at the end of its field."""
 
 
 def find_delimiter(
@@ -49,125 +58,98 @@ def find_delimiter(
     return delimiter
 
 
-class DelimitedRows:
-    """The rows of a file: one by one from `records`, or many at once where they are plain."""
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quotes: bool
 
-    def __init__(self, file: TextFile, delimiter: str, quotes: bool | None, notes: Notes) -> None:
-        if quotes is None:
-            quotes = delimiter != "\t" or _quotes_are_sound(file)
-            if not quotes:
-                notes.say(
-                    "Quote marks do not pair up, so they are plain text (--quotes overrides)."
-                )
-        self._delimiter, self._quotes = delimiter, quotes
-        self._unread, self._waiting, self._skipped = file.pieces(), deque[str](), 0
-        self._n_lines = 0
-        self.records = _split(self._lines(), delimiter, quotes, notes, lambda: self._skipped)
+    @classmethod
+    def of(cls, file: TextFile, delimiter: str, quotes: bool | None, notes: Notes) -> Self:
+        """Tell a TSV file that a spreadsheet has quoted from one whose texts hold quote marks."""
+        if quotes is None and delimiter == "\t":
+            # Two stray quotes would make one cell, with tabs and line ends, of the rows between.
+            try:
+                deque(cls("\t", True).stretches(file, r'(?:[^"\n]|"")*|(?:[^"\t]|"")*'), maxlen=0)
+            except _Misquoted:
+                notes.say("Quote marks do not pair up, and are plain text (--quotes overrides).")
+                quotes = False
+        return cls(delimiter, quotes is not False)
 
-    def take_plain(
-        self, width: int, missing: Collection[str]
-    ) -> tuple[Indices, list[Cells]] | None:
-        """Return the line numbers and the columns of the next lines, if each is one whole row."""
-        text = "".join(self._waiting) or next(self._unread, "")
-        n_rows = text.count("\n") + (not text.endswith("\n"))
-        columns = _split_plain(text, self._delimiter, self._quotes, width, missing)
-        if columns is None or len(columns[0]) != n_rows:
-            self._waiting = deque(io.StringIO(text))
-            return None
-        self._waiting.clear()
-        self._skipped, self._n_lines = self._skipped + n_rows, self._n_lines + n_rows
-        return np.arange(self._n_lines - n_rows, self._n_lines) + 1, columns
+    def stretches(self, file: TextFile, inside: str = _IN_QUOTES) -> Stretches:
+        """Yield the text in whole rows. Arrow would let a stray quote swallow the rows after it."""
+        mark = f"\\x{{{ord(self.delimiter):x}}}"
+        field = rf'(?:"(?:{inside})" *|[^"\n{mark}][^\n{mark}]*|)'
+        sound_rows, line, rest = rf"\A(?:(?:{field}{mark})*{field}\n)*", 1, ""
+        for piece in file.pieces():
+            text = rows = self._unpadded(rest + piece + "\n" * (not piece.endswith("\n")), mark)
+            if self.quotes and '"' in text:
+                rows = text.removesuffix(pc.replace_substring_regex(text, sound_rows, "").as_py())
+            # Blank lines wait for the next row, since at the end of the file they are no rows.
+            if end := len(rows.rstrip(" \n")):
+                end = text.index("\n", end) + 1
+                yield range(line, line := line + text.count("\n", 0, end)), text[:end]
+            if len(rest := text[end:]) > _LONGEST_ROW:
+                break
+        if content := rest.lstrip():
+            line += rest.removesuffix(content).count("\n")
+            raise _Misquoted(
+                f"Line {line} has a quote mark that is not closed at the end of its field. "
+                "If quote marks are plain text in this file, give --no-quotes."
+            )
 
-    def _lines(self) -> Iterator[str]:
-        while self._waiting or (piece := next(self._unread, "")):
-            self._waiting = self._waiting or deque(io.StringIO(piece))
-            self._n_lines += 1
-            yield self._waiting.popleft()
+    def columns(self, text: str, width: int, missing: Collection[str] = ()) -> list[Texts]:
+        """Return the columns of the rows that have `width` fields. `missing` texts are null."""
+        return self._parse(text, width, missing)[0]
 
+    def rows_by_width(self, lines: range, text: str, notes: Notes) -> RowsByWidth:
+        """Return the lines and columns of the rows of each width. A blank line has one field."""
+        (singles,), longer = self._parse(text, 1, blanks=True)
+        numbered, lone = {row.number: row for row in longer}, iter(singles.to_pylist())
+        starts, texts, line = defaultdict(list), defaultdict(list), lines.start
+        for number in range(1, len(singles) + len(longer) + 1):
+            row = numbered.get(number)
+            width, content = (row.actual_columns, row.text) if row else (1, next(lone))
+            starts[width].append(line)
+            texts[width].append(f"{content}\n")
+            if "\n" in content:
+                notes.count("Rows that run over several lines, inside quotes", f"line {line}")
+            line += 1 + content.count("\n")
+        return {
+            n: (np.array(own), [singles] if n == 1 else self.columns("".join(texts[n]), n))
+            for n, own in starts.items()
+        }
 
-def _split_plain(
-    text: str, delimiter: str, quotes: bool, width: int, missing: Collection[str]
-) -> list[Cells] | None:
-    """Split lines with Arrow, unless it could read them otherwise than `_split` does."""
-    if width < 2 or delimiter == " " or not delimiter.isascii() or text[:1] in ("", "\ufeff"):
-        return None
-    if quotes and '"' in text:
-        mark = f"\\x{ord(delimiter):02x}"
-        field = rf'(?:"(?:[^"\n]|"")*"|[^"\n{mark}]*)'
-        if not pc.match_substring_regex(text, rf"\A{field}(?:[{mark}\n]{field})*\z").as_py():
-            return None
-    # Small blocks stay in the processor's cache, but each must hold whole lines.
-    names, block = [str(place) for place in range(width)], max(1 << 19, 1000 * width)
-    try:
+    def _unpadded(self, text: str, mark: str) -> str:
+        """Drop the spaces that start a field, where Arrow would miss a quote or add a field."""
+        is_padded = " " in text and pc.match_substring_regex(text, f'(?m)(^|{mark}) +"').as_py()
+        if not (is_padded or self.delimiter == " "):
+            return text
+        kept = f'("{_IN_QUOTES}"?)?' if self.quotes else "()"
+        return re.sub(rf"(?<![^\n{re.escape(self.delimiter)}]) *{kept}", r"\1", text)
+
+    def _parse(
+        self, text: str, width: int, missing: Collection[str] = (), *, blanks: bool = False
+    ) -> tuple[list[Texts], list[Any]]:
+        names, others = [str(place) for place in range(width)], list[Any]()
+        # Arrow's delimiter must be ASCII.
+        mark = self.delimiter if self.delimiter.isascii() else "\x1f"
+        content = text.replace(self.delimiter, mark).encode()
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=block, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char='"' if quotes else False),
+            pa.py_buffer(content),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(content), use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=mark,
+                quote_char='"' if self.quotes else False,
+                ignore_empty_lines=not blanks,
+                invalid_row_handler=lambda row: others.append(row) or "skip",  # type: ignore[func-returns-value]
+            ),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(names, TEXT),
-                null_values=["", *missing],
+                null_values=list(missing),
                 strings_can_be_null=True,
             ),
         )
-    except pa.ArrowInvalid:
-        return None
-    columns = table.columns
-    # A cell past the limit would cover one of these stretches, which would then have no line end.
-    half = csv.field_size_limit() // 2
-    is_long = any(text.find("\n", at, at + half) < 0 for at in range(0, len(text) - half, half))
-    if is_long and max(pc.max(pc.binary_length(c)).as_py() or 0 for c in columns) > 2 * half:
-        return None
-    padded = not text.isascii() or " " in text or ("\t" in text and delimiter != "\t")
-    return [from_texts(column, missing) if padded else Cells(column) for column in columns]
-
-
-def _quotes_are_sound(lines: Iterable[str]) -> bool:
-    """Tell a TSV file that a spreadsheet has quoted from one whose texts hold quote marks."""
-    try:
-        records = _split(lines, "\t", True, Notes())
-        # Two stray quotes would make one cell of all the rows between them.
-        return not any("\n" in cell and "\t" in cell for _, row in records for cell in row)
-    except ValueError:
-        return False
-
-
-def _split(
-    lines: Iterable[str],
-    delimiter: str,
-    quotes: bool,
-    notes: Notes,
-    skipped: Callable[[], int] = int,
-) -> Iterator[Record]:
-    """Yield each row with its line, which counts the lines that were `skipped` between rows."""
-    if quotes and delimiter != " ":
-        # Python's reader allows spaces before an opening quote, but not after a closing one.
-        mark = re.escape(delimiter)
-        padded = re.compile(rf'((?:^|{mark}) *+"(?:[^"]|"")*+") *+(?={mark}|$)')
-        lines = (padded.sub(r"\1", line) if '" ' in line else line for line in lines)
-    reader = csv.reader(
-        lines,
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
-    line = 1
-    try:
-        for fields in reader:
-            if reader.line_num > line:
-                what = "Rows that run over several lines, inside quotes"
-                notes.count(what, f"line {line + skipped()}")
-            yield line + skipped(), fields
-            line = reader.line_num + 1
-    except csv.Error as error:
-        line += skipped()
-        if "limit" in str(error):
-            raise ValueError(
-                f"Line {line} has a cell of more than {csv.field_size_limit():,} characters, "
-                "or a quote mark that is never closed."
-            ) from None
-        raise ValueError(
-            f"Line {line} has a quote mark that is not closed at the end of its field. "
-            "If quote marks are plain text in this file, give --no-quotes."
-        ) from None
+        if mark == self.delimiter:
+            return table.columns, others
+        return [pc.replace_substring(own, mark, self.delimiter) for own in table.columns], others

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Any
 
 from kinlearn.tables.date_spellings import is_date
@@ -14,14 +14,14 @@ from kinlearn.tables.readers.options import Expectation, ReadingOptions
 from kinlearn.tables.spelling import Spellings
 from kinlearn.tables.table import Record, distinct_names
 
-_HEAD_ROWS = 200
+HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 40
 _COLUMNS_COMPARED = 100
 
 
 @dataclass(frozen=True)
 class Body:
-    """The names of a file's columns, and the first of the records that lie under them.
+    """The names of a file's columns, and those of the given records that lie under them.
 
     `usual` is the commonest number of fields. It is None where a short row merely ends in gaps.
     """
@@ -29,37 +29,29 @@ class Body:
     names: list[str]
     header: bool
     usual: int | None
-    first_records: list[Record]
+    records: list[Record]
+    missing: tuple[str, ...]
 
     def rows(self, records: Iterable[Record], notes: Notes) -> Iterator[Record]:
         """Yield records with one field for each name. Refuse ragged ones, and pass over blanks.
 
-        In a table of one column a blank line is a gap, unless it comes after the last row.
+        Empty fields at the end are allowed if rows usually have them.
         """
-        width, blanks = len(self.names), []
-        for line, fields in records:
-            if len(fields) != width and _is_blank(fields) and (len(fields) < 2 or not self.usual):
-                blanks.append(line)
-                continue
-            for blank in blanks:
-                if width == 1 or self.usual is None:
-                    yield blank, [""] * width
-                else:
-                    notes.count("Blank lines, passed over", f"line {blank}")
-            blanks.clear()
-            yield line, fields if len(fields) == width else self._evened(line, fields)
-
-    def _evened(self, line: int, fields: list[Any]) -> list[Any]:
-        """Empty fields at the end are allowed if rows usually have them."""
         width = len(self.names)
-        allowed = self.usual is None or width < len(fields) == self.usual
-        if not allowed or _extent(fields) > width:
-            raise ValueError(
-                f"Line {line} has {counted(len(fields), 'field')}, but the table has "
-                f"{counted(width, 'column')}. Mend that line, or give --delimiter or "
-                "--skip-rows if the table was misread."
+        for line, fields in records:
+            is_even = (
+                self.usual is None or len(fields) == width or width < len(fields) == self.usual
             )
-        return (fields + [""] * width)[:width]
+            if is_even and (len(fields) <= width or _extent(fields) <= width):
+                yield line, (fields + [""] * width)[:width]
+            elif len(fields) == 1 and _is_blank(fields):
+                notes.count("Blank lines, passed over", f"line {line}")
+            else:
+                raise ValueError(
+                    f"Line {line} has {counted(len(fields), 'field')}, but the table has "
+                    f"{counted(width, 'column')}. Mend that line, or give --delimiter or "
+                    "--skip-rows if the table was misread."
+                )
 
 
 @dataclass(frozen=True)
@@ -75,7 +67,7 @@ class _Likeness:
 
 
 def find_body(
-    records: Iterator[Record],
+    records: list[Record],
     options: ReadingOptions,
     expected: Expectation,
     notes: Notes,
@@ -83,14 +75,9 @@ def find_body(
     pad: bool = False,
 ) -> Body:
     """Find the table among the first records. With `pad`, a short row merely ends in gaps."""
-    taken, head = [], list[Record]()
-    for line, fields in records:
-        if line > (options.skip_rows or 0):
-            taken.append((line, fields))
-            if not _is_blank(fields):
-                head.append((line, list(map(str, fields))))
-            if len(head) == _HEAD_ROWS:
-                break
+    taken = [record for record in records if record[0] > (options.skip_rows or 0)]
+    filled = ((line, list(map(str, fields))) for line, fields in taken if not _is_blank(fields))
+    head = list(islice(filled, HEAD_ROWS))
     if not head:
         raise ValueError("The file is empty." if not options.skip_rows else "No row is left.")
     gaps = {"", *options.missing}
@@ -130,7 +117,7 @@ def find_body(
     if header and not options.all_rows and len(rows) > 2 and _holds_units(rows[1], rows[2:]):
         notes.say(f"Line {head[1][0]} holds units, not data (--all-rows keeps it).")
         data = [record for record in data if record[0] != head[1][0]]
-    return Body(names, header, None if pad else usual, data)
+    return Body(names, header, None if pad else usual, data, options.missing)
 
 
 def _is_blank(fields: list[Any]) -> bool:
@@ -164,7 +151,9 @@ def _compare(row: list[str], below: list[list[str]]) -> _Likeness:
             continue
         sample = [other for other in others if other][:20]
         numeric = sum(map(_is_quantity, sample)) > len(sample) / 2
-        if _is_quantity(cell):
+        if is_date(cell) and numeric and not any(map(is_date, sample)):
+            unlike += 1  # Such as "Jan-24" above that month's sales.
+        elif _is_quantity(cell):
             like += numeric or not below or cell in others
         elif cell in others:
             like += 1

@@ -2,21 +2,22 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import ArrayLike
 
-from kinlearn.data.arrays import Indices
-from kinlearn.tables.cells import TEXT, Cells, from_texts
+from kinlearn.tables.cells import Cells, from_texts
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.readers import delimited, libsvm
+from kinlearn.tables.readers import libsvm
 from kinlearn.tables.readers.decoding import TextFile, find_encoding
+from kinlearn.tables.readers.delimited import Dialect, RowsByWidth, find_delimiter
 from kinlearn.tables.readers.extra_rows import without_extra_rows
-from kinlearn.tables.readers.formats import binary_format
-from kinlearn.tables.readers.layout import Body, find_body
+from kinlearn.tables.readers.formats import find_format
+from kinlearn.tables.readers.layout import HEAD_ROWS, Body, find_body
 from kinlearn.tables.readers.notation import has_commas, learn_notation
 from kinlearn.tables.readers.object_cells import from_objects
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
@@ -76,8 +77,7 @@ def _chunks(
     path: Path, options: ReadingOptions, expected: Expectation, notes: Notes
 ) -> Iterator[Table]:
     is_delimited = options.delimiter or path.suffix.lower() in (".csv", ".tsv")
-    kind = binary_format(path) or ("csv" if is_delimited else None)
-    kind = options.format or kind
+    kind = find_format(path, options.format) or ("csv" if is_delimited else None)
     if kind == "parquet":
         from kinlearn.tables.readers import parquet  # Slow to import, as is the workbook reader.
 
@@ -100,50 +100,60 @@ def _workbook_chunks(
 
     records = workbook.read_records(path, options.sheet, expected, notes)
     body = find_body(records, options, expected, notes, pad=True)
-    rows = body.rows(chain(body.first_records, records), notes)
-    while batch := list(islice(rows, _chunk_rows(body))):
-        lines, fields = _transposed(batch)
-        columns = map(from_objects, body.names, fields, [options.missing] * len(fields))
-        yield _table(body, lines, columns, options)
+    rows = body.rows(body.records, notes)
+    while batch := list(islice(rows, min(CHUNK_CELLS // len(body.names) + 1, CHUNK_ROWS))):
+        yield _from_records(body, batch)
 
 
 def _delimited_chunks(
     file: TextFile, options: ReadingOptions, expected: Expectation, notes: Notes
 ) -> Iterator[Table]:
-    delimiter = delimited.find_delimiter(file, options, expected, notes)
-    source = delimited.DelimitedRows(file, delimiter, options.quotes, notes)
-    body = find_body(source.records, options, expected, notes)
-    for lines, columns in _blocks(source, body, options, notes):
-        chunk = _table(body, lines, columns, options)
-        # Semicolons divide fields where commas are decimal marks, so they leave 1.234 open.
-        is_open = delimiter == ";" or (delimiter != "," and has_commas(chunk))
-        yield replace(chunk, notation=Notation()) if is_open else chunk
+    delimiter = find_delimiter(file, options, expected, notes)
+    dialect = Dialect.of(file, delimiter, options.quotes, notes)
+    # An error's traceback would otherwise keep the file open, and Windows could not delete it.
+    with closing(dialect.stretches(file)) as stretches:
+        head: list[Record] = []
+        for stretch in stretches:
+            head += _records(dialect.rows_by_width(*stretch, notes))
+            if sum(any(fields) for _, fields in head) >= HEAD_ROWS:
+                break
+        body = find_body(head, options, expected, notes)
+        first = _from_records(body, list(body.rows(body.records, notes)))
+        rest = (_split(dialect, body, *stretch, notes) for stretch in stretches)
+        for chunk in filter(None, chain([first], rest)):
+            # Semicolons divide fields where commas are decimal marks, so they leave 1.234 open.
+            is_open = delimiter == ";" or (delimiter != "," and has_commas(chunk))
+            yield replace(chunk, notation=Notation()) if is_open else chunk
 
 
-def _blocks(
-    source: delimited.DelimitedRows, body: Body, options: ReadingOptions, notes: Notes
-) -> Iterator[tuple[Indices, list[Cells]]]:
-    """Yield line numbers and columns, going row by row only where the lines are not plain."""
-    count, width = _chunk_rows(body), len(body.names)
-    rows = body.rows(chain(body.first_records, source.records), notes)
-    batch = list(islice(rows, len(body.first_records) + 1))
-    while batch:
-        lines, fields = _transposed(batch)
-        yield lines, [from_texts(pa.array(texts, TEXT), options.missing) for texts in fields]
-        while block := source.take_plain(width, options.missing):
-            yield block
-        batch = list(islice(rows, count))
+def _split(dialect: Dialect, body: Body, lines: range, text: str, notes: Notes) -> Table:
+    """Return a stretch of text as a table, going row by row only where lines are not rows."""
+    width, starts = len(body.names), np.arange(lines.start, lines.stop)
+    columns = dialect.columns(text, max(width, body.usual or 0), ("", *body.missing))
+    if len(columns[0]) < len(lines) or any(extra.drop_null() for extra in columns[width:]):
+        rows = dialect.rows_by_width(lines, text, notes)
+        starts, columns = rows.pop(width, (starts[:0], []))
+        if (others := list(body.rows(_records(rows), notes))) or not columns:
+            return _from_records(body, sorted(others + _records({width: (starts, columns)})))
+    elif text.isascii() and " " not in text and ("\t" not in text or dialect.delimiter == "\t"):
+        return _table(body, starts, map(Cells, columns[:width]))
+    return _table(body, starts, map(from_texts, columns[:width], repeat(body.missing)))
 
 
-def _chunk_rows(body: Body) -> int:
-    return min(CHUNK_CELLS // len(body.names) + 1, CHUNK_ROWS)
+def _records(rows: RowsByWidth) -> list[Record]:
+    return sorted(
+        (line, fields)
+        for lines, columns in rows.values()
+        for line, *fields in zip(lines, *(column.to_pylist() for column in columns), strict=True)
+    )
 
 
-def _transposed(records: list[Record]) -> tuple[Indices, list[tuple[object, ...]]]:
-    lines, rows = zip(*records, strict=True)
-    return np.array(lines), list(zip(*rows, strict=True))
+def _from_records(body: Body, records: list[Record]) -> Table:
+    columns = ([fields[place] for _, fields in records] for place in range(len(body.names)))
+    cells = map(from_objects, body.names, columns, repeat(body.missing))
+    return _table(body, [line for line, _ in records], cells)
 
 
-def _table(body: Body, lines: Indices, columns: Iterable[Cells], options: ReadingOptions) -> Table:
+def _table(body: Body, lines: ArrayLike, columns: Iterable[Cells]) -> Table:
     named = dict(zip(body.names, columns, strict=True))
-    return Table(named, lines, body.header, Notation(usual_decimal="."), options.missing)
+    return Table(named, np.asarray(lines), body.header, Notation(usual_decimal="."), body.missing)
