@@ -40,8 +40,10 @@ NEW, NEW_PRICE = houses(2000, seed=1)
 
 @pytest.fixture(scope="module")
 def model():
-    with warnings.catch_warnings(action="error"):
-        return AutoRegressor().fit(FRAME, PRICE)
+    with pytest.warns(DataWarning, match="identifiers: 'id'") as caught:
+        fitted = AutoRegressor().fit(FRAME, PRICE)
+    assert len(caught) == 1
+    return fitted
 
 
 def test_a_frame_is_learnt_saved_and_served_in_any_form(model, tmp_path):

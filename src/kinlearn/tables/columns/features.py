@@ -11,7 +11,7 @@ from kinlearn.data.arrays import Data, Floats, Indices, Labels
 from kinlearn.data.scaling import Scaler, Scaling, apply_scaling
 from kinlearn.resources import require_memory
 from kinlearn.tables.columns.encoders import CategoryEncoder, DateEncoder, NumberEncoder
-from kinlearn.tables.columns.texts import HashedText, LandmarkText, read_texts
+from kinlearn.tables.columns.texts import HashedText, LandmarkText, can_fold, read_texts
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.table import Table
 
@@ -89,9 +89,10 @@ class Columns:
 
 @dataclass(frozen=True)
 class LoneText:
-    """One column of texts, as they are, for a string kernel."""
+    """One column of texts for a string kernel. If `folded`, case and spacing do not count."""
 
     name: str
+    folded: bool = False
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -102,7 +103,7 @@ class LoneText:
         return [self.name]
 
     def encode(self, table: Table, notes: Notes) -> Labels:
-        return read_texts(table.column(self.name))
+        return read_texts(table.column(self.name), folded=self.folded)
 
 
 @dataclass(frozen=True)
@@ -145,5 +146,6 @@ def learn_features(table: Table, kinds: Mapping[str, str]) -> Features:
     if table.sparse is not None:
         return SparseColumns.learn(table)
     if STRINGS in kinds.values():
-        return LoneText(*kinds)
+        (name,) = kinds
+        return LoneText(name, can_fold(table.columns[name].distinct[0]))
     return Columns.learn(table, kinds)
