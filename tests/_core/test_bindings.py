@@ -13,7 +13,7 @@ from kinlearn import _core
 from kinlearn.backends.cpu import costs, loops
 
 DOT, MANHATTAN = _core.Measure.dot, _core.Measure.manhattan
-REFUSAL = "wrong|out of range|must|need|cannot|differ"
+REFUSAL = "wrong|out of range|must|need|cannot|differ|too small"
 
 
 @dataclass
@@ -103,6 +103,7 @@ def good_calls():
         "weighted_degree_rows": [offsets(), codes, sized(2), 2],
         "store_block": [dense(), ids(), like_dense(), ids(), sized(3, 3), 1],
         "store_square": [square(), sized(3, 3), 1],
+        "stored_squares": [square(), offsets(), ids(), Checked(np.ones(200), [three]), 1],
         "store_diagonal": [square(), out, 1],
         "shared_sums": [dense(), offsets(), weights, sums, sized(2), like_dense(), sized(2, 3), 1],
         "separate_sums": [square(), offsets(), ids(), sized(3), offsets(), ids(), out, 1],
@@ -160,6 +161,7 @@ NOTHING_TO_CHECK = {
     "matrix_rows",
     "profiled_rows",
     "Request",
+    "work_done",
 }
 TYPES = {"Rows32", "Rows64", "Measure", "Profile", "Combination"}
 
