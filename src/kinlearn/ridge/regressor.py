@@ -55,7 +55,8 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, RidgeMachine):
     kernel_ : Kernel
     residual_ : float
         ‖y - f - c alpha / w‖ / ‖y‖ in float64, the largest over the targets. It is at most `tol`
-        unless a `ConvergenceWarning` was raised.
+        unless a `ConvergenceWarning` was raised. A large fit that runs out of time estimates it
+        from a sample of the rows.
     n_iter_ : int
 
     Examples

@@ -51,6 +51,8 @@ _NEAR_ENOUGH = 1e-5
 # A fit that has run out of time takes this many more seconds to fit a sample of the rows, which
 # starts at this size.
 _GRACE, _FIRST_SAMPLE = 0.25, 256
+# Its residual is then measured on at most this many rows.
+_JUDGED_ROWS = 16_384
 
 
 def solve_ridge(system: RidgeSystem, targets: Floats, stopping: RidgeStopping) -> RidgeSolution:
@@ -147,7 +149,7 @@ def _pays_to_factorise(system: RidgeSystem, n_targets: int, tol: float) -> bool:
 def _salvage(
     system: RidgeSystem, targets: Floats, stopping: RidgeStopping, attempts: list[Refinement]
 ) -> RidgeSolution:
-    """Return the best of the unfinished attempts, and of a fit to a sample of the rows."""
+    """Return the best of a fit to a sample of the rows, a constant, and the last iterates."""
     order = np.random.default_rng(0).permutation(len(system))
     grace, size, sampled = Deadline.after(_GRACE), _FIRST_SAMPLE, np.zeros_like(targets)
     with suppress(OutOfTime):
@@ -161,7 +163,7 @@ def _salvage(
         whole = replace(system, deadline=grace if len(system) > _FIRST_SAMPLE else Deadline())
         return _Search(whole, targets, stopping).run()
     steps = sum(attempt.steps for attempt in attempts)
-    found = [sampled, *(attempt.coef for attempt in attempts if attempt.steps)]
+    found = [sampled, np.zeros_like(targets), *(attempt.coef for attempt in attempts if attempt.steps)]
     judged = [_judged(system, targets, coef, order[::-1]) for coef in found]
     return replace(min(judged, key=lambda solution: solution.residual), steps=max(steps, 1))
 
@@ -169,7 +171,7 @@ def _salvage(
 def _judged(system: RidgeSystem, targets: Floats, coef: Floats, order: Indices) -> RidgeSolution:
     """Measure a solution on as many of the rows, taken in this order, as one short step allows."""
     used = np.flatnonzero(coef.any(axis=1))
-    rows = order[: system.rows_at_a_time(len(used))]
+    rows = order[: min(_JUDGED_ROWS, system.rows_at_a_time(len(used)))]
     misses = targets[rows] - system.ridge[rows, None] * coef[rows]
     for band in gen_batches(len(used), 1 + BLOCK // len(rows)) if len(used) else ():
         misses -= system.block(rows, used[band]) @ coef[used[band]]
