@@ -7,7 +7,7 @@ import pytest
 from kinlearn import SVC, SVR, DataWarning
 from kinlearn.tables.given_target import read_target, split_targets
 
-WORDS = ["oak", "ash", "oak", "NA"]
+WORDS = ["oak", "ash", "oak", "elm"]
 HOURS = pd.to_timedelta([1, 2, 1, 3], "h")
 DAYS = pd.to_datetime(["2021-03-04", "2021-03-05"] * 2)
 
@@ -85,9 +85,19 @@ def test_the_plain_estimators_refuse_the_same():
         SVR().fit(np.eye(4), HOURS)
 
 
-def test_labels_that_differ_in_case_are_remarked_on():
-    with pytest.warns(DataWarning, match="'Oak', 'oak ' differ only"):
-        read(["Oak", "oak ", "ash", "ash"])
+@pytest.mark.filterwarnings("error")
+def test_labels_that_differ_in_case_or_padding_are_one_class_unless_they_are_categories():
+    labels = ["Oak", "oak ", "OAK", "Oak"]
+    with pytest.warns(DataWarning, match="read 'oak ', 'OAK' as 'Oak', 'Oak'"):
+        assert read(labels).tolist() == ["Oak"] * 4
+    for y in (pd.Categorical(labels), pl.Series(labels, dtype=pl.Categorical)):
+        assert read(y).tolist() == labels
+    assert read(list("aAbB")).tolist() == list("aAbB")
+
+
+def test_a_label_that_may_be_a_gap_is_remarked_on():
+    with pytest.warns(DataWarning, match="may stand for a gap are classes: 'NA'"):
+        assert read(["EU", "NA"] * 2).tolist() == ["EU", "NA"] * 2
 
 
 def test_an_index_in_another_order_is_remarked_on():

@@ -11,6 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from kinlearn.data.arrays import Data, Input, from_tensor
+from kinlearn.data.checks import warn_of_data
 
 # "matrix" is a precomputed kernel's, and "distances" the like for a metric, which may be sparse.
 # "anything" is left to a Python function.
@@ -52,6 +53,7 @@ def read_rows(
     if named and takes != "strings":
         # Names come first: a frame with the wrong columns may be full of NaN for that reason.
         validate_data(estimator, X, reset=reset, skip_check_array=True, ensure_2d=False)
+        _check_numbered_columns(list(getattr(X, "columns", ())))
     rows = check_rows(X, takes, float32=float32)
     if rows.ndim == 1:
         if reset:
@@ -65,6 +67,16 @@ def read_rows(
             f"{getattr(estimator, 'n_features_in_', 'no')} features as input."
         )
     return rows
+
+
+def _check_numbered_columns(labels: list[object]) -> None:
+    """As in scikit-learn, only text is a name. So a frame such as X[[2, 0, 1]] needs a word."""
+    places = list(range(len(labels)))
+    if labels != places and set(labels) == set(places):
+        warn_of_data(
+            "The columns of X are numbered, but not in order, and are taken by position. "
+            "Sort them, or name them with X.rename(columns=str)."
+        )
 
 
 def holds_strings(X: Input) -> bool:

@@ -11,6 +11,7 @@ from kinlearn.data.targets import numeric_target, refuse_gaps, target_column
 from kinlearn.tables.notes import Notes, listed
 from kinlearn.tables.quantities import settle_numbers
 from kinlearn.tables.readers.frames import as_column
+from kinlearn.tables.readers.options import MISSING
 from kinlearn.tables.spelling import case_variants
 
 # What Python, NumPy and pandas make of a gap when they turn a column into text.
@@ -20,13 +21,14 @@ _SPELT_GAPS = ("", "nan", "NaN", "NaT", "<NA>")
 def read_target(X: Input, y: Input, n_rows: int, *, classifying: bool) -> Labels:
     """Return a class label, or else a finite number, for each row. A gap is an error.
 
-    Labels that are numbers, booleans or text stay as they are. Others, such as intervals and dates,
+    Labels that are numbers, booleans or text keep their type. Others, such as intervals and dates,
     become text. A regression reads text as a file's cells are read, so "$1.2M" is a number.
     """
     check_row_order(X, y=y)
     column = target_column(y, n_rows)
     if classifying:
-        return _labels(column)
+        kind = str(getattr(y, "dtype", getattr(y, "type", ""))).lower()
+        return _labels(column, is_exact=kind.startswith(("categor", "enum", "dictionary")))
     is_written = column.dtype.kind in "OUT" and any(isinstance(item, str) for item in column)
     return numeric_target(_written_numbers(column) if is_written else column, n_rows)
 
@@ -44,30 +46,38 @@ def split_targets(y: Input) -> list[Input]:
     return list(np.asarray(y).T)
 
 
-def _labels(column: Labels) -> Labels:
+def _labels(column: Labels, *, is_exact: bool) -> Labels:
     if column.dtype.kind in "biufcS":
         return column
     if column.dtype.kind in "mM":
         column = np.array(as_column("y", column).cells.respelt({}).texts.to_pylist(), object)  # type: ignore[union-attr]
     elif not any(isinstance(label, str | Real | bytes) for label in column):
         column = np.array(list(map(str, column)), object)
-    distinct = {label for label in column.tolist() if isinstance(label, str)}
-    if gaps := [label for label in distinct if label.strip() in _SPELT_GAPS]:
+    counts = Counter(label for label in column.tolist() if isinstance(label, str))
+    if gaps := [label for label in counts if label.strip() in _SPELT_GAPS]:
         refuse_gaps(np.isin(column, np.array(gaps, column.dtype)))
-    _remark_on_variants(sorted(distinct))
-    return column
+    if is_exact:
+        return column
+    if doubtful := [label for label in counts if label.strip() in MISSING]:
+        warn_of_data(f"Labels that may stand for a gap are classes: {listed(doubtful)}.")
+    return _in_one_spelling(column, counts)
 
 
-def _remark_on_variants(labels: list[str]) -> None:
-    """A file's "Yes" and "yes " are one class. Here, predictions are the caller's own labels."""
-    trimmed = [label.strip() for label in labels]
-    variants = case_variants(trimmed, [1] * len(labels))
-    merged = [variants.get(label, label) for label in trimmed]
-    counts = Counter(merged)
-    if alike := [label for label, own in zip(labels, merged, strict=True) if counts[own] > 1]:
-        warn_of_data(
-            f"The labels {listed(alike)} differ only in case or spacing, and are separate classes."
-        )
+def _in_one_spelling(column: Labels, counts: Counter[str]) -> Labels:
+    """Return the labels with "Yes", "yes " and "YES" spelt as the commonest of them."""
+    totals, spellings = Counter[str](), dict[str, str]()
+    for label, n in counts.most_common():
+        totals[label.strip()] += n
+        spellings.setdefault(label.strip(), label)
+    variants = case_variants(totals, totals.values())
+    usual = {label: spellings[variants.get(label.strip(), label.strip())] for label in counts}
+    if not (rare := {label: own for label, own in usual.items() if label != own}):
+        return column
+    warn_of_data(
+        f"In y, read {listed(list(rare))} as {listed(list(rare.values()))}. "
+        "To keep them apart, make y a category."
+    )
+    return np.array([rare.get(label, label) for label in column.tolist()], column.dtype)
 
 
 def _written_numbers(texts: Labels) -> Floats:

@@ -7,7 +7,7 @@ import pytest
 from columns import rows
 from numpy.testing import assert_array_equal
 
-from kinlearn import TableEncoder
+from kinlearn import SVR, DataWarning, TableEncoder
 from kinlearn.tables.readers.frames import as_table
 
 VALUES = np.random.default_rng(0).normal(size=(12, 3))
@@ -26,6 +26,12 @@ def test_columns_that_are_named_by_numbers_are_matched_by_name(labels):
     for wrong in ([*labels[:2], 7], list("xyz")):
         with pytest.raises(ValueError, match="lacks"):
             encoder.transform(frame.set_axis(wrong, axis=1))
+
+
+def test_an_estimator_of_arrays_remarks_on_numbered_columns_that_are_out_of_order():
+    model = SVR().fit(frame := pd.DataFrame(VALUES), VALUES[:, 0])
+    with pytest.warns(DataWarning, match="taken by position"):
+        model.predict(frame[[1, 2, 0]])
 
 
 def test_default_labels_are_no_names_to_a_model_of_words():
