@@ -81,7 +81,7 @@ def _check_numbered_columns(labels: list[object]) -> None:
 
 def holds_strings(X: Input) -> bool:
     """Tell whether `X` is a flat collection, or a single column, that starts with a string."""
-    one_column = getattr(X, "ndim", 1) == 2 and X.shape[1] == 1 and not sparse.issparse(X)
+    one_column = tuple(getattr(X, "shape", ()))[1:] == (1,) and not sparse.issparse(X)
     texts = np.asarray(X)[:, 0] if one_column else X
     return _holds_objects(texts) and isinstance(next(iter(texts)), str)
 
@@ -139,7 +139,7 @@ def _as_given(X: Input) -> Data:
 
 def _holds_objects(X: Input) -> bool:
     """Tell whether `X` is a flat collection of things that are not rows of numbers."""
-    if not (isinstance(X, Sequence) or getattr(X, "ndim", None) == 1) or sparse.issparse(X):
+    if not (isinstance(X, Sequence) or len(getattr(X, "shape", ())) == 1) or sparse.issparse(X):
         return False
     if getattr(getattr(X, "dtype", None), "kind", "O") in "biufc":
         return False

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from columns import rows
@@ -66,6 +67,10 @@ def test_a_structured_array_and_a_record_batch_have_names():
     for given in (frame.to_records(index=False), pa.RecordBatch.from_pandas(frame)):
         table = as_table(given)
         assert (table.names, rows(table)) == (["n", "w"], [["1", "a"], ["2", "b"]])
+
+
+def test_a_polars_series_of_texts_is_one_column():
+    assert rows(as_table(pl.Series(["wet roof", "dry"]))) == [["wet roof"], ["dry"]]
 
 
 def test_sparse_vectors_and_maps_give_a_column_for_each_place():
