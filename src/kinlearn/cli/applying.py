@@ -105,6 +105,6 @@ def _reading(schema: Schema, reading: ReadingOptions) -> ReadingOptions:
 
 def _aligned(schema: Schema, table: Table, also: tuple[str, ...], notes: Notes) -> Table:
     aligned = schema.align(table, also)
-    if not (schema.is_sparse or (schema.header and table.header)):
+    if not (schema.is_sparse or schema.matches_by_name(table)):
         notes.say("Columns are matched to those of the training file by position.")
     return aligned

@@ -19,7 +19,7 @@ from kinlearn.cli.arguments import FILE, MODELS, device_option, reading_options,
 def kinlearn() -> None:
     """Predict a column of a table from similar rows.
 
-    DATA is a CSV, TSV, xlsx, Parquet or LIBSVM file, or - for standard input.
+    DATA is a CSV, TSV, Parquet or LIBSVM file, a workbook, or - for standard input.
     """
 
 
