@@ -16,6 +16,7 @@ from kinlearn.auto import entries, family, race
 from kinlearn.auto.families import svm
 from kinlearn.auto.judging import Contender
 from kinlearn.auto.rungs import metric_rows, rungs_of
+from kinlearn.ridge import LocalKernelRidgeClassifier
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.axes import ParameterAxis
 from kinlearn.tuning.folds import make_folds
@@ -54,7 +55,12 @@ def test_a_large_lead_that_rests_on_a_few_rows_counts_but_not_one_on_a_single_ro
 
 @pytest.mark.parametrize(
     ("n_rows", "width", "sizes"),
-    [(200, 5, [160, 160]), (10_000, 5, [888, 2666, 8000]), (10_000, 4000, [666, 2000])],
+    [
+        (200, 5, [160, 160]),
+        (10_000, 5, [888, 2666, 8000]),
+        (10_000, 4000, [666, 2000]),
+        (200_000, 5, [740, 2222, 6666, 20_000, 100_000]),
+    ],
 )
 def test_rungs_grow_to_all_the_rows_unless_those_are_wide(n_rows, width, sizes):
     rungs = rungs_of(five_folds(n_rows), np.zeros((3, width)))
@@ -83,12 +89,24 @@ def test_a_large_table_is_tuned_on_a_sample_and_refitted_whole():
     assert model.best_score_ > 0.98
 
 
-def test_past_the_row_limits_landmarks_stand_in_for_the_exact_machine():
+def test_with_no_metric_landmarks_stand_in_for_the_exact_machine_on_many_rows():
     X, y = make_circles(100_001, noise=0.1, factor=0.5, random_state=0)
-    model = AutoClassifier(C=1, gamma=0.5, n_neighbors=1, refit=False).fit(X, y)
+    model = AutoClassifier(cv=2, C=1, gamma=0.5, n_neighbors=1, refit=False).fit(X, y)
     assert "slow past" in board(model)["svm"].note
-    assert (model.best_family_, model.leaderboard_[0].n_rows) == ("landmarks", 20_000)
+    assert (model.best_family_, model.leaderboard_[0].n_rows) == ("landmarks", 50_000)
     assert model.best_score_ > 0.98
+
+
+def test_on_many_rows_ridge_is_local_and_still_explains_itself():
+    X, y = make_circles(9000, noise=0.2, factor=0.5, random_state=0)
+    model = AutoClassifier(families=["ridge"]).fit(X[:7000], y[:7000])
+    assert isinstance(model.best_estimator_.estimator_, LocalKernelRidgeClassifier)
+    shares = model.predict_proba(X[7000:])[:, 1]
+    for band in np.array_split(shares.argsort(), 3):
+        assert shares[band].mean() == pytest.approx(y[7000:][band].mean(), abs=0.04)
+    assert model.similar_rows(X[:50], n=1)[0].max() < 1e-6
+    assert np.abs(X[model.similar_rows(X[:50], n=1)[1][:, 0]] - X[:50]).max() < 0.05
+    assert model.feature_importances_ == pytest.approx([0.5, 0.5], abs=0.15)
 
 
 def test_a_new_family_is_one_module_and_its_name(monkeypatch):

@@ -203,6 +203,12 @@ def test_a_label_in_another_case_is_the_same_class(kin, fruit):
     assert "3 classes" in kin("train", "typed.csv", "--target=kind", "--match-case", *QUICK).out
 
 
+@pytest.mark.usefixtures("one_fold")
+def test_the_log_scale_is_an_option_of_a_regression(kin, fruit_csv):
+    assert "log target" in kin("train", fruit_csv, "--target=grams", "--model=linear", "--log").out
+    kin("train", fruit_csv, "--target=kind", "--no-log", "-o=kind.kin", fails="for a regression")
+
+
 def test_the_names_in_the_help_are_the_library_s():
     assert set(choices.KERNELS) == set(NAMED) - {"precomputed"}
 

@@ -112,6 +112,10 @@ def models(scratch):
     yield "wild", kinlearn.AutoRegressor(families=["linear"]).fit(wild, many.sum(axis=1)), QUERIES
     yield "resaved", kinlearn.load(Path(__file__).parent / "version_2/wild.kin"), [[1e6, 0.5]]
     yield "primal_ridge", kinlearn.KernelRidge().fit(POINTS * [1e9, 1], TARGETS), QUERIES
+    weeks = pd.DataFrame({"week": np.arange(120)})
+    sales = kinlearn.AutoRegressor(families=["ridge"], cv=2, log=False)
+    sales.fit(weeks, weeks.week + np.sin(weeks.week), time="week")
+    yield "trend", sales, {"week": [60, 125, 200]}
     strings = kinlearn.SVC(
         kernel=kernels.Spectrum() + kernels.Subsequence() * kernels.WeightedDegree()
     )

@@ -41,6 +41,8 @@ def check_options(options: Any) -> None:
     backend_for(options.n_jobs, options.device)
     if is_classifier(options):
         check_choice("multi_class", options.multi_class, ("ovo", "ovr"))
+    else:
+        check_choice("log", options.log, ("auto", True, False))
     if options.C is not None:
         check_number("C", options.C, above=0)
     if options.gamma is not None:

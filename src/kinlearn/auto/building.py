@@ -8,10 +8,11 @@ from sklearn.base import clone
 
 from kinlearn.auto.dataset import Dataset
 from kinlearn.auto.importances import importances
-from kinlearn.auto.intervals import Intervals
 from kinlearn.auto.judging import Contender, calibrated
 from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.race import Race
+from kinlearn.conformal.horizon import Horizon
+from kinlearn.conformal.intervals import Intervals
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.answers import Answers, class_scores
@@ -54,7 +55,7 @@ def adjusted(
         return calibrated(model, _in_units_of(model, held_out, dataset), dataset)
     answers = Answers.joined([own for _, own in held_out])
     model = model if deadline.passed() else _adding_up(model, answers, dataset)
-    return model.having(intervals_=_intervals(model, answers, dataset))
+    return model.having(intervals_=_intervals(model, held_out, dataset))
 
 
 def _in_units_of(
@@ -86,9 +87,8 @@ def _adding_up(model: ScaledModel, answers: Answers, dataset: Dataset) -> Scaled
 
     summed = np.random.default_rng(0).permutation(every)[:_MOST_SUMMED]
     asked = np.union1d(summed, answers.rows)
-    fitted = model.estimator_.predict(view.mapped(view.encoded(dataset.X[asked])))
-    own = np.zeros(len(dataset))
-    own[asked] = view.target.restored(fitted)
+    mapped, own = view.mapped(view.encoded(dataset.X[asked])), np.zeros(len(dataset))
+    own[asked] = view.restored(model.estimator_.predict(mapped), mapped)
     estimates, weights = [own[summed]], [shares(summed)]
     if dataset.times is None:
         estimates += [answers.predicted, own[answers.rows]]
@@ -99,13 +99,23 @@ def _adding_up(model: ScaledModel, answers: Answers, dataset: Dataset) -> Scaled
     return model.having(smearing=factor, shift=shift)
 
 
-def _intervals(model: ScaledModel, answers: Answers, dataset: Dataset) -> Intervals:
-    answers, target = (
-        answers.take(slice(0, None, 1 + len(answers.y) // _MOST_ERRORS)),
-        model.view_.target,
+def _intervals(
+    model: ScaledModel, held_out: Sequence[tuple[Fold, Answers]], dataset: Dataset
+) -> Intervals:
+    view, answers, horizon = model.view_, Answers.joined([own for _, own in held_out]), None
+    assert view.target is not None
+    estimates = view.target.corrected(answers.predicted, model.smearing, model.shift)
+    estimates = view.target.scaled(estimates)
+    errors = view.target.scaled(answers.y) - estimates
+    if (times := dataset.times) is not None and view.time_feature is not None:
+        known = np.nan_to_num(times, nan=np.nanmin(times))
+        ahead = np.concatenate([known[own.rows] - known[f.train].max() for f, own in held_out])
+        horizon = Horizon.learn(view.time_feature, known.max(), ahead.clip(min=0), errors)
+        errors /= horizon.growth(ahead)
+    some = slice(0, None, 1 + len(errors) // _MOST_ERRORS)
+    rows = answers.rows[some]
+    weighing = dataset.counts[rows], dataset.groups[rows]
+    features = view.encoded(dataset.X[rows])
+    return replace(
+        Intervals.learn(features, estimates[some], errors[some], *weighing), horizon=horizon
     )
-    assert target is not None
-    estimates = target.scaled(target.corrected(answers.predicted, model.smearing, model.shift))
-    errors, rows = target.scaled(answers.y) - estimates, answers.rows
-    features = model.view_.encoded(dataset.X[rows])
-    return Intervals.learn(features, estimates, errors, dataset.counts[rows], dataset.groups[rows])

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from kinlearn.data.arrays import Data, Flags, Floats, Indices, Labels
 from kinlearn.data.gaps import mistaken_targets
+from kinlearn.data.target_scale import start_of_long_tail
 from kinlearn.data.wild import far_values
 from kinlearn.tables.columns.target import Classes, Quantity
 from kinlearn.tables.contents import comparable_rows, name_far_cells
@@ -96,6 +97,10 @@ class Dataset:
     def second_is_positive(self) -> bool:
         """Whether a score such as F1 is for the second of two classes. In Python, 1 comes first."""
         return self._notation.is_file or 1 not in np.unique(self.y).tolist()
+
+    @cached_property
+    def long_tail(self) -> float | None:
+        return start_of_long_tail(self.y)
 
     @cached_property
     def strata(self) -> Indices:

@@ -58,11 +58,16 @@ def plan_race(
     rungs = rungs_of(folds, sample)
     fewest = min((len(fold.train) for rung in rungs for fold in rung), default=1)
     weighted = dataset.weights is not None
-    setting = Setting(options, dataset.classifying, len(dataset), fewest, weighted, sample, False)
-    forms = _target_forms(plain, dataset)
+    setting = Setting(options, dataset.classifying, len(dataset), fewest, weighted, sample)
+    forms = _target_forms(plain, dataset, options)
     if folds and _suits_a_metric(setting, families):
         metric = LearnedMetric(n_jobs=options.n_jobs)
-        forms |= {f"mapped {name}": model.having(metric=metric) for name, model in forms.items()}
+        mapped = {f"mapped {name}": model.having(metric=metric) for name, model in forms.items()}
+        forms, setting = forms | mapped, replace(setting, has_metric=True)
+        if not dataset.classifying and view.time_feature is not None:
+            forms |= {
+                f"trending {name}": model.having(trend=True) for name, model in mapped.items()
+            }
 
     is_own = any(not family.classes for family in families)
     calls_user = is_own or (options.kernel is not None and as_kernel(options.kernel).calls_python)
@@ -130,16 +135,19 @@ def _check_rows(options: Any, sample: Data) -> None:
         )
 
 
-def _target_forms(plain: ScaledModel, dataset: Dataset) -> dict[str, ScaledModel]:
-    """A target with far values is tried capped too, and a skewed one on a log scale."""
+def _target_forms(plain: ScaledModel, dataset: Dataset, options: Any) -> dict[str, ScaledModel]:
+    """A target with far values is tried capped too, and one that may multiply on a log scale."""
     forms = {"plain": plain}
     if dataset.classifying:
         return forms
-    if (far := far_values(dataset.y)).any():
-        cap = float(dataset.y[~far].min()), float(dataset.y[~far].max())
-        forms["capped"] = plain.having(cap=cap)
+    y = dataset.y
+    if (far := far_values(y)).any():
+        forms["capped"] = plain.having(cap=(float(y[~far].min()), float(y[~far].max())))
+    if options.log != "auto":
+        return {name: model.having(log=bool(options.log)) for name, model in forms.items()}
     for name, model in list(forms.items()):
-        if is_skewed_upward(dataset.y if model.cap is None else dataset.y.clip(*model.cap)):
+        may_grow = dataset.times is not None and y.min() > 0
+        if may_grow or is_skewed_upward(y if model.cap is None else y.clip(*model.cap)):
             forms[f"log {name}"] = model.having(log=True)
     return forms
 

@@ -137,10 +137,16 @@ class AutoRegressor(RegressorMixin, AutoModel):
     and its attributes are those of `AutoClassifier`, less the ones about classes.
 
     A skewed, positive target is also tried on a log scale, and one with far values is also tried
-    capped. Either way, estimates are corrected to add up to the targets.
+    capped. Either way, estimates are corrected to add up to the targets. Rows in order of time are
+    also tried with a trend.
 
     Given several targets, it tunes a model for each, and keeps them in `estimators_`.
     `best_family_` and `best_params_` are then lists, and `best_score_` is the mean.
+
+    Parameters
+    ----------
+    log : bool or "auto", default="auto"
+        Whether to model the logarithm of the target, which must then be positive.
 
     Examples
     --------
@@ -164,6 +170,7 @@ class AutoRegressor(RegressorMixin, AutoModel):
     n_jobs: int | None = None
     random_state: Input = 0
     device: str = "cpu"
+    log: bool | Literal["auto"] = "auto"
 
     def fit_by(
         self,

@@ -33,7 +33,8 @@ class Setting:
     fewest_rows: int  # that any fold trains on
     weighted: bool
     sample: Data  # some rows, as the estimator will see them
-    mapped: bool  # whether those have been through the learned metric
+    has_metric: bool = False  # whether any view has the learned metric
+    mapped: bool = False  # whether this one has
 
     @property
     def strings(self) -> bool:

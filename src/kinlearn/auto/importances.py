@@ -51,7 +51,8 @@ def _refitted(
     weights = {} if part.weights is None else {"sample_weight": part.weights}
     if len(np.unique(part.strata)) == len(np.unique(dataset.strata)):
         with suppress(ValueError):
-            X, y = view.mapped(view.encoded(part.X)), view.modelled(part.y)
+            X = view.mapped(view.encoded(part.X))
+            y = view.modelled(part.y, X)
             if fit_by(estimator, deadline, X, y, **weights) is not Stop.DEADLINE:
                 return model.having(estimator_=estimator)
     return model

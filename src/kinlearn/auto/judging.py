@@ -12,6 +12,7 @@ from kinlearn.auto.family import Family
 from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.view import View
 from kinlearn.data.arrays import Floats, Indices
+from kinlearn.data.target_scale import TargetScale
 from kinlearn.tuning.answers import Answers
 from kinlearn.tuning.axes import ParameterAxis, Point
 from kinlearn.tuning.calibration import Calibration, calibrate
@@ -124,24 +125,32 @@ def _log_losses(answers: Answers) -> Floats:
 def _corrected(
     model: ScaledModel, answers: Answers, view: View, dataset: Dataset
 ) -> tuple[ScaledModel, Floats]:
-    """Return a regressor whose estimates add up to the targets, and each row's squared error.
+    """Return a regressor whose estimates add up to the targets, and each row's loss.
 
     A capped model is two models, of the capped target and of the excess, and its loss is the sum of
     theirs. So an excess that nothing predicts adds no noise to a test between two capped models.
+    A long tail would leave the loss to a few rows, so there targets and estimates count only up to
+    where it starts.
     """
     assert view.target is not None
     shares = dataset.counts[answers.rows] / dataset.counts[answers.rows].sum()
-    capped = answers.y if view.cap is None else answers.y.clip(*view.cap)
-    excess = answers.y - capped
-    of_capped = of_whole = 1.0, 0.0
-    # On later rows a bias is drift, which no model could have known of.
-    if dataset.times is None:
-        of_capped = view.target.correction(answers.predicted, shares, shares @ capped)
-        of_whole = view.target.correction(answers.predicted, shares, shares @ answers.y)
-    errors = capped - view.target.corrected(answers.predicted, *of_capped)
+
+    def correction(target: TargetScale, y: Floats) -> tuple[float, float]:
+        # On later rows a bias is drift, which no model could have known of.
+        drifts = dataset.times is not None
+        return (1.0, 0.0) if drifts else target.correction(answers.predicted, shares, shares @ y)
+
+    target, y = view.target, answers.y if view.cap is None else answers.y.clip(*view.cap)
+    excess = answers.y - y
+    if (start := dataset.long_tail) is not None:
+        target = replace(target, limits=(target.limits[0], start))
+        y, excess = y.clip(max=start), 0 * excess
+    errors = y - target.corrected(answers.predicted, *correction(target, y))
+    factor, shift = correction(view.target, answers.y)
     with np.errstate(over="ignore"):
-        losses = errors**2 + (excess - shares @ excess) ** 2
-    return model.having(smearing=of_whole[0], shift=of_whole[1]), losses
+        return model.having(smearing=factor, shift=shift), errors**2 + (
+            excess - shares @ excess
+        ) ** 2
 
 
 def _by_part(result: Result, dataset: Dataset, data: CrossValidation) -> Floats:

@@ -116,6 +116,7 @@ def _standing(contender: Contender, note: str) -> Standing:
     tuned, model = params_at(contender.axes, contender.point), contender.model
     params = {name: _shown(value) for name, value in tuned.items()}
     shown = {"log": "log_target", "cap": "capped_target", "metric": "learned_metric"}
+    shown |= {"trend": "trend"}
     params |= {label: True for name, label in shown.items() if vars(model).get(name)}
     scores = list(filter(math.isfinite, contender.result.scores))
     return Standing(

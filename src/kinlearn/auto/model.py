@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, 
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from kinlearn.auto.intervals import Intervals
 from kinlearn.auto.view import View
+from kinlearn.conformal.intervals import Intervals
 from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.data.checks import check_number, warn_of_data
 from kinlearn.data.forms import dense_width
@@ -63,7 +63,7 @@ class ScaledModel(Interruptible, BaseEstimator):
         """Fit the estimator to checked rows, as a view that has been learned shows them."""
         estimator, mapped = view.suited(clone(self.estimator)), view.mapped(view.encoded(rows))
         weighted = {} if weights is None else {"sample_weight": weights}
-        stop = fit_by(estimator, deadline, mapped, view.modelled(y), **weighted)
+        stop = fit_by(estimator, deadline, mapped, view.modelled(y, mapped), **weighted)
         self.view_, self.estimator_ = view, estimator
         return stop
 
@@ -202,6 +202,8 @@ class ScaledRegressor(RegressorMixin, ScaledModel):
     smearing, shift : float
         An estimate is multiplied by the first, and the second is added. They make estimates add up
         to the targets, where those would be medians or would leave out what lies beyond the cap.
+    trend : bool, default=False
+        Whether a model with a `metric` takes a straight line in `time` off the target first.
 
     Attributes
     ----------
@@ -218,10 +220,11 @@ class ScaledRegressor(RegressorMixin, ScaledModel):
     time: str | None = None
     cap: tuple[float, float] | None = None
     shift: float = 0.0
+    trend: bool = False
 
     def predict_scaled(self, rows: Data) -> Floats:
         assert self.view_.target is not None
-        estimates = self.view_.target.restored(self.estimator_.predict(rows))
+        estimates = self.view_.restored(self.estimator_.predict(rows), rows)
         return self.view_.target.corrected(estimates, self.smearing, self.shift)
 
     def bounds(self, features: Data, coverage: float) -> Floats:

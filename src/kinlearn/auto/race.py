@@ -11,7 +11,7 @@ from kinlearn.auto.families import FAMILIES
 from kinlearn.auto.judging import Contender, judged
 from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.rotation import rotated
-from kinlearn.auto.rungs import FACTOR, metric_rows
+from kinlearn.auto.rungs import FACTOR, QUICK_ROWS, metric_rows
 from kinlearn.auto.view import View
 from kinlearn.data.arrays import Indices
 from kinlearn.stopping import Deadline
@@ -63,12 +63,12 @@ class Race:
         field = self._climbed(field, list(firsts.values()), downward=True)
         for rung in range(1, len(self.rungs) if field else 0):
             chosen = self.choice(field)
-            survivors = [replace(one, rung=rung) for one in self._survivors(field)]
+            survivors = [replace(one, rung=rung) for one in self._survivors(field, rung)]
             promoted = self._scored([one for one in survivors if self._has_time(one)])
             # The others would overtake it only by having had more rows.
             if not any(one.entry == chosen.entry for one in promoted):
                 break
-            field = self._climbed(promoted, promoted[:1], downward=False)
+            field = self._climbed(promoted, promoted[: self._is_quick(rung)], downward=False)
         return self.choice(field) if field else None
 
     def choice(self, field: Sequence[Contender]) -> Contender:
@@ -119,16 +119,17 @@ class Race:
         number, rows = metric_rows(folds, number)
         return (form, number), rows
 
-    def _survivors(self, field: list[Contender]) -> list[Contender]:
+    def _survivors(self, field: list[Contender], rung: int) -> list[Contender]:
         """Keep the best third that are within noise, and whichever would win now.
 
-        More rows help a curved model more than a straight one, and a straight one wins within
-        noise. So the best of each kind goes on too.
+        The simplest straight model and the simplest curved one win within noise, and a few rows
+        cannot show what more would give them. So those two always go on.
         """
-        best = field[: max(1, len(field) // FACTOR)]
-        of_each_kind = {one.family.explains_by == "terms": one for one in reversed(field)}
+        best = field[: max(1, len(field) // FACTOR)] if self._is_quick(rung) else []
+        simplest_last = sorted(field, key=lambda one: (_complexity(one), one.loss), reverse=True)
+        simplest = {one.family.explains_by == "terms": one for one in simplest_last}
         close = [one for one in best if not field[0].beats(one)]
-        return list(dict.fromkeys([self.choice(field), *of_each_kind.values(), *close]))
+        return list(dict.fromkeys([self.choice(field), *simplest.values(), *close]))
 
     def _climbed(
         self, field: list[Contender], climbers: list[Contender], *, downward: bool
@@ -187,6 +188,9 @@ class Race:
                 if self.progress is not None:
                     self.progress(f"{one.family.name}: {one.result.score:.4f} from {n_rows:,} rows")
         return sorted(scored, key=lambda one: one.loss)
+
+    def _is_quick(self, rung: int) -> bool:
+        return len(self.rungs[rung][0].train) <= QUICK_ROWS
 
     def _has_time(self, contender: Contender) -> bool:
         folds = self.rungs[contender.rung]

@@ -16,7 +16,10 @@ FACTOR = 3
 _FEWEST_ROWS = 500
 
 # The last trains on rows that hold this many numbers or characters, within these limits.
-_MOST_ENTRIES, _LAST_ROWS = 8_000_000, (1_000, 20_000)
+_MOST_ENTRIES, _LAST_ROWS = 8_000_000, (1_000, 100_000)
+
+# Any contender is quick on this many rows. A rung of more is only for those that could win.
+QUICK_ROWS = 20_000
 
 # Folds are scored until they hold this many independent rows, and each until it has this many.
 _ENOUGH_GROUPS, _ENOUGH_ROWS = 1_200, 2_000
@@ -45,11 +48,16 @@ def rungs_of(folds: list[Fold], sample: Data) -> list[list[Fold]]:
     entries = sum(map(len, sample)) if sample.ndim == 1 else sample.size
     affordable = np.clip(_MOST_ENTRIES * sample.shape[0] // max(1, entries), *_LAST_ROWS)
     sizes = [int(min(affordable, max(len(fold.train) for fold in folds)))]
-    while sizes[0] >= FACTOR * _FEWEST_ROWS or (len(sizes) == 1 and len(folds) > SHARING):
-        sizes.insert(0, sizes[0] // FACTOR if sizes[0] >= FACTOR * _FEWEST_ROWS else sizes[0])
+    if sizes[0] > 1.5 * QUICK_ROWS:
+        sizes.insert(0, QUICK_ROWS)
+    while sizes[0] >= FACTOR * _FEWEST_ROWS:
+        sizes.insert(0, sizes[0] // FACTOR)
+    if len(sizes) == 1 and len(folds) > SHARING:
+        sizes *= 2
 
     def rung(size: int, folds: list[Fold]) -> list[Fold]:
-        return [Fold(fold.train[:size], fold.test[: max(size, _ENOUGH_ROWS)]) for fold in folds]
+        n_scored = min(max(size, _ENOUGH_ROWS), QUICK_ROWS)
+        return [Fold(fold.train[:size], fold.test[:n_scored]) for fold in folds]
 
     return [rung(size, folds[:SHARING]) for size in sizes[:-1]] + [rung(sizes[-1], folds)]
 

@@ -1,6 +1,7 @@
 """All that is learned of the rows before an estimator sees them."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from kinlearn.data.forms import dense_width
 from kinlearn.data.gaps import Filler
 from kinlearn.data.scaling import Scaler
 from kinlearn.data.target_scale import TargetScale
+from kinlearn.data.trend import Trend
 from kinlearn.metric import LearnedMetric
 from kinlearn.metric.targets import indicators
 from kinlearn.stopping import Deadline
@@ -27,7 +29,8 @@ from kinlearn.tuning.sweeps import Sample
 class View:
     """A table is encoded by `schema`, and an array's gaps are filled by `filler`. The features then
     pass through `scaler` and `metric`. A numeric target is held within `cap`, and put on the scale
-    `target`. A step that is None is left out.
+    `target`. A `trend` along the feature `time_feature` is taken off it. A step that is None is
+    left out.
     """
 
     schema: Schema | None = None
@@ -36,6 +39,8 @@ class View:
     metric: LearnedMetric | None = None
     target: TargetScale | None = None
     cap: tuple[float, float] | None = None
+    time_feature: int | None = None
+    trend: Trend | None = None
 
     @classmethod
     def learn(
@@ -46,15 +51,18 @@ class View:
         view, is_text, is_time = cls(), np.array(False), np.array(False)
         if isinstance(X, Table):
             features = learn_features(X, recipe.kinds)
-            view = cls(Schema.of(X, features))
+            is_named = np.array([name == recipe.time for name in features.origins])
             kinds = np.array([features.kinds.get(name, "") for name in features.origins])
-            is_text = kinds == "text"
-            is_time = (kinds == "date") | [name == recipe.time for name in features.origins]
+            is_text, is_time = kinds == "text", is_named | (kinds == "date")
+            runs_on = np.flatnonzero(is_named & np.isin(kinds, ("date", "number"))).tolist()
+            view = cls(Schema.of(X, features), time_feature=next(iter(runs_on), None))
         elif dense_width(X):
             view = cls(filler=Filler.learn(X))
         rows = view.encoded(X)
         if recipe.scaling is not None and rows.ndim == 2:
-            view = replace(view, scaler=Scaler.learn(rows, recipe.scaling, is_text, is_time))
+            scaler = Scaler.learn(rows, recipe.scaling, is_text, is_time)
+            # A metric gives far values a bin of their own.
+            view = replace(view, scaler=scaler if recipe.metric is None else scaler.unmarked())
         if not is_classifier(recipe):
             capped = y if recipe.cap is None else y.clip(*recipe.cap)
             may_grow = recipe.time is not None or bool(is_time.any())
@@ -62,9 +70,13 @@ class View:
             view = replace(view, target=target, cap=recipe.cap)
         if recipe.metric is None:
             return view
-        columns = indicators(y) if is_classifier(recipe) else view.modelled(y)[:, None]
-        metric = clone(recipe.metric).fit_unchecked(deadline, view.mapped(rows), columns, weights)
-        return replace(view, metric=metric)
+        scaled, trend = view.mapped(rows), None
+        targets = indicators(y) if is_classifier(recipe) else view.modelled(y, scaled)[:, None]
+        if not is_classifier(recipe) and recipe.trend and view.time_feature is not None:
+            trend = Trend.learn(scaled, targets[:, 0], weights, view.time_feature)
+            targets = targets - trend.along(scaled)[:, None]
+        metric = clone(recipe.metric).fit_unchecked(deadline, scaled, targets, weights)
+        return replace(view, metric=metric, trend=trend)
 
     def encoded(self, X: Data | Table) -> Data:
         """Return the features of training rows, whose faults have been reported."""
@@ -72,14 +84,23 @@ class View:
 
     def mapped(self, rows: Data) -> Data:
         """Return features as the estimator sees them."""
-        rows = rows if self.scaler is None else self.scaler.transform(rows)
-        return rows if self.metric is None else self.metric.mapped(rows)
+        scaled = rows if self.scaler is None else self.scaler.transform(rows)
+        mapped = scaled if self.metric is None else self.metric.mapped(scaled)
+        return mapped if self.trend is None else self.trend.carried(mapped, scaled)
 
-    def modelled(self, y: Labels) -> Labels:
-        """Return the target as the estimator sees it."""
+    def modelled(self, y: Labels, mapped: Data) -> Labels:
+        """Return the target of some mapped rows as the estimator sees it."""
         if self.target is None:
             return y
-        return self.target.scaled(y if self.cap is None else y.clip(*self.cap))
+        scaled = self.target.scaled(y if self.cap is None else y.clip(*self.cap))
+        return scaled if self.trend is None else scaled - self.trend.of(mapped)
+
+    def restored(self, predictions: Labels, mapped: Data) -> Labels:
+        """Undo `modelled`, but for the cap."""
+        if self.target is None:
+            return predictions
+        trend = 0 if self.trend is None else self.trend.of(mapped)
+        return self.target.restored(predictions + trend)
 
     def suited(self, estimator: BaseEstimator) -> BaseEstimator:
         """Give an unfitted estimator whatever was learned for it along with the metric."""
@@ -90,8 +111,8 @@ class View:
     def prepared(self, sample: Sample) -> Sample:
         """Preprocess a fold."""
         X, X_test = (self.mapped(self.encoded(rows)) for rows in (sample.X, sample.X_test))
-        sample = replace(sample, X=X, y=self.modelled(sample.y), X_test=X_test, suit=self.suited)
-        return sample if self.target is None else replace(sample, restore=self.target.restored)
+        y, restore = self.modelled(sample.y, X), partial(self.restored, mapped=X_test)
+        return replace(sample, X=X, y=y, X_test=X_test, restore=restore, suit=self.suited)
 
     def origins(self, width: int) -> tuple[Indices, int]:
         """Return the given column that each feature comes from, and the number of those."""

@@ -111,6 +111,7 @@ training_options = _gathered(
     click.option("--neighbors", type=click.IntRange(min=1), metavar="K", help="[default: tuned]"),
     click.option("--multi-class", type=click.Choice(["ovo", "ovr"]), help="For an SVM."),
     click.option("--class-weight", type=_class_weight, metavar="WEIGHTS", help=_WEIGHTS),
+    click.option("--log/--no-log", default=None, help="Model log(target). [default: tried]"),
     click.option(
         "--scoring", metavar="NAME", help="A scikit-learn scorer. [default: accuracy, r2]"
     ),

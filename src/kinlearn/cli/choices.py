@@ -44,6 +44,7 @@ class Choices:
     neighbors: int | None = None
     multi_class: str | None = None
     class_weight: str | dict[str, float] | None = None
+    log: bool | None = None
     scoring: str | None = None
     time_limit: float | None = None
     seed: int = 0

@@ -32,11 +32,8 @@ def draw_pictures(experiment: Experiment, entries: list[HeldOutScore]) -> dict[s
     def tuned(family: str) -> tuple[BaseEstimator, Data, Labels]:
         """Return the family's estimator as it is in the ranking, with the rows as it sees them."""
         model = models[family]
-        return (
-            model.estimator,
-            model.scaled(dataset.X[rows]),
-            model.view_.modelled(dataset.y[rows]),
-        )
+        X = model.scaled(dataset.X[rows])
+        return model.estimator, X, model.view_.modelled(dataset.y[rows], X)
 
     def scores(axes: Axes) -> str:
         machine, X, y = tuned("svm")

@@ -64,7 +64,10 @@ def kept_rows_line(model: AutoModel) -> str | None:
     best = model.best_estimator_
     if (kept_rows := family_of(best.estimator_).kept_rows) is None:
         return None
-    count = kept_rows(best.estimator_)[0].n_samples_fit_
+    try:
+        count = kept_rows(best.estimator_)[0].n_samples_fit_
+    except ValueError:  # It keeps only means of rows, or it has no support vectors.
+        return None
     is_text = isinstance(best.schema.features, LoneText)
     what = counted(count, "training text" if is_text else "training row")
     return (

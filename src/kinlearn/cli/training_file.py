@@ -80,7 +80,7 @@ def _auto(target: Classes | Quantity, choices: Choices, families: list[str] | No
         n_neighbors=choices.neighbors,
         random_state=choices.seed,
         device=choices.device,
-        **_class_options(target, choices),
+        **_task_options(target, choices),
     )
 
 
@@ -99,15 +99,17 @@ def _time(table: Table, choices: Choices, notes: Notes) -> tuple[str, Floats] | 
     return time
 
 
-def _class_options(target: Classes | Quantity, choices: Choices) -> dict[str, Any]:
-    """Return the search's parameters that only classification has."""
+def _task_options(target: Classes | Quantity, choices: Choices) -> dict[str, Any]:
+    """Return the search's parameters that only one of the two tasks has."""
     if not isinstance(target, Classes):
         given = {"--multi-class": choices.multi_class, "--class-weight": choices.class_weight}
         if option := next((name for name in given if given[name]), None):
             raise ValueError(f"{option} is for classes, and this is a regression.")
         if choices.model == "logistic":
             raise ValueError("--model logistic is for classes. Give --model linear.")
-        return {}
+        return {"log": "auto" if choices.log is None else choices.log}
+    if choices.log is not None:
+        raise ValueError("--log is for a regression, and this target holds classes.")
     weights: Any = choices.class_weight
     if isinstance(weights, dict):
         place, labels = Spellings(target.labels).place, listed(target.labels)

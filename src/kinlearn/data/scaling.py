@@ -1,6 +1,6 @@
 """Putting columns on one footing, so that no unit of measurement decides what is near."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -57,6 +57,9 @@ class Scaler:
     def sources(self) -> Indices:
         """For each scaled feature, the column that it comes from."""
         return np.append(np.arange(len(self.centre)), self.marked)
+
+    def unmarked(self) -> Self:
+        return replace(self, marked=self.marked[:0], radius=self.radius[:0])
 
     def transform(self, rows: Data) -> Data:
         with np.errstate(over="ignore"):

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from kinlearn.data.arrays import Floats
+from kinlearn.data.wild import far_values
 
 # An exponential would turn a modest extrapolation into an enormous one, so unless the target may
 # grow with time, an estimate from a log scale is at most this many times the largest target.
@@ -14,6 +15,9 @@ _MOST_GROWTH = 10
 
 # A positive target's estimates are at least this share of its least value: in effect, above 0.
 _LEAST_SHARE = 1e-12
+
+# A tail is long if the first share of the rows holds the second of the variance.
+_TAIL_ROWS, _TAIL_SHARE = 0.02, 0.5
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,14 @@ class TargetScale:
             elif 0 < found < math.inf:
                 factor *= mean / found
         return factor, shift
+
+
+def start_of_long_tail(y: Floats) -> float | None:
+    """Return where a positive target's tail starts, if it is long even without its far values."""
+    if y.min() <= 0 or not is_skewed_upward(y := np.sort(y[~far_values(y)])):
+        return None
+    squares, first = ((y - y.mean()) / np.ptp(y)) ** 2, int((1 - _TAIL_ROWS) * len(y))
+    return float(y[first - 1]) if squares[first:].sum() > _TAIL_SHARE * squares.sum() else None
 
 
 def is_skewed_upward(y: Floats) -> bool:

@@ -30,14 +30,17 @@ from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.stopping import Deadline
 
 # It learns from at most this many rows, and fewer if they would hold more numbers than the second.
-_MOST_ROWS, _MOST_NUMBERS = 12_000, 12_000_000
+_MOST_ROWS, _MOST_NUMBERS = 48_000, 12_000_000
 _FEWEST_ROWS = 40
+
+# The steps for up to so many rows. They grow with the root of any more.
+_STEPS, _ROWS_FOR_STEPS = 100, 10_000
 
 # The shares of so many rows stay in the processor's cache.
 _ROWS_AT_ONCE = 256
 
 # This share of the rows, up to a count, is held out for this share of the steps.
-_HELD_OUT, _MOST_HELD_OUT, _STEPS_UNSEEN = 0.2, 1_000, 0.6
+_HELD_OUT, _MOST_HELD_OUT, _STEPS_UNSEEN = 0.2, 8_000, 0.6
 _PLAIN_STEPS = 12
 
 # The main directions that hold this share of the variance are kept, up to a count.
@@ -56,8 +59,9 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     Parameters
     ----------
-    max_iter : int, default=100
-        The steps of learning. Each reads 640 rows, however many there are.
+    max_iter : int, optional
+        The steps of learning, each of which reads 640 rows. By default 100, and up to 220 for more
+        than 10,000 rows.
     time_limit : float, optional
         Seconds after which to stop learning.
     random_state : int or RandomState, default=0
@@ -87,7 +91,7 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def __init__(
         self,
         *,
-        max_iter: int = 100,
+        max_iter: int | None = None,
         time_limit: float | None = None,
         random_state: Input = 0,
         n_jobs: int | None = None,
@@ -148,7 +152,8 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         *,
         checked: bool,
     ) -> Self:
-        check_integer("max_iter", self.max_iter, at_least=1)
+        if self.max_iter is not None:
+            check_integer("max_iter", self.max_iter, at_least=1)
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         most = min(_MOST_ROWS, max(500, _MOST_NUMBERS // X.shape[1]))
         ids = random.permutation(np.flatnonzero(weights))[:most]
@@ -180,10 +185,12 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     ) -> bool:
         """Learn the map. Given a `plain` rival, give up unless it beats that on unseen rows."""
         bins = Bins.learn(rows)
-        shares = bins.shares(rows)
-        origin = shares.mean(axis=0)
-        pool = replace(scaled, features=(shares - origin).astype(np.float32))
-        mapping, n_steps = Mapping(bins, pool.features), self.max_iter
+        origin = bins.shares(rows[:_ROWS_FOR_STEPS]).mean(axis=0)
+        runs = np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE)
+        shares = np.vstack([(bins.shares(run) - origin).astype(np.float32) for run in runs])
+        pool = replace(scaled, features=shares)
+        mapping = Mapping(bins, pool.features[:_ROWS_FOR_STEPS])
+        n_steps = self.max_iter or round(_STEPS * max(1, len(rows) / _ROWS_FOR_STEPS) ** 0.5)
         learner = make(mapping, n_steps)
         if plain is not None:
             cut = min(_MOST_HELD_OUT, int(_HELD_OUT * len(rows)))
@@ -204,7 +211,9 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
             )
         self.bins_, self.origin_, self.n_iter_ = bins, origin, max(1, learner.steps)
         self._keep(
-            _compressed(matrix, pool.features) if mapping.is_mixed else matrix, learner, variances
+            _compressed(matrix, pool.features[:_ROWS_FOR_STEPS]) if mapping.is_mixed else matrix,
+            learner,
+            variances,
         )
         return True
 

@@ -20,7 +20,7 @@ _KERNEL_PRIOR = 4.0
 _PRIOR_WEIGHT = 40
 
 # The rows are mapped again, to find near ones, after this many steps.
-_REMAP_EVERY = 10
+_REMAP_EVERY, _ROWS_AT_ONCE = 10, 1024
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,12 @@ class Learner:
         A random batch shows the broad trends. One of near rows is as dense as the whole table, and
         so shows what matters between neighbours.
         """
-        size, places = min(_BATCH, max(len(pool) // 3, min(len(pool), 60))), None
+        size, near = min(_BATCH, max(len(pool) // 3, min(len(pool), 60))), list[Indices]()
         while self.steps < until and not deadline.passed():
-            batches = [self._random.permutation(len(pool))[:size] for _ in range(2)]
+            batches = [self._random.choice(len(pool), size, replace=False) for _ in range(2)]
             if 5 * self.steps >= self._n_steps and len(pool) > 2 * size:
-                if places is None or self.steps % _REMAP_EVERY == 0:
-                    places = self.mapped(pool.features)
-                    halves = np.einsum("ij,ij->i", places, places) / 2
-                batches[1] = np.argpartition(halves - places @ places[batches[1][0]], size)[:size]
+                near = near or self._near_batches(pool, size)
+                batches[1] = near.pop()
             parts = [pool[rows] for rows in batches]
             try:
                 workers = self._threads if size == _BATCH else 1
@@ -92,6 +90,16 @@ class Learner:
                 share = size / len(pool)
                 self._step({n: first[n] + second[n] + 2 * self._prior(n, share) for n in first})
             self.steps += 1
+
+    def _near_batches(self, pool: Pool, size: int) -> list[Indices]:
+        """Return the rows nearest to each of a few random ones, under the map as it is now."""
+        centres = self.mapped(pool.features[self._random.integers(len(pool), size=_REMAP_EVERY)])
+        distances = np.empty((len(centres), len(pool)), centres.dtype)
+        for start in range(0, len(pool), _ROWS_AT_ONCE):
+            run = slice(start, start + _ROWS_AT_ONCE)
+            places = self.mapped(pool.features[run])
+            distances[:, run] = np.einsum("ij,ij->i", places, places) / 2 - centres @ places.T
+        return list(distances.argpartition(size)[:, :size])
 
     def _gradient(self, batch: Pool) -> tuple[Parameters, float]:
         """Return the gradient of a batch's loss, and its mean error."""

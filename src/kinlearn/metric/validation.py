@@ -11,7 +11,8 @@ from kinlearn.metric.training import Learner, Pool
 # A map, the rows that it learned from, and rows that it never saw.
 Trial = tuple[Learner, Pool, Pool]
 
-_MOST_FITTED = 1_000
+# It fits this many rows, or up to twice as many where it scores more.
+_FITTED = 1_000
 
 # On fewer held-out rows than this, the learned map must lead by a standard error.
 _ENOUGH_ROWS = 100
@@ -19,7 +20,7 @@ _ENOUGH_ROWS = 100
 
 def squared_errors(learner: Learner, seen: Pool, unseen: Pool) -> Floats:
     """Fit ridge regression to some mapped rows, and return its errors on the unseen ones."""
-    seen, setting = seen[:_MOST_FITTED], RidgeSetting.of(learner.parameters["kernel"])
+    seen, setting = _sample(seen, unseen), RidgeSetting.of(learner.parameters["kernel"])
     rows, queries = (learner.mapped(pool.features).astype(np.float64) for pool in (seen, unseen))
 
     def kernel(squares: Floats) -> Floats:
@@ -35,7 +36,7 @@ def squared_errors(learner: Learner, seen: Pool, unseen: Pool) -> Floats:
 
 def neighbour_errors(learner: Learner, seen: Pool, unseen: Pool) -> Floats:
     """Return the errors of the mean of each unseen row's five nearest mapped rows."""
-    seen = seen[:_MOST_FITTED]
+    seen = _sample(seen, unseen)
     rows, queries = (learner.mapped(pool.features) for pool in (seen, unseen))
     nearest = euclidean_distances(queries, rows, squared=True).argpartition(5)[:, :5]
     misses = seen.targets[nearest].mean(axis=1) - unseen.targets
@@ -55,6 +56,10 @@ def helps(learned: Trial, plain: Trial) -> bool:
     if lead > (len(unseen) < _ENOUGH_ROWS):
         return True
     return lead > -3 and _lead(neighbour_errors(*learned), neighbour_errors(*plain)) > 3
+
+
+def _sample(seen: Pool, unseen: Pool) -> Pool:
+    return seen[: min(max(_FITTED, len(unseen)), 2 * _FITTED)]
 
 
 def _lead(errors: Floats, others: Floats) -> float:

@@ -33,7 +33,7 @@ _MACHINE = f"""{_INPUT} kernel_ n_support_ n_iter_ support_ support_vectors_ int
 _SVC = f"{_MACHINE} classes_ class_weight_ multi_class_ probability_scale_ probability_offsets_"
 _RIDGE = f"{_INPUT} kernel_ X_fit_ dual_coef_ intercept_ residual_ n_iter_ classes_ primal_coef_"
 _LOCAL_RIDGE = f"""{_INPUT} kernel_ intercept_ landmarks_ landmark_coef_ centers_ cell_centers_
-    cell_reaches_ cell_offsets_ cell_members_ cell_coef_ share_"""
+    cell_reaches_ cell_offsets_ cell_members_ cell_coef_ share_ support_"""
 _METRIC = f"{_INPUT} bins_ projection_ origin_ feature_importances_ learned_ kernel_ alpha_ n_iter_"
 _BEST = f"{_INPUT} best_estimator_ best_params_ best_score_"
 _TUNED = f"{_BEST} best_index_ cv_results_ n_splits_ n_iter_"
@@ -114,7 +114,8 @@ CLASSES = {
     # Automatic choice.
     "auto_classifier": SavedClass("kinlearn:AutoClassifier", _AUTO, _STANDINGS),
     "auto_regressor": SavedClass("kinlearn:AutoRegressor", _AUTO, _STANDINGS),
-    "intervals": SavedClass("kinlearn.auto.intervals:Intervals"),
+    "horizon": SavedClass("kinlearn.conformal.horizon:Horizon"),
+    "intervals": SavedClass("kinlearn.conformal.intervals:Intervals"),
     "recommendation": SavedClass("kinlearn.auto:Recommendation"),
     "scaled_classifier": SavedClass("kinlearn.auto:ScaledClassifier", _SCALED),
     "scaled_regressor": SavedClass("kinlearn.auto:ScaledRegressor", _SCALED),
@@ -122,6 +123,7 @@ CLASSES = {
     "filler": SavedClass("kinlearn.data.gaps:Filler"),
     "scaler": SavedClass("kinlearn.data.scaling:Scaler"),
     "target_scale": SavedClass("kinlearn.data.target_scale:TargetScale"),
+    "trend": SavedClass("kinlearn.data.trend:Trend"),
     "view": SavedClass("kinlearn.auto.view:View"),
     # Tables.
     "category_encoder": SavedClass("kinlearn.tables.columns.encoders:CategoryEncoder"),

@@ -33,8 +33,9 @@ def _objection(setting: Setting) -> str | None:
 
 
 def _reservation(setting: Setting) -> str | None:
-    is_small = setting.n_rows <= _FEWEST_ROWS
-    return "with so few rows it would only be a rougher svm" if is_small else None
+    if setting.n_rows <= _FEWEST_ROWS:
+        return "with so few rows it would only be a rougher svm"
+    return "ridge has landmarks of its own" if setting.has_metric else None
 
 
 FAMILY = Family(

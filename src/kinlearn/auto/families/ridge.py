@@ -2,11 +2,26 @@
 
 from collections.abc import Iterator
 
+from sklearn.base import BaseEstimator
+
 from kinlearn.auto.family import Family, Setting, Space, search_among
-from kinlearn.ridge import KernelRidge, KernelRidgeClassifier
+from kinlearn.backends import device_name
+from kinlearn.data.arrays import Indices
+from kinlearn.data.forms import dense_width
+from kinlearn.neighbors import NearestNeighbors
+from kinlearn.ridge import (
+    KernelRidge,
+    KernelRidgeClassifier,
+    LocalKernelRidge,
+    LocalKernelRidgeClassifier,
+)
 from kinlearn.tuning.axes import ParameterAxis
 
-_MOST_ROWS = 60_000
+_EXACT = KernelRidge, KernelRidgeClassifier
+_LOCAL = LocalKernelRidge, LocalKernelRidgeClassifier
+
+# Past this many rows the local form is the quicker, on a CPU and on a GPU.
+_MOST_EXACT_ROWS, _MOST_ON_A_DEVICE = 6_000, 60_000
 
 # The noise in a target is far above this residual.
 _TOL = 3e-3
@@ -15,8 +30,15 @@ _ALPHAS = ParameterAxis("alpha", [4.0**power for power in range(3, -8, -1)], sta
 
 
 def _spaces(setting: Setting) -> Iterator[Space]:
-    estimator = KernelRidgeClassifier() if setting.classifying else KernelRidge(fit_intercept=True)
-    estimator.set_params(tol=_TOL, gamma="scale")
+    on_cpu = device_name(setting.options.device) == "cpu"
+    is_large = setting.n_rows > (_MOST_EXACT_ROWS if on_cpu else _MOST_ON_A_DEVICE)
+    estimator: BaseEstimator
+    if is_large and dense_width(setting.sample):
+        estimator = _LOCAL[setting.classifying]()
+    elif setting.classifying:
+        estimator = KernelRidgeClassifier(tol=_TOL)
+    else:
+        estimator = KernelRidge(gamma="scale", fit_intercept=True, tol=_TOL)
     if setting.mapped:
         yield estimator.set_params(kernel="exponential"), ()
     else:
@@ -24,21 +46,26 @@ def _spaces(setting: Setting) -> Iterator[Space]:
 
 
 def _reservation(setting: Setting) -> str | None:
-    if setting.n_rows > _MOST_ROWS:
-        return f"it is slow past {_MOST_ROWS:,} rows"
-    if not setting.mapped:
-        return "it goes with the learned metric, which does not suit these rows or options"
-    return None
+    if setting.mapped:
+        return None
+    return "it goes with the learned metric, which does not suit these rows or options"
+
+
+def _kept_rows(ridge: BaseEstimator) -> tuple[NearestNeighbors, Indices | None]:
+    if isinstance(ridge, _EXACT):
+        return search_among(ridge.X_fit_, ridge.kernel_), None
+    rows = ridge.centers_ if len(ridge.centers_) else ridge.landmarks_
+    return search_among(rows[: len(ridge.support_)], ridge.kernel_), ridge.support_
 
 
 FAMILY = Family(
     "ridge",
-    (KernelRidge, KernelRidgeClassifier),
+    (*_EXACT, *_LOCAL),
     _spaces,
     options=("kernel", "gamma"),
-    growth=2.0,
+    growth=1.5,
     metric="only",
     suited=lambda ridge, metric: ridge.set_params(kernel=metric.kernel_, alpha=metric.alpha_),
     reservation=_reservation,
-    kept_rows=lambda ridge: (search_among(ridge.X_fit_, ridge.kernel_), None),
+    kept_rows=_kept_rows,
 )

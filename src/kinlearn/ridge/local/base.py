@@ -46,6 +46,8 @@ class LocalMachine(Interruptible, BaseEstimator):
             ridge, rows = self._start(X, y, sample_weight, runner)
             if self.max_centers is None:
                 self._keep(fit_full(ridge, rows, runner))
+                keeps_rows = len(rows) in (len(self.centers_), len(self.landmarks_))
+                self.support_ = np.asarray(rows.ids)[: len(rows) * keeps_rows]
             else:
                 self._keep(fit_bounded(ridge, rows, self.max_centers, runner))
         return runner.stop
@@ -80,7 +82,7 @@ class LocalMachine(Interruptible, BaseEstimator):
         """Return the rows that have weight."""
         rows = self._read(X, self._kernel(), reset=reset)
         targets, weights = self._targets(y, check_weights(sample_weight, len(rows)), reset=reset)
-        examples = Examples(rows, targets, weights)
+        examples = Examples(rows, targets, weights, np.arange(len(rows)))
         return examples if weights.all() else examples[np.flatnonzero(weights)]
 
     def _read(self, X: Input, kernel: Kernel, *, reset: bool) -> Floats:
@@ -101,7 +103,7 @@ class LocalMachine(Interruptible, BaseEstimator):
         return kernel
 
     def _keep(self, model: LocalModel) -> None:
-        cells = model.cells
+        cells, self.support_ = model.cells, np.arange(0)
         self.kernel_, self.intercept_ = model.kernel, model.intercept
         self.landmarks_, self.landmark_coef_ = model.landmarks, model.landmark_coef
         self.cell_centers_, self.cell_reaches_ = cells.centres, cells.reaches

@@ -45,6 +45,8 @@ class LocalKernelRidge(MultiOutputMixin, RegressorMixin, LocalMachine):
     centers_ : ndarray of shape (n_centers, n_features)
         The rows, or the means of rows, that the cells are made of.
     cell_centers_ : ndarray of shape (n_cells, n_features)
+    support_ : ndarray
+        The row of `X` that each kept row is. It is empty if the model keeps only means of rows.
     share_ : ndarray of shape (n_targets,)
         How much of the cells' correction is added, as leave-one-out errors suggest.
 

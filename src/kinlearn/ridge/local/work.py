@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -20,17 +20,22 @@ Output = TypeVar("Output")
 
 @dataclass(frozen=True)
 class Examples:
-    """Dense rows, with a column of `targets` for each target, and positive weights."""
+    """Dense rows, with a column of `targets` for each target, and positive weights.
+
+    `ids` are their numbers among the rows that were given, where those matter.
+    """
 
     X: Floats
     targets: Floats
     weights: Floats
+    ids: Indices | None = None
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def __getitem__(self, rows: Indices | slice) -> "Examples":
-        return Examples(self.X[rows], self.targets[rows], self.weights[rows])
+        ids = None if self.ids is None else self.ids[rows]
+        return Examples(self.X[rows], self.targets[rows], self.weights[rows], ids)
 
     def merged(self, backend: Backend) -> "Examples":
         """Make one row of each set of identical ones, which leaves the solution as it is."""
@@ -40,7 +45,8 @@ class Examples:
         weights = groups.members @ self.weights
         shares = self.weights / weights[groups.of_row]
         firsts = np.unique(groups.of_row, return_index=True)[1]
-        return Examples(self.X[firsts], groups.members @ (shares[:, None] * self.targets), weights)
+        targets = groups.members @ (shares[:, None] * self.targets)
+        return replace(self[firsts], targets=targets, weights=weights)
 
     def less(self, fitted: Floats) -> "Examples":
         """Return the same rows, with their residuals as the targets."""

@@ -37,8 +37,6 @@ _SMALL_RIDGE, _SMALL_RIDGE_FACTOR_UP_TO = 0.03, 20_000
 
 # A float32 factor reaches a `tol` above this in one step.
 _LOOSE_TOL = 1e-4
-# Conjugate gradients reach it in a few products too, which past this size is quicker.
-_LOOSE_FACTOR_UP_TO = 4_000
 
 # A float64 factor costs about one product for this many rows. Conjugate gradients may take as long.
 _ROWS_PER_STEP = 40
@@ -94,7 +92,7 @@ class _Search:
         system, n, max_iter = self._system, len(self._system), self._stopping.max_iter
         has_room = 4 * n**2 < machine_memory() / 4
         limit = min(max_iter, max(n, DIRECT_UP_TO) // _ROWS_PER_STEP) if has_room else max_iter
-        factorised = _pays_to_factorise(system, self._targets.shape[1], self._stopping.tol)
+        factorised = _pays_to_factorise(system, self._targets.shape[1])
         # Between products, idle BLAS threads would spin on the cores that the products need.
         with blas_threads_for(4 * n**2 * factorised, system.backend.threads):
             inverse = Cholesky(system, np.float32) if factorised else NystromBlocks(system)
@@ -134,10 +132,8 @@ class _Search:
         return RidgeSolution(attempt.coef, intercept, attempt.residual, steps, stop)
 
 
-def _pays_to_factorise(system: RidgeSystem, n_targets: int, tol: float) -> bool:
+def _pays_to_factorise(system: RidgeSystem, n_targets: int) -> bool:
     n = len(system)
-    if tol > _LOOSE_TOL and dense_width(system.X):
-        return n <= _LOOSE_FACTOR_UP_TO
     if 0 < dense_width(system.X) < _FACTOR_FROM_WIDTH and n_targets <= 4:
         return n <= DIRECT_UP_TO
     if not _FACTOR_UP_TO < n <= _SMALL_RIDGE_FACTOR_UP_TO:
@@ -163,7 +159,11 @@ def _salvage(
         whole = replace(system, deadline=grace if len(system) > _FIRST_SAMPLE else Deadline())
         return _Search(whole, targets, stopping).run()
     steps = sum(attempt.steps for attempt in attempts)
-    found = [sampled, np.zeros_like(targets), *(attempt.coef for attempt in attempts if attempt.steps)]
+    found = [
+        sampled,
+        np.zeros_like(targets),
+        *(attempt.coef for attempt in attempts if attempt.steps),
+    ]
     judged = [_judged(system, targets, coef, order[::-1]) for coef in found]
     return replace(min(judged, key=lambda solution: solution.residual), steps=max(steps, 1))
 

@@ -6,12 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from kinlearn.conformal.horizon import Horizon
+from kinlearn.conformal.sizes import fit_sizes
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.forms import dense_width
 from kinlearn.data.rows import as_dense
 
 _KNOTS = 7
-_PENALTY = 10.0
 _PARTS = 5
 
 # The columns have a say in the width if there are this many independent errors for each of them.
@@ -24,7 +25,7 @@ class Intervals:
 
     `ratios` are the sorted out-of-fold errors, each over its expected size, and `levels` the share
     of new rows that each one covers. So coverage does not depend on the sizes being right (Lei and
-    others, 2018).
+    others, 2018). With a `horizon`, all of this is for errors just after the training rows.
     """
 
     knots: Floats
@@ -34,6 +35,7 @@ class Intervals:
     limits: tuple[float, float]
     ratios: Floats
     levels: Floats
+    horizon: Horizon | None = None
 
     @classmethod
     def learn(
@@ -49,14 +51,10 @@ class Intervals:
             inner = rows.clip(*np.quantile(rows, [0.01, 0.99], axis=0))
             centre, spread = inner.mean(axis=0), np.where(np.ptp(inner, 0) > 0, inner.std(0), 1)
         terms, sizes = _terms(rows, predictions, knots, centre, spread), np.abs(errors)
-
-        def fitted(evidence: Floats) -> Floats:
-            return _gamma_regression(terms, sizes + 0.02 * sizes.mean() + 1e-300, evidence)
-
-        weights, unseen = fitted(n_independent * shares), np.empty(len(sizes))
+        weights, unseen = fit_sizes(terms, sizes, n_independent * shares), np.empty(len(sizes))
         for part in range(_PARTS):
             held = groups % _PARTS == part
-            unseen[held] = terms[held] @ fitted(n_independent * shares * ~held)
+            unseen[held] = terms[held] @ fit_sizes(terms, sizes, n_independent * shares * ~held)
         low, high = np.quantile(terms @ weights, [0.001, 0.999]).tolist()
         ratios = sizes / np.exp(unseen.clip(low, high))
         order = ratios.argsort()
@@ -71,7 +69,7 @@ class Intervals:
         ratio = self.ratios[rank] if rank < len(self.ratios) else math.inf
         terms = _terms(rows, predictions, self.knots, self.centre, self.spread)
         widths: Floats = ratio * np.exp((terms @ self.weights).clip(*self.limits))
-        return widths
+        return widths if self.horizon is None else widths * self.horizon.at(rows)
 
 
 def _terms(
@@ -84,14 +82,3 @@ def _terms(
         standard = ((as_dense(rows) - centre) / spread).clip(-3, 3) / 2
         terms += [standard, np.abs(standard)]
     return np.column_stack(terms)
-
-
-def _gamma_regression(terms: Floats, sizes: Floats, evidence: Floats) -> Floats:
-    """Fit log(mean size) by Fisher scoring, with a penalty on all but the constant."""
-    penalty = np.append(1e-9, np.full(terms.shape[1] - 1, _PENALTY))
-    inverse = np.linalg.inv(terms.T @ (evidence[:, None] * terms) + np.diag(penalty))
-    weights = np.append(np.log(sizes.mean()), np.zeros(terms.shape[1] - 1))
-    for _ in range(20):
-        slopes = evidence * (sizes / np.exp(terms @ weights) - 1).clip(max=8)
-        weights += 0.7 * inverse @ (terms.T @ slopes - penalty * weights)
-    return weights

@@ -1,0 +1,40 @@
+"""How errors grow with the time beyond the last training row."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kinlearn.conformal.sizes import fit_sizes
+from kinlearn.data.arrays import Floats
+
+# Even a steady series may change, so errors are taken to grow a little. A random walk's grow as the
+# root of the horizon, and those of a wrong slope in step with it.
+_POWERS = 0.1, 1.0
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """An error's size goes as (1 + (time - `end`) / `unit`) ** `power`, for a time after `end`.
+
+    The time is the feature `column`.
+    """
+
+    column: int
+    end: float
+    unit: float
+    power: float
+
+    @classmethod
+    def learn(cls, column: int, end: float, ahead: Floats, errors: Floats) -> Self:
+        """`ahead` is how far each error lay beyond the rows that its own model was fitted on."""
+        unit = float(ahead.max()) / 10 or 1.0
+        terms = np.column_stack([np.ones(len(ahead)), np.log1p(ahead / unit)])
+        power = np.clip(fit_sizes(terms, errors, np.ones(len(ahead)))[1], *_POWERS)
+        return cls(column, end, unit, float(power))
+
+    def growth(self, ahead: Floats) -> Floats:
+        return np.asarray((1 + ahead.clip(min=0) / self.unit) ** self.power)
+
+    def at(self, features: Floats) -> Floats:
+        return self.growth(features[:, self.column] - self.end)
