@@ -76,7 +76,15 @@ def test_a_column_in_both_orders_or_with_the_year_first_is_refused():
         *("%a %b %d %H:%M:%S PST %Y", "%a %b %d %Y %H:%M:%S GMT+0100 (Central European Time)"),
         *("%A, %B %d, %Y at %I:%M %p", "%d/%b/%Y:%H:%M:%S +0530", "%d%b%Y:%H:%M:%S"),
         *("%a %d/%m/%Y %H:%M", "%Y-%b-%d %H:%M", "%b-%d-%Y %H:%M", "%Y年%m月%d日 %H:%M"),
-        *("%H:%M %b %d %Y", "%d.%m.%Y - %H:%M", "%Y-%m-%d %H:%M UTC+2"),
+        *(
+            "%H:%M %b %d %Y",
+            "%d.%m.%Y - %H:%M",
+            "%Y-%m-%d %H:%M UTC+2",
+            "%Y-%m-%d %H:%M:%S.%f +0000 UTC",
+            "%d-%b-%y %I.%M.%S %p",
+            "%d.%m.%Y %H.%M",
+            "%d/%m/%Y %Hh%M",
+        ),
     ],
 )
 def test_spellings_of_a_time_give_its_local_clock(form):
@@ -89,7 +97,7 @@ def test_spellings_of_a_time_give_its_local_clock(form):
 @pytest.mark.parametrize(
     "text",
     [
-        *("Apr-19", "Apr '19", "APR2019", "April-2019", "2019 Apr", "04/2019", "2019/04"),
+        *("Apr-19", "Apr 19", "Apr '19", "APR2019", "April-2019", "2019 Apr", "04/2019", "2019/04"),
         *("2019M04", "2019Q2", "Q2 2019", "2019-W14", "2019-04-01/2019-04-07"),
         *("1st April 2019", "Monday, April 1st, 2019", "1st of April 2019", "Apr 1, 19"),
     ],
@@ -98,7 +106,7 @@ def test_spellings_of_a_day(text):
     assert days(column(text)) == (datetime(2019, 4, 1) - datetime(1970, 1, 1)).days
 
 
-@pytest.mark.parametrize("text", ["Mon", "May 12", "Mark-19", "5 amps", "3:2", "1:2:3", "12-34"])
+@pytest.mark.parametrize("text", ["Mon", "May 5", "Mark-19", "5 amps", "3:2", "1:2:3", "12-34"])
 def test_what_is_no_date(text):
     assert not is_date(text)
 

@@ -17,7 +17,7 @@ _DURATION = re.compile(rf"(?:(?P<days>-?\d{{1,9}}) days?,? \+?)?{_CLOCK}")
 # A name such as EDT or Europe/Berlin shows that the time is local, and its offset is not needed.
 _ZONE = r"""(?:\ ?(?P<utc>z|utc|gmt)\b)?
     (?:\ ?(?P<zone>[-+]\d\d|(?<=[tc])[-+]\d):?(?P<zone_part>\d\d)?)?
-    (?:\ (?!oct|sept)(?:[a-z]{1,4}t|msk)\b | \ ?\[?[a-z]+/[a-z_/]+\]? | \ \([a-z ]+\))?"""
+    (?:\ (?!oct|sept)(?:[a-z]{1,4}t|msk|utc)\b | \ ?\[?[a-z]+/[a-z_/]+\]? | \ \([a-z ]+\))?"""
 _TIME = re.compile(
     rf"""(?:^ | (?<=\d)[t:_] | ,?\ (?:at\ |-\ )?)
     (?=\d\d?(?::\d\d|\ ?[ap]\.?m\b))
@@ -26,6 +26,7 @@ _TIME = re.compile(
     re.VERBOSE,
 )
 _COMPACT = re.compile(r"^(\d{8})[t_ ](\d\d)(\d\d)(\d\d)")
+_WITHOUT_COLONS = re.compile(r"(?<=\d )(\d\d?)[.h](\d\d)(?:\.(\d\d(?:\.\d+)?))?(?=$| ?[ap]m)")
 _WEEKDAY = re.compile(
     r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\.?,? ?"
 )
@@ -44,7 +45,7 @@ _SHAPES = [
         rf"{_DAY}(?:\.? |[-/]| of )?{_NAME}(?:,? |[-/])?{_ANY_YEAR}",
         rf"{_NAME}[-/ ]{_DAY}(?:,? |[-/]){_ANY_YEAR}",
         rf"{_NAME}(?:,? |[-/])?{_YEAR}",
-        rf"{_NAME}(?:[-/]| ?')(?P<year>\d\d)",
+        rf"{_NAME}(?:[-/ ]| ?')(?P<year>\d\d)",
         rf"{_YEAR}[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
         rf"{_YEAR}[- ]?q(?P<quarter>[1-4])",
         rf"q(?P<quarter>[1-4])[-/ ]{_YEAR}",
@@ -54,6 +55,7 @@ _SHAPES = [
 ]
 # Most cells that are no dates are one of these, which is quick to tell.
 _WORDS_OR_NUMBER = re.compile(r"\D*|-?\d*\.\d*|-?\d{1,7}")
+_MONTH_AND_NUMBER = re.compile(r"[^\W\d]+\.?[-/ ](\d\d)")
 _SHORT_DOTTED = re.compile(r"(\d\d?)\.(\d\d?)\.\d\d?")
 
 
@@ -87,6 +89,12 @@ def are_versions(texts: Iterable[str]) -> bool:
     return not (runs_through and days <= set(range(1, 32)) and months <= set(range(1, 13)))
 
 
+def lack_years(texts: Iterable[str]) -> bool:
+    """Tell days such as "Jan-24" from months of a year, by numbers that fill a month."""
+    numbers = [int(match[1]) for match in map(_MONTH_AND_NUMBER.fullmatch, texts) if match]
+    return bool(numbers) and 1 <= min(numbers) <= 10 and 28 <= max(numbers) <= 31
+
+
 def clock_seconds(text: str) -> float | None:
     """Return the length of a duration such as "26:30:00" or "1 days 02:30:00"."""
     match = _DURATION.fullmatch(text)
@@ -102,6 +110,8 @@ def date_parts(text: str) -> Parts | None:
         return Parts(seconds=duration)
     if compact := _COMPACT.match(text):
         text = compact.expand(r"\1 \2:\3:\4") + text[compact.end() :]
+    if " " in text and ":" not in text:
+        text = _WITHOUT_COLONS.sub(lambda time: ":".join(filter(None, time.groups())), text)
     if (":" in text or "m" in text) and (time := _TIME.search(text)):
         seconds, offset = _seconds(named := time.groupdict()), _offset(named)
         text = f"{text[: time.start()]} {text[time.end() :]}".strip()

@@ -104,7 +104,8 @@ def _refuse_unknown_units(
     if read.sum() < 0.9 * column.cells.filled.sum():
         return
     is_few = len(np.unique(column.cells.distinct[1][read])) <= _MOST_LABELS
-    if is_few or all(_is_tag(column, amounts, unit) for unit in ranked):
+    are_tags = all(_is_tag(column, amounts, unit) for unit in ranked)
+    if is_few or (are_tags and not units.are_multiples(ranked)):
         return
     usual = cells[kept[0]] if kept else amounts.bare
     other = next(unit for unit in ranked if unit not in kept)

@@ -87,6 +87,11 @@ def is_also_multiple(unit: str) -> bool:
     return is_word or (unit in _MONEY_MULTIPLES and unit not in _MULTIPLES)
 
 
+def are_multiples(suffixes: list[str]) -> bool:
+    """Tell several suffixes that could all be multiples, as "k" and "b" could."""
+    return len(suffixes) > 1 and all(suffix in _MONEY_MULTIPLES for suffix in suffixes)
+
+
 def _differ_by_case(one: str, other: str) -> bool:
     """Tell megabits from megabytes, and millilitres from megalitres."""
     bits = [bool(_BITS.fullmatch(unit)) for unit in (one, other)]

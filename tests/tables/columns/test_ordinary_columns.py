@@ -165,6 +165,11 @@ def test_versions_are_categories_and_say_nothing_of_dates(versions):
     assert TableEncoder().fit(frame).kinds_ == {"version": "category", "day": "date"}
 
 
+def test_days_with_no_year_are_not_months_of_a_year():
+    assert kind("v", DAYS.strftime("%b %d")) != "date"
+    assert kind("v", pd.date_range("2015", periods=N, freq="MS").strftime("%b %y")) == "date"
+
+
 def test_short_dotted_dates_are_still_dates():
     assert kind("v", DAYS.strftime("%d.%m.%y")) == "date"
     assert kind("v", [f"{day.day}.{day.month}.23" for day in DAYS]) == "date"

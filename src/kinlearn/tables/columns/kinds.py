@@ -12,7 +12,7 @@ from kinlearn.resources import thread_count
 from kinlearn.tables.cells import DATE, Cells
 from kinlearn.tables.columns.encoders import as_gaps, placeholder_numbers, report_strays
 from kinlearn.tables.columns.identifiers import is_named_as_id, numbers_label_rows, texts_label_rows
-from kinlearn.tables.date_spellings import are_versions, clock_seconds, is_date
+from kinlearn.tables.date_spellings import are_versions, clock_seconds, is_date, lack_years
 from kinlearn.tables.dates import packed_dates, placeholder_dates, read_dates, read_moments
 from kinlearn.tables.notes import Notes, listed, quoted
 from kinlearn.tables.quantities import amounts_as_written, settle_numbers
@@ -203,7 +203,10 @@ def _looks_dated(cells: Cells) -> bool:
         return False
     if sum(map(is_date, texts)) <= len(texts) / 2:
         return False
-    return not (are_versions(texts) and are_versions(filter(None, cells.distinct[0])))
+    # The first cells may mislead, and the whole column is slow to ask.
+    return not any(
+        test(texts) and test(filter(None, cells.distinct[0])) for test in (are_versions, lack_years)
+    )
 
 
 def _judge_numbers(name: str, values: Floats, is_file: bool) -> _Verdict:
