@@ -92,7 +92,7 @@ def test_cells_come_close_to_exact_kernel_ridge(kernel):
 
 @with_cells
 @either_size
-@pytest.mark.parametrize("settings", [{"kernel": "sigmoid"}, {"kernel": "linear", "alpha": 0}])
+@pytest.mark.parametrize("settings", [{"kernel": "sigmoid"}, {"kernel": "rbf", "alpha": 0}])
 def test_an_indefinite_or_singular_matrix_still_fits_a_plane(settings, max_centers):
     model = local(gamma=0.1, max_centers=max_centers, **settings).fit(X, X @ [1, 2, 3])
     assert model.score(QUERIES, QUERIES @ [1, 2, 3]) > 0.99
@@ -248,6 +248,25 @@ def test_only_a_verbose_fit_shows_its_progress(max_centers, capsys):
     assert capsys.readouterr() == ("", "")
     local(max_centers=max_centers, verbose=True).fit(X, Y)
     assert "Solving cells 100%" in capsys.readouterr().err
+
+
+@with_cells
+@either_size
+@pytest.mark.parametrize("offset", [0, 10, 1e3, 1e8])
+def test_a_linear_kernel_is_right_or_refused_however_far_the_rows_lie(offset, max_centers):
+    model = local(kernel="linear", max_centers=max_centers)
+    if offset > 10:
+        with pytest.raises(ValueError, match="Centre and scale the features"):
+            model.fit(X + offset, X @ [1, 2, 3])
+    else:
+        model.fit(X + offset, X @ [1, 2, 3])
+        assert_allclose(model.predict(QUERIES + offset), QUERIES @ [1, 2, 3], atol=0.01)
+
+
+@with_cells
+def test_rows_whose_distances_overflow_are_refused():
+    with pytest.raises(ValueError, match="overflow float64"):
+        local().fit(X * 1e200, Y)
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,13 @@ from kinlearn.ridge.local.full import fit_full
 from kinlearn.ridge.local.model import LocalModel, Predictor
 from kinlearn.ridge.local.work import Examples, Ridge, Runner
 from kinlearn.solvers.blas import blas_threads_for
+from kinlearn.solvers.ridge import RidgeSystem, needs_primal
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.fitting import Interruptible
+
+# Rounding in the kernel matrix of about a cell's rows may come to this share of alpha. It must
+# be tiny, because normal equations square the condition of the problem.
+_CHECKED_ROWS, _MOST_ROUNDING = 1_000, 1e-8
 
 
 class LocalMachine(Interruptible, BaseEstimator):
@@ -76,7 +81,18 @@ class LocalMachine(Interruptible, BaseEstimator):
         rows = self._examples(X, y, sample_weight, reset=True)
         kernel = self._kernel().resolved(rows.X, rows.weights).definite()
         rows = rows.merged(runner.backend)
-        return Ridge(kernel, alpha), rows[random.permutation(len(rows))]
+        ridge, rows = Ridge(kernel, alpha), rows[random.permutation(len(rows))]
+        self._check_rounding(ridge, rows[:_CHECKED_ROWS], runner)
+        return ridge, rows
+
+    def _check_rounding(self, ridge: Ridge, rows: Examples, runner: Runner) -> None:
+        """In a sum of products of columns, a huge column rounds the others away."""
+        system = RidgeSystem(ridge.kernel, rows.X, 0 * rows.weights, runner.backend, rows.weights)
+        if needs_primal(system, ridge.alpha, _MOST_ROUNDING):
+            raise ValueError(
+                f"alpha={ridge.alpha:g} is lost in the rounding of this kernel's values. Centre "
+                "and scale the features, raise alpha, or use KernelRidge."
+            )
 
     def _examples(self, X: Input, y: Input, sample_weight: Input, *, reset: bool) -> Examples:
         """Return the rows that have weight."""

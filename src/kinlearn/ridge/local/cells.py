@@ -29,6 +29,8 @@ _CANDIDATES = 1024
 _MOST_ROUNDS = 5
 # A reach is at least this share of the cell's squared radius, so that weights never fall abruptly.
 _LEAST_REACH = 0.01
+# The square of a longer distance could overflow.
+_FARTHEST = 1e150
 _TINY = np.finfo(np.float64).tiny
 
 
@@ -143,6 +145,8 @@ def _index(centres: Floats, backend: Backend, algorithm: str = "auto") -> Neighb
 def _nearest(index: NeighborIndex, X: Floats, most: int) -> tuple[Floats, Indices]:
     """Return the margins of each row's nearest centres, and their numbers."""
     distances, cells = index.nearest(X, min(index.n_rows, most))
+    if distances.max() > _FARTHEST:
+        raise ValueError("Distances between these rows overflow float64. Scale the features.")
     return (distances - distances[:, :1]) * (distances + distances[:, :1]), cells
 
 
