@@ -18,7 +18,7 @@ _EXACT_TOL, _EXACT_STEPS = 1e-8, 1_000
 
 # The rows of a cell, against the rows of the table. Cells of twice the size take nearly three times
 # as long for about 1% less error, which only a smaller table is worth.
-_TABLE_SIZES, _CELL_SIZES = (40_000, 200_000), (2_000, 1_200)
+_TABLE_SIZES, _CELL_SIZES = (40_000, 120_000), (2_000, 1_200)
 # The cells that hold a typical row.
 _OVERLAP = 3
 

@@ -18,9 +18,9 @@ _ROWS_PER_LANDMARK, _FEWEST, _MOST = 20, 500, 1_200
 _ROWS_IN_MEAN = 20
 # Under cells, the landmarks' few coefficients gain nothing from more rows than this.
 _MOST_ROWS = 200_000
-# Under cells, their penalty is this many times alpha. What they cannot express is alike among near
-# rows, so those rows count for less than independent ones would.
-_EXTRA_PENALTY = 8
+# Under cells, their penalty is a multiple of alpha, which falls as the table grows. On few rows they
+# would otherwise bend to detail that the cells fit better.
+_TABLE_SIZES, _PENALTY_FACTORS = (40_000, 100_000), (8, 1)
 # Under cells, they may take this share of the time left.
 _TIME_SHARE = 0.5
 # The rows of one task, whose similarities take at most 25 MB.
@@ -63,7 +63,8 @@ def fit_landmarks(ridge: Ridge, rows: Examples, runner: Runner, most: int = _MOS
     """Fit the model that cells will correct, to distinct rows in a random order."""
     count = min(max(len(rows) // _ROWS_PER_LANDMARK, _FEWEST), _MOST, most)
     rows = rows[:_MOST_ROWS]
-    plan = LandmarkPlan.of(Ridge(ridge.kernel, _EXTRA_PENALTY * ridge.alpha), rows, count)
+    alpha = ridge.alpha * float(np.interp(len(rows), _TABLE_SIZES, _PENALTY_FACTORS))
+    plan = LandmarkPlan.of(Ridge(ridge.kernel, alpha), rows, count)
     with runner.within(_TIME_SHARE):
         sums = plan.sums(rows, runner)
     return plan.solve(sums, runner)
