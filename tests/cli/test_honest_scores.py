@@ -69,8 +69,7 @@ def test_a_model_that_never_says_yes_says_so_and_can_be_moved(kin, rare):
     run = kin("train", "rare.csv", "--target=y", "--model=logistic")
     assert f"'yes' ({(rare.y == 'yes').sum()})" in run.out
     assert (
-        "never predicts 'yes'. Train with --class-weight balanced, or predict with --threshold"
-        in run.out
+        "never predicts 'yes'. Train with --class-weight balanced, or with --threshold" in run.out
     )
     answers = frame(kin("predict", "rare.kin", "rare.csv", "--threshold=0.02", "--probabilities"))
     assert ((answers.prediction == "yes") == (answers.probability_yes >= 0.02)).all()

@@ -41,6 +41,7 @@ def check_options(options: Any) -> None:
     backend_for(options.n_jobs, options.device)
     if is_classifier(options):
         check_choice("multi_class", options.multi_class, ("ovo", "ovr"))
+        check_threshold(options.threshold)
     else:
         check_choice("log", options.log, ("auto", True, False))
     if options.C is not None:
@@ -51,6 +52,13 @@ def check_options(options: Any) -> None:
         check_integer("n_neighbors", options.n_neighbors, at_least=1)
     if options.kernel is not None and as_kernel(options.kernel).takes == "matrix":
         raise ValueError("The kernel cannot be precomputed: the search needs the rows.")
+
+
+def check_threshold(threshold: float | None, n_classes: int = 2) -> None:
+    if threshold is not None:
+        check_number("threshold", threshold, at_least=0, at_most=1)
+        if n_classes != 2:
+            raise ValueError(f"A threshold needs two classes, and there are {n_classes or 'none'}.")
 
 
 def read_arguments(

@@ -218,5 +218,5 @@ def _remark_on_missed_classes(model: Any, folds: Sequence[Answers], notes: Notes
         names = listed([str(label) for label in np.asarray(answers.classes)[missed]])
         notes.warn(
             f"On held-out rows the model never predicts {names}. "
-            'Give class_weight="balanced", or put a threshold of your own on predict_proba.'
+            'Give class_weight="balanced", or for two classes another threshold.'
         )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from kinlearn.auto.arguments import check_threshold
 from kinlearn.auto.dataset import Dataset
 from kinlearn.auto.families import FAMILIES
 from kinlearn.auto.family import Family, Setting, family_named, family_of
@@ -111,7 +112,9 @@ def _plain_model(options: Any, dataset: Dataset, families: list[Family]) -> Scal
     if not dataset.classifying:
         return ScaledRegressor(None, time=dataset.time, **shared)
     weights = encode_classes(dataset.y, dataset.counts, options.class_weight).class_weights
-    return ScaledClassifier(None, sharpness=1.0, time=dataset.time, class_weights=weights, **shared)
+    check_threshold(options.threshold, len(weights))
+    shared |= {"class_weights": weights, "threshold": options.threshold}
+    return ScaledClassifier(None, sharpness=1.0, time=dataset.time, **shared)
 
 
 def _kinds(options: Any, table: Table, families: list[Family]) -> Mapping[str, str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 
+from kinlearn.auto.arguments import check_threshold
 from kinlearn.auto.base import AutoModel, Progress
 from kinlearn.auto.model import ScaledModel
 from kinlearn.data.arrays import Floats, Input
@@ -46,6 +47,9 @@ class AutoClassifier(ClassifierMixin, AutoModel):
         A scikit-learn scorer. By default the choice is by log loss, and the score shown is
         accuracy, with rows weighted by `class_weight`.
     class_weight : dict or "balanced", optional
+    threshold : float, optional
+        `predict` gives the second of two classes where its probability is at least this. It is
+        saved with the model, and `set_params` moves it without a new fit.
     families : list, optional
         Some of "ridge", "linear", "logistic", "svm", "landmarks", "mutual" and "knn". An item may
         also be a pair of a name and any classifier, which is scored as it is. By default, all that
@@ -102,6 +106,7 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     scoring: Any = None
     class_weight: Input = None
     _: KW_ONLY
+    threshold: float | None = None
     families: Sequence[str | tuple[str, BaseEstimator]] | None = None
     kernel: KernelLike | None = None
     C: float | None = None
@@ -114,10 +119,19 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     random_state: Input = 0
     device: str = "cpu"
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A new `threshold` also applies to a model that is already fitted."""
+        if "threshold" in params and "best_estimator_" in vars(self):
+            check_threshold(params["threshold"], len(self.classes_))
+            self.best_estimator_ = self.best_estimator_.having(threshold=params["threshold"])
+        super().set_params(**params)
+        return self
+
     def predict_proba(self, X: Input) -> Floats:
         """Return the probability of each class, calibrated on held-out rows.
 
-        `predict` gives the likeliest class, or with class weights the largest product of the two.
+        With no `threshold`, `predict` gives the likeliest class, or with class weights the largest
+        product of the two.
         """
         shares = self._model.predict_proba(X)
         return among(self.classes_, self._model.classes_, shares, 0)

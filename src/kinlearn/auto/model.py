@@ -138,6 +138,8 @@ class ScaledClassifier(ClassifierMixin, ScaledModel):
     class_weights : ndarray, optional
         The class is the one whose probability times its weight is largest. By default it is the
         estimator's own choice.
+    threshold : float, optional
+        In place of that, the second of two classes is chosen where its probability is this or more.
 
     Attributes
     ----------
@@ -153,6 +155,7 @@ class ScaledClassifier(ClassifierMixin, ScaledModel):
     metric: LearnedMetric | None = None
     time: str | None = None
     class_weights: Floats | None = None
+    threshold: float | None = None
 
     @property
     def classes_(self) -> Labels:
@@ -176,12 +179,14 @@ class ScaledClassifier(ClassifierMixin, ScaledModel):
         return calibration.probabilities(class_scores(self.estimator_, rows))
 
     def predict_scaled(self, rows: Data) -> Labels:
-        if self.class_weights is None:
+        if self.class_weights is None and self.threshold is None:
             return np.asarray(self.estimator_.predict(rows))
         return self.classes_[self.choices(self.probabilities_scaled(rows))]
 
     def choices(self, probabilities: Floats) -> Indices:
         """Return the place of the class that each row is given."""
+        if self.threshold is not None and probabilities.shape[1] == 2:
+            return (probabilities[:, 1] >= self.threshold).astype(np.int64)
         places: Indices = (probabilities * np.asarray(self.class_weights)).argmax(axis=1)
         return places
 

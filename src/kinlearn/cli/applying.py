@@ -1,11 +1,12 @@
 """Opening a saved model, and reading a file for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from kinlearn.auto.arguments import check_threshold
 from kinlearn.auto.base import AutoModel
 from kinlearn.backends import backend_for
 from kinlearn.cli.files import readable
@@ -25,8 +26,8 @@ def is_servable(model: object) -> bool:
     return best is not None and "estimator_" in vars(best)
 
 
-def load_model(path: Path, device: str | None = None) -> AutoModel:
-    """Return a saved model, ready for the columns of a file."""
+def load_model(path: Path, device: str | None, threshold: float | None) -> AutoModel:
+    """Return a saved model, ready for the columns of a file. What is given overrides its own."""
     if not is_servable(model := load(path)):
         raise ValueError(
             f"{path} holds a {type(model).__name__} that knows no columns, or no one target. "
@@ -36,6 +37,9 @@ def load_model(path: Path, device: str | None = None) -> AutoModel:
         backend_for(None, device)
         if "device" in (inner := model.best_estimator_.estimator_).get_params():
             inner.device = device
+    if threshold is not None:
+        check_threshold(threshold, len(vars(model).get("classes_", ())))
+        model.set_params(threshold=threshold)
     return as_table_model(model)
 
 
@@ -62,14 +66,26 @@ def as_table_model(model: AutoModel) -> AutoModel:
 
 
 def aligned_chunks(
-    schema: Schema, target: str, data: Path, reading: ReadingOptions, notes: Notes
-) -> Iterator[Table]:
-    """Yield every row of a file, in chunks that hold the model's columns."""
+    model: AutoModel, data: Path, keep: Sequence[str], reading: ReadingOptions, notes: Notes
+) -> Iterator[tuple[Table, list[Column]]]:
+    """Yield every row of a file in chunks: the model's columns, and those to `keep` as written."""
+    schema = model.best_estimator_.schema
+    expected = _expectation(schema, model.target_.name, with_target=False)
     with readable(data) as path:
-        expected = _expectation(schema, target, with_target=False)
+        # An identifier may be spelt like a gap, as Namibia's "NA" is, so it is read with no gaps.
+        written = read_chunks(path, replace(reading, missing=()), expected, Notes())
         chunks = read_chunks(path, _reading(schema, reading), expected, notes)
         for number, chunk in enumerate(chunks):
-            yield _aligned(schema, chunk, (), Notes() if number else notes)
+            kept = _kept_columns(chunk, next(written), keep) if keep else []
+            yield _aligned(schema, chunk, (), Notes() if number else notes), kept
+
+
+def _kept_columns(chunk: Table, written: Table, keep: Sequence[str]) -> list[Column]:
+    if not np.array_equal(chunk.lines, written.lines):
+        raise ValueError("It is unclear where the rows to --keep start. Give --skip-rows.")
+    names = list(dict.fromkeys(map(written.find, keep)))
+    written.refuse_copies(names, excused=())
+    return [written.column(name) for name in names]
 
 
 def labelled_table(

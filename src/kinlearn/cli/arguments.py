@@ -76,6 +76,12 @@ def _number(*names: str, help: str, metavar: str = "NUMBER") -> Callable[[Comman
     return click.option(*names, type=_positive, metavar=metavar, help=help)
 
 
+threshold_option = click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Predict the second of two classes where its probability is at least P.",
+)
 device_option = click.option("--device", metavar="NAME", help="cpu, or a GPU: cuda, cuda:1, mps.")
 
 training_options = _gathered(
@@ -111,6 +117,7 @@ training_options = _gathered(
     click.option("--neighbors", type=click.IntRange(min=1), metavar="K", help="[default: tuned]"),
     click.option("--multi-class", type=click.Choice(["ovo", "ovr"]), help="For an SVM."),
     click.option("--class-weight", type=_class_weight, metavar="WEIGHTS", help=_WEIGHTS),
+    threshold_option,
     click.option("--log/--no-log", default=None, help="Model log(target). [default: tried]"),
     click.option(
         "--scoring", metavar="NAME", help="A scikit-learn scorer. [default: accuracy, r2]"

@@ -45,6 +45,7 @@ class Choices:
     multi_class: str | None = None
     class_weight: str | dict[str, float] | None = None
     log: bool | None = None
+    threshold: float | None = None
     scoring: str | None = None
     time_limit: float | None = None
     seed: int = 0

@@ -36,12 +36,13 @@ def run(
     as_json: bool,
     scoring: Sequence[str],
     same_label: Sequence[tuple[str, str]],
+    threshold: float | None,
     reading: ReadingOptions,
     device: str | None,
 ) -> None:
     """Print the scores over the rows that have a target."""
     remarks: list[str] = []  # Held back, so that a failure is one line.
-    model, notes = load_model(model_path, device), Notes(remarks.append)
+    model, notes = load_model(model_path, device, threshold), Notes(remarks.append)
     best, target = model.best_estimator_, model.target_
     name = target_name or target.name or None
     table, column = labelled_table(best.schema, name, data, reading, notes)
@@ -71,6 +72,7 @@ def run(
         terminal.say(json.dumps({"rows": len(answers.y), **finite, **details}))
         return
     lines = [f"Scores on {counted(len(answers.y), 'row')}:", *scores.measure_lines(measures)]
+    lines += scores.threshold_lines(model)
     for line in lines + (
         scores.class_lines(answers, target) if isinstance(target, Classes) else []
     ):

@@ -9,6 +9,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 from kinlearn.persistence.archive import DOCUMENT, load
@@ -65,11 +66,11 @@ def check_same_target(output: Path, target: str) -> None:
             )
 
 
-def check_predictions_output(output: Path, model: Path, data: Path) -> None:
+def check_predictions_output(output: Path, model: Path, data: Path, n_kept: int) -> None:
     if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", *_COMPRESSED):
         name = output.name.partition(".")[0]
         raise ValueError(f"Predictions are written as plain CSV, so name the file {name}.csv.")
-    _check_output(output, [model, data], "a file of predictions", _is_predictions)
+    _check_output(output, [model, data], "a file of predictions", partial(_is_predictions, n_kept))
 
 
 def check_report_output(output: Path, data: Path) -> None:
@@ -101,10 +102,11 @@ def _is_model(path: Path) -> bool:
     return [name for name in names if not name.endswith(".npy")] == [DOCUMENT]
 
 
-def _is_predictions(path: Path) -> bool:
+def _is_predictions(n_kept: int, path: Path) -> bool:
     """A file to which somebody has added a column is no longer only predictions."""
     header = next(csv.reader(_start(path).splitlines(keepends=True)))
-    return header[:1] == ["prediction"] and all(map(_PREDICTION_COLUMN.fullmatch, header))
+    own = header if header[:1] == ["prediction"] else header[n_kept:]
+    return own[:1] == ["prediction"] and all(map(_PREDICTION_COLUMN.fullmatch, own))
 
 
 def _start(path: Path) -> str:

@@ -29,6 +29,7 @@ def _of_auto(model: AutoModel) -> list[str]:
     if isinstance(target, Classes):
         lines.append(f"Classes: {listed(target.labels, most=len(target.labels))}.")
     lines += model.summary_ or [f"Model: {_in_one_line(best.estimator)}.", *_leaderboard(model)]
+    lines += scores.threshold_lines(model)
     if best.importances_ is None:
         lines.append("This file holds no importances. Train it again to have them.")
     kept = scores.kept_rows_line(model)

@@ -11,7 +11,14 @@ import click
 
 from kinlearn import __version__
 from kinlearn.cli import terminal
-from kinlearn.cli.arguments import FILE, MODELS, device_option, reading_options, training_options
+from kinlearn.cli.arguments import (
+    FILE,
+    MODELS,
+    device_option,
+    reading_options,
+    threshold_option,
+    training_options,
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -41,11 +48,9 @@ def train(data: Path, output: Path | None, **options: Any) -> None:
 @click.argument("data", type=FILE)
 @click.option("-o", "--output", type=FILE, help="The CSV file. [default: standard output]")
 @click.option("--probabilities", is_flag=True, help="Add a column for each class.")
+@threshold_option
 @click.option(
-    "--threshold",
-    type=click.FloatRange(0, 1),
-    metavar="P",
-    help="Predict the second of two classes where its probability is at least P.",
+    "--keep", multiple=True, metavar="COLUMN", help="Copy a column of DATA. Can be repeated."
 )
 @click.option(
     "--interval",
@@ -82,6 +87,7 @@ def predict(
     metavar="HERE TRAINED",
     help="A label in DATA, and the model's spelling of it. Can be repeated.",
 )
+@threshold_option
 @device_option
 @reading_options
 def evaluate(model: Path, data: Path, **options: Any) -> None:

@@ -18,8 +18,9 @@ from kinlearn.cli.csv_fields import as_field, as_later_field
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.persistence.atomic import replacing
 from kinlearn.tables.columns.target import Classes
-from kinlearn.tables.notes import Notes, counted
+from kinlearn.tables.notes import Notes, counted, quoted
 from kinlearn.tables.readers.options import ReadingOptions
+from kinlearn.tables.table import Column
 from kinlearn.tuning.answers import among
 
 # Every training row can tie, so explanations are found a few rows at a time, and cut short.
@@ -34,6 +35,7 @@ class Wanted:
 
     probabilities: bool
     threshold: float | None
+    keep: tuple[str, ...]
     interval: float | None
     explain: bool
 
@@ -49,14 +51,14 @@ def run(
     """Write predictions chunk by chunk, so that memory does not grow with the file."""
     output = None if output == files.DASH else output
     if output:
-        files.check_predictions_output(output, model_path, data)
+        files.check_predictions_output(output, model_path, data, len(wanted.keep))
     remarks: list[str] = []  # Held back, so that a failure is one line.
-    model, notes, n_rows = load_model(model_path, device), Notes(remarks.append), 0
+    model, notes = load_model(model_path, device, wanted.threshold), Notes(remarks.append)
     _check(model, wanted)
-    schema = model.best_estimator_.schema
+    schema, n_rows = model.best_estimator_.schema, 0
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
-        for chunk in aligned_chunks(schema, model.target_.name, data, reading, notes):
-            columns = _columns(model, schema.features.encode(chunk, notes), wanted)
+        for chunk, kept in aligned_chunks(model, data, wanted.keep, reading, notes):
+            columns = _after(kept, _columns(model, schema.features.encode(chunk, notes), wanted))
             rows: list[Sequence[str]] = list(zip(*columns.values(), strict=True))
             lines = map(",".join, [list(columns), *rows] if n_rows == 0 else rows)
             if file.isatty():
@@ -74,10 +76,6 @@ def _check(model: AutoModel, wanted: Wanted) -> None:
     labels = model.target_.labels if isinstance(model.target_, Classes) else []
     if wanted.probabilities and not labels:
         raise ValueError("--probabilities needs classes, and this is a regression model.")
-    if wanted.threshold is not None and len(labels) != 2:
-        raise ValueError(
-            f"--threshold needs two classes, and this model has {len(labels) or 'none'}."
-        )
     if wanted.interval is not None and labels:
         raise ValueError("--interval is for a regression. For classes, give --probabilities.")
     best = model.best_estimator_
@@ -111,6 +109,18 @@ def _columns(model: AutoModel, encoded: Data, wanted: Wanted) -> dict[str, list[
     return columns
 
 
+def _after(kept: list[Column], columns: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Put the columns that were kept in front."""
+    fields = {}
+    for column in kept:
+        if (heading := as_later_field(column.name)) in columns:
+            raise ValueError(f"The output has a {quoted(column.name)} of its own. Rename it.")
+        texts, codes = column.cells.distinct
+        safe = list(map(as_later_field, texts))
+        fields[heading] = [safe[code] for code in codes.tolist()]
+    return fields | columns
+
+
 def _numbers(values: Floats) -> list[str]:
     return list(map(repr, values.tolist()))
 
@@ -118,16 +128,12 @@ def _numbers(values: Floats) -> list[str]:
 def _of_classes(
     model: AutoModel, labels: list[str], X: Data, wanted: Wanted
 ) -> dict[str, list[str]]:
-    best, shares = model.best_estimator_, None
-    if wanted.probabilities or wanted.threshold is not None:
-        shares = among(model.classes_, best.classes_, best.probabilities_scaled(X), 0)
-    if shares is not None and wanted.threshold is not None:
-        codes = 1 * (shares[:, 1] >= wanted.threshold)
-    else:
-        codes = np.asarray(np.searchsorted(model.classes_, best.predict_scaled(X)))
-    fields = list(map(as_field, labels))
+    best = model.best_estimator_
+    codes = np.asarray(np.searchsorted(model.classes_, best.predict_scaled(X)))
+    fields = list(map(as_later_field if wanted.keep else as_field, labels))
     columns = {"prediction": [fields[code] for code in codes.tolist()]}
-    if shares is not None and wanted.probabilities:
+    if wanted.probabilities:
+        shares = among(model.classes_, best.classes_, best.probabilities_scaled(X), 0)
         headings = (as_later_field(f"probability_{label}") for label in labels)
         columns |= dict(zip(headings, map(_numbers, shares.T), strict=True))
     return columns

@@ -19,6 +19,15 @@ def measure_lines(measures: dict[str, float]) -> list[str]:
     return table_lines([[name, figure(value)] for name, value in measures.items()])
 
 
+def threshold_lines(model: AutoModel) -> list[str]:
+    """Say where the model decides, if that is at a threshold."""
+    threshold, target = vars(model).get("threshold"), model.target_
+    if threshold is None or not isinstance(target, Classes):
+        return []
+    label = quoted(target.labels[1])
+    return [f"It predicts {label} where the probability of that is at least {threshold:g}."]
+
+
 def class_lines(answers: Answers, target: Classes) -> list[str]:
     """Return the measures of two classes, and what to do about a class that is never predicted."""
     lines, labels = [], target.labels
@@ -33,9 +42,7 @@ def class_lines(answers: Answers, target: Classes) -> list[str]:
     if len(never := answers.never_predicted()):
         advice = "Train with --class-weight balanced"
         if len(labels) == 2:
-            advice += (
-                f", or predict with --threshold {np.mean(answers.y == 1).clip(0.01, 0.99):.2f}"
-            )
+            advice += f", or with --threshold {np.mean(answers.y == 1).clip(0.01, 0.99):.2f}"
         lines.append(f"The model never predicts {listed([labels[c] for c in never])}. {advice}.")
     return lines
 

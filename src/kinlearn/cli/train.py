@@ -46,7 +46,7 @@ def run(data: Path, output: Path | None, choices: Choices, reading: ReadingOptio
 
     if stop is not Stop.CONVERGED:
         terminal.remark("Warning: The solver stopped early. The model is usable but not optimal.")
-    for line in ["", *model.summary_, *_importances(model), ""]:
+    for line in ["", *model.summary_, *scores.threshold_lines(model), *_importances(model), ""]:
         terminal.say(line)
     if model.cut_short_:
         terminal.say("--time-limit cut the search short, so more time may give a better model.")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from kinlearn.auto.arguments import check_threshold
 from kinlearn.auto.base import AutoModel
 from kinlearn.auto.dataset import Dataset
 from kinlearn.auto.estimators import AutoClassifier, AutoRegressor
@@ -101,6 +102,7 @@ def _time(table: Table, choices: Choices, notes: Notes) -> tuple[str, Floats] | 
 
 def _task_options(target: Classes | Quantity, choices: Choices) -> dict[str, Any]:
     """Return the search's parameters that only one of the two tasks has."""
+    check_threshold(choices.threshold, len(target.labels) if isinstance(target, Classes) else 0)
     if not isinstance(target, Classes):
         given = {"--multi-class": choices.multi_class, "--class-weight": choices.class_weight}
         if option := next((name for name in given if given[name]), None):
@@ -118,7 +120,8 @@ def _task_options(target: Classes | Quantity, choices: Choices) -> dict[str, Any
         given_weights = {place(label): weight for label, weight in weights.items()}
         typed = enumerate(target.typed_labels().tolist())
         weights = {label: given_weights.get(code, 1.0) for code, label in typed}
-    return {"multi_class": choices.multi_class or "ovo", "class_weight": weights}
+    multi_class = choices.multi_class or "ovo"
+    return {"multi_class": multi_class, "class_weight": weights, "threshold": choices.threshold}
 
 
 def target_name(table: Table, choices: Choices) -> str:
