@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from kinlearn.tables.cells import SECONDS_PER_DAY
@@ -53,10 +54,14 @@ _SHAPES = [
         rf"{_YEAR}年(?P<month>\d\d?)月(?:(?P<day>\d\d?)日)?",
     )
 ]
+_LONGEST = 100
 # Most cells that are no dates are one of these, which is quick to tell.
 _WORDS_OR_NUMBER = re.compile(r"\D*|-?\d*\.\d*|-?\d{1,7}")
 _MONTH_AND_NUMBER = re.compile(r"[^\W\d]+\.?[-/ ](\d\d)")
 _SHORT_DOTTED = re.compile(r"(\d\d?)\.(\d\d?)\.\d\d?")
+
+# Many times share a day, and this is ten years of them.
+_DAYS_REMEMBERED = 4096
 
 
 class Parts(NamedTuple):
@@ -103,7 +108,7 @@ def clock_seconds(text: str) -> float | None:
 
 def date_parts(text: str) -> Parts | None:
     """Return what a text says, whether its time of day comes before, in or after its date."""
-    if _WORDS_OR_NUMBER.fullmatch(text):
+    if len(text) > _LONGEST or _WORDS_OR_NUMBER.fullmatch(text):
         return None
     text, seconds, offset = " ".join(text.lower().split()), 0.0, math.nan
     if (duration := clock_seconds(text)) is not None:
@@ -117,11 +122,16 @@ def date_parts(text: str) -> Parts | None:
         text = f"{text[: time.start()]} {text[time.end() :]}".strip()
         if not text:
             return Parts(seconds=seconds, offset=offset)
-    if text.islower():
-        text = _WEEKDAY.sub("", text).strip(" ,")
+    day = _day_parts(text)
+    return day and Parts(day.year, day.month, day.day, seconds, day.unordered, offset)
+
+
+@lru_cache(maxsize=_DAYS_REMEMBERED)
+def _day_parts(text: str) -> Parts | None:
+    text = _WEEKDAY.sub("", text).strip(" ,")
     for shape in _SHAPES:
         if (match := shape.fullmatch(text)) and (day := _calendar_day(match.groupdict())):
-            return Parts(*day, seconds, "mark" in shape.groupindex, offset)
+            return Parts(*day, unordered="mark" in shape.groupindex)
     return None
 
 

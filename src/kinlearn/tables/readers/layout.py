@@ -44,7 +44,7 @@ class Body:
             )
             if is_even and (len(fields) <= width or _extent(fields) <= width):
                 yield line, (fields + [""] * width)[:width]
-            elif len(fields) == 1 and _is_blank(fields):
+            elif len(fields) == 1 and not fields[0].strip():
                 notes.count("Blank lines, passed over", f"line {line}")
             else:
                 raise ValueError(
