@@ -101,3 +101,14 @@ def test_numbered_categories_stay_categories_in_parquet(tmp_path):
     frame = pd.DataFrame({"floor": pd.Categorical([3, 1, 2] * 10)})
     frame.to_parquet(tmp_path / "t.parquet")
     assert from_file(tmp_path / "t.parquet").columns["floor"].categorical
+
+
+@pytest.mark.parametrize("form", [list, pl.Series, lambda texts: pd.DataFrame({"advert": texts})])
+def test_a_lone_column_of_prose_is_the_same_in_capitals(form):
+    random = np.random.default_rng(0)
+    texts = [" ".join(random.choice(WORDS, 6)) for _ in range(N)]
+    model = AutoRegressor(families=["svm"], C=1, cv=2)
+    model.fit(form(texts), [text.count("garden") for text in texts])
+    expected = model.predict(form(texts))
+    assert np.ptp(expected) > 1
+    assert_allclose(model.predict(form([text.upper() for text in texts])), expected)

@@ -21,7 +21,7 @@ from kinlearn.data.checks import (
 )
 from kinlearn.data.forms import dense_width
 from kinlearn.data.gaps import holds_placeholders
-from kinlearn.data.inputs import has_gaps
+from kinlearn.data.inputs import has_gaps, holds_strings
 from kinlearn.data.targets import encode_classes
 from kinlearn.kernels.names import as_kernel
 from kinlearn.tables.columns.target import Classes, Quantity
@@ -67,9 +67,14 @@ def read_arguments(
     """Return the dataset, and `cv` in terms of its rows. The columns are recorded on `auto`."""
     X = from_tensor(X)
     check_row_order(X, groups=groups, sample_weight=weights, time=time)
-    rows = None if is_table(X) or has_gaps(X) else read_training(auto, X)
-    if rows is None or (dense_width(rows) and holds_placeholders(rows)):
+    if is_table(X) or has_gaps(X):
         rows = read_training_table(auto, X)
+    elif holds_strings(X) and auto.kernel is None:
+        rows = read_training_table(auto, X, kinds={"column 1": "text"})
+    else:
+        rows = read_training(auto, X)
+        if dense_width(rows) and holds_placeholders(rows):
+            rows = read_training_table(auto, X)
     n_rows = len(rows) if isinstance(rows, Table) else rows.shape[0]
     counts = check_weights(weights, n_rows)
     y, target = _read_target(auto, X, y, counts)
