@@ -106,3 +106,18 @@ def test_a_late_fit_makes_no_factor_and_still_uses_the_features(shape, monkeypat
     fit = solve_linear(Design(X), [loss], 1, PrimalStopping(1e-9, 300, Deadline(0)))
     assert (fit.stop, fit.steps) == (Stop.DEADLINE, 1)
     assert np.corrcoef(X @ fit.coef[0], loss.targets)[0, 1] > 0.5
+
+
+@each_loss
+@pytest.mark.parametrize("span", [1e8, 1e10, 1e12])
+def test_a_start_and_an_end_time_fit_as_their_sum_and_difference_do(kind, span):
+    X, loss = problem(kind, 400, 4)
+    times = np.random.default_rng(1).uniform(-span, span, (400, 1))
+    given = np.column_stack([(times + X[:, :1] * [1, -1]) / np.sqrt(2), X[:, 1:]])
+    turned = np.column_stack([times, X])
+    stopping = PrimalStopping(1e-6, 300)
+    found, expected = (
+        np.column_stack([rows, np.ones(400)]) @ solve(rows, loss, stopping).T
+        for rows in (given, turned)
+    )
+    assert_allclose(found, expected, atol=0.02)

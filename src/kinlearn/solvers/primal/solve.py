@@ -10,6 +10,7 @@ import numpy as np
 from kinlearn.data.arrays import Floats
 from kinlearn.data.rows import shifted
 from kinlearn.solvers.blas import blas_threads_for
+from kinlearn.solvers.primal.axes import Axes
 from kinlearn.solvers.primal.coordinates import Coordinates
 from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.losses import Loss
@@ -50,10 +51,13 @@ def solve_linear(
             origin = design.origin()
             if origin.any():
                 design = replace(design, rows=shifted(design.rows, origin))
+            axes = Axes.of(design)
+            design = axes.turned(design)
             warm = warm if warm is not None and warm.shape[1] == width else None
             if warm is not None:
                 warm = warm[:, touched].copy()
                 warm[:, -1] = design.intercept * (warm[:, -1] + warm[:, :-1] @ origin)
+                warm = axes.into(warm)
             solve = partial(
                 _solve, design, _Helpers(design, stopping.deadline), stopping, count, warm
             )
@@ -66,7 +70,7 @@ def solve_linear(
         raise ValueError(
             "The fit overflowed float64. Scale the features, or bring C and the weights nearer 1."
         ) from error
-    found = np.vstack([end.weights for end in ends])
+    found = axes.out_of(np.vstack([end.weights for end in ends]))
     weights = np.zeros((len(found), width))
     weights[:, touched] = found
     steps = max(end.steps for end in ends)
