@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from sklearn.base import clone
 
 from kinlearn.auto.dataset import Dataset
 from kinlearn.auto.families import FAMILIES
@@ -14,6 +15,7 @@ from kinlearn.auto.rotation import rotated
 from kinlearn.auto.rungs import FACTOR, QUICK_ROWS, metric_rows
 from kinlearn.auto.view import View
 from kinlearn.data.arrays import Indices
+from kinlearn.metric.estimator import steps_for
 from kinlearn.stopping import Deadline
 from kinlearn.tuning.axes import Point, params_at
 from kinlearn.tuning.cross_validation import Candidate, CrossValidation, fit_candidates
@@ -26,6 +28,10 @@ _WORTH_A_STEP = 1e-3
 # Of a time limit, the first share is kept for the winner's metric, calibration and importances. Its
 # refit is kept what that is expected to take, up to the second.
 _FINISHING, _MOST_FOR_REFIT = 0.25, 0.4
+
+# Half of a metric's steps show what it is worth, unless its penalty is below this. The target is
+# then all but free of noise, and errors go on falling.
+_NOISELESS = 1e-3
 
 
 @dataclass
@@ -74,7 +80,14 @@ class Race:
     def choice(self, field: Sequence[Contender]) -> Contender:
         """Return the simplest within noise of the first, and if possible one with time to refit."""
         close = [one for one in field if not field[0].beats(one)]
-        return min(close, key=lambda one: (not self.can_refit(one), _complexity(one), one.loss))
+        return min(close, key=lambda one: (not self.can_refit(one), *self._plainness(one)))
+
+    def _plainness(self, contender: Contender) -> tuple[int, bool, float]:
+        """A curved model needs no log scale, unless a long tail or growth calls for one."""
+        is_called_for = self.dataset.times is not None or contender.family.explains_by == "terms"
+        is_log = vars(contender.model).get("log", False)
+        is_needless = is_log and not is_called_for and self.dataset.long_tail is None
+        return _complexity(contender), is_needless, contender.loss
 
     def can_refit(self, contender: Contender) -> bool:
         return self.affordable_rows(contender) == len(self.dataset)
@@ -104,8 +117,17 @@ class Race:
 
         def learn(key: tuple[str, int]) -> View:
             rows, model = wanted[key], self.forms[key[0]]
-            own = None if weights is None else weights[rows]
-            return View.learn(model, deadline, self.data.X[rows], self.data.y[rows], own)
+            examples = (
+                self.data.X[rows],
+                self.data.y[rows],
+                None if weights is None else weights[rows],
+            )
+            if model.metric is not None:
+                quick = clone(model.metric).set_params(max_iter=steps_for(len(rows)) // 2)
+                view = View.learn(model.having(metric=quick), deadline, *examples)
+                if view.metric is None or view.metric.alpha_ > _NOISELESS:
+                    return view
+            return View.learn(model, deadline, *examples)
 
         self._views |= zip(wanted, self._jobs.here(learn, list(wanted)), strict=True)
 

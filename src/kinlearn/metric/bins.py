@@ -13,7 +13,7 @@ _MOST_BINS, _MOST_IN_ALL = 32, 600
 
 # A gap of this share of a column's range gets a bin to itself, or a far value would flatten the
 # values that share its bin.
-_WIDE_GAP = 0.15
+_WIDE_GAP = 0.3
 
 
 @dataclass(frozen=True, eq=False)

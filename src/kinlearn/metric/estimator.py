@@ -33,8 +33,8 @@ from kinlearn.stopping import Deadline
 _MOST_ROWS, _MOST_NUMBERS = 48_000, 12_000_000
 _FEWEST_ROWS = 40
 
-# The steps for up to so many rows. They grow with the root of any more.
-_STEPS, _ROWS_FOR_STEPS = 100, 10_000
+# So many rows show the spread of each bin.
+_SAMPLE_ROWS = 10_000
 
 # The shares of so many rows stay in the processor's cache.
 _ROWS_AT_ONCE = 256
@@ -45,6 +45,11 @@ _PLAIN_STEPS = 12
 
 # The main directions that hold this share of the variance are kept, up to a count.
 _VARIANCE_KEPT, _MOST_DIRECTIONS = 0.999, 96
+
+
+def steps_for(n_rows: int) -> int:
+    """Return the default number of steps. More rows show finer detail, which takes longer."""
+    return int(np.clip(1.6 * np.sqrt(n_rows), 100, 300))
 
 
 class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -60,8 +65,8 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     Parameters
     ----------
     max_iter : int, optional
-        The steps of learning, each of which reads 640 rows. By default 100, and up to 220 for more
-        than 10,000 rows.
+        The steps of learning, each of which reads 640 rows. By default from 100 to 300, as the
+        table grows.
     time_limit : float, optional
         Seconds after which to stop learning.
     random_state : int or RandomState, default=0
@@ -185,12 +190,12 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     ) -> bool:
         """Learn the map. Given a `plain` rival, give up unless it beats that on unseen rows."""
         bins = Bins.learn(rows)
-        origin = bins.shares(rows[:_ROWS_FOR_STEPS]).mean(axis=0)
+        origin = bins.shares(rows[:_SAMPLE_ROWS]).mean(axis=0)
         runs = np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE)
         shares = np.vstack([(bins.shares(run) - origin).astype(np.float32) for run in runs])
         pool = replace(scaled, features=shares)
-        mapping = Mapping(bins, pool.features[:_ROWS_FOR_STEPS])
-        n_steps = self.max_iter or round(_STEPS * max(1, len(rows) / _ROWS_FOR_STEPS) ** 0.5)
+        mapping = Mapping(bins, pool.features[:_SAMPLE_ROWS])
+        n_steps = self.max_iter or steps_for(len(rows))
         learner = make(mapping, n_steps)
         if plain is not None:
             cut = min(_MOST_HELD_OUT, int(_HELD_OUT * len(rows)))
@@ -211,7 +216,7 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
             )
         self.bins_, self.origin_, self.n_iter_ = bins, origin, max(1, learner.steps)
         self._keep(
-            _compressed(matrix, pool.features[:_ROWS_FOR_STEPS]) if mapping.is_mixed else matrix,
+            _compressed(matrix, pool.features[:_SAMPLE_ROWS]) if mapping.is_mixed else matrix,
             learner,
             variances,
         )
