@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kinlearn.auto.family import Family, Setting, Space, search_among
 from kinlearn.auto.recommendation import MOST_KERNEL_ROWS
+from kinlearn.auto.rungs import QUICK_ROWS
 from kinlearn.landmarks import LandmarkRidge, LandmarkSVC
 from kinlearn.resources import machine_memory
 from kinlearn.tuning.axes import penalty_axis
@@ -12,9 +13,6 @@ _LANDMARKS, _FEWEST_LANDMARKS = 500, 50
 
 # The features take at most this many bytes.
 _MOST_BYTES = 1_600_000_000
-
-# Up to this size the exact machine is about as quick.
-_FEWEST_ROWS = 20_000
 
 
 def _count(setting: Setting) -> int:
@@ -33,7 +31,7 @@ def _objection(setting: Setting) -> str | None:
 
 
 def _reservation(setting: Setting) -> str | None:
-    if setting.n_rows <= _FEWEST_ROWS:
+    if setting.n_rows <= QUICK_ROWS:
         return "with so few rows it would only be a rougher svm"
     return "ridge has landmarks of its own" if setting.has_metric else None
 

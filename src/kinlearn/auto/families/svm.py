@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kinlearn.auto.family import Family, Setting, Space, search_among
 from kinlearn.auto.recommendation import MOST_KERNEL_ROWS
+from kinlearn.auto.rungs import QUICK_ROWS
 from kinlearn.svm import SVC, SVR
 from kinlearn.tuning.axes import penalty_axis
 
@@ -14,8 +15,9 @@ def _spaces(setting: Setting) -> Iterator[Space]:
 
 
 def too_many_rows(setting: Setting) -> str | None:
-    is_slow = setting.n_rows > MOST_KERNEL_ROWS
-    return f"it is slow past {MOST_KERNEL_ROWS:,} rows" if is_slow else None
+    """Where local ridge can be tried, an exact machine would soon take minutes to gain little."""
+    most = QUICK_ROWS if setting.has_metric else MOST_KERNEL_ROWS
+    return f"it is slow past {most:,} rows" if setting.n_rows > most else None
 
 
 FAMILY = Family(

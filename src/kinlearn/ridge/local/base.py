@@ -41,6 +41,8 @@ class LocalMachine(Interruptible, BaseEstimator):
     _easier = "a larger alpha"
 
     kernel: KernelLike
+    centers_: Floats
+    landmarks_: Floats
 
     def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
         """Learn from rows and their targets. A weight of 2 is the same as repeating the row."""
