@@ -22,6 +22,7 @@ from kinlearn.auto.recommendation import recommend
 from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
 from kinlearn.data.checks import check_integer
 from kinlearn.fitted import NotKept, derived, forget_fit
+from kinlearn.reasons import Explanation
 from kinlearn.resources import thread_count
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tables.columns.target import Classes, Quantity
@@ -154,6 +155,27 @@ class AutoModel(Interruptible, BaseEstimator):
         columns, it is the variance of the predictions that the column alone accounts for.
         """
         return np.asarray(self.explained("importances").importances_)
+
+    def explain(self, X: Input) -> Explanation:
+        """Return how far each column moved each prediction, as sampled Shapley values.
+
+        A row's `values` and its one of `base_values` add up to its prediction. For a classifier
+        that is the probability of the second of two classes, or else of the predicted class.
+
+        Rows are set against synthetic ones, drawn from each column's quantiles and shares, with
+        empty text. Wide sparse rows are set against zeros. A row gets the same reasons at every
+        call, whatever else is in `X`.
+
+        Returns
+        -------
+        kinlearn.reasons.Explanation
+            Its `values` have a column for each of `feature_names_in_`.
+        """
+        check_is_fitted(model := self._model, "estimator_")
+        if (schema := model.view_.schema) is None:
+            return model.explanation(model.encoded(X), None)
+        table = schema.as_table(X)
+        return model.explanation(model.encoded(table), schema.align(table))
 
     def similar_rows(self, X: Input, n: int = 5) -> tuple[Floats, Indices]:
         """Return the distances and the positions of the `n` training rows most like each query.

@@ -14,6 +14,7 @@ from kinlearn.auto.race import Race
 from kinlearn.conformal.horizon import Horizon
 from kinlearn.conformal.intervals import Intervals
 from kinlearn.data.arrays import Floats, Indices
+from kinlearn.profile.quantiles import Profile
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.answers import Answers, class_scores
 from kinlearn.tuning.calibration import aligned
@@ -41,7 +42,8 @@ def build(
         model = adjusted(model, held_out, dataset, deadline)
     fold = held_out[0][0] if held_out else Fold(rows, rows)
     shares = importances(model, dataset, fold, deadline)
-    return model.having(importances_=shares), rows, stop
+    profile = Profile.learn(part.X, model.view_.schema)
+    return model.having(importances_=shares, profile_=profile), rows, stop
 
 
 def adjusted(

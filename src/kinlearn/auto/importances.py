@@ -58,13 +58,6 @@ def _refitted(
     return model
 
 
-def _answers(model: ScaledModel, features: Data) -> Floats:
-    rows = model.view_.mapped(features)
-    if is_classifier(model):
-        return np.asarray(model.probabilities_scaled(rows))
-    return np.asarray(model.predict_scaled(rows)[:, None])
-
-
 def _rises(
     model: ScaledModel, rows: Floats, y: Labels, origins: Indices, deadline: Deadline
 ) -> Floats:
@@ -78,13 +71,13 @@ def _rises(
         if deadline.passed():
             return np.zeros(len(used))
         mixed = np.where(origins == shuffled, rows[donors], rows[asked])
-        errors.append(np.mean((_answers(model, mixed) - truth) ** 2))
+        errors.append(np.mean((model.answers(mixed) - truth) ** 2))
     return np.asarray(np.maximum(np.array(errors[1:]) - errors[0], 0))
 
 
 def _correlations(model: ScaledModel, rows: Data) -> Floats:
     """Return the variance of the model's answers that each feature alone accounts for."""
-    answers = _answers(model, rows)
+    answers = model.answers(rows)
     answers, even = answers - answers.mean(axis=0), np.full((1, len(answers)), 1 / len(answers))
     with np.errstate(all="ignore"):
         squares = column_squares(rows, even)[0]

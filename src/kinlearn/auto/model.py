@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, 
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from kinlearn.auto.family import family_of
 from kinlearn.auto.view import View
 from kinlearn.conformal.intervals import Intervals
 from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
@@ -18,12 +19,16 @@ from kinlearn.data.forms import dense_width
 from kinlearn.data.inputs import has_gaps, holds_strings, read_rows
 from kinlearn.data.scaling import Scaling
 from kinlearn.data.targets import numeric_target, target_column
-from kinlearn.fitted import forget_fit
+from kinlearn.fitted import NotKept, derived, forget_fit
 from kinlearn.metric import LearnedMetric
+from kinlearn.profile.guard import FEWEST_ROWS, Guard, Watch, watched_in_matrix, watched_in_table
+from kinlearn.profile.quantiles import Profile
+from kinlearn.reasons.explainer import Explainer
+from kinlearn.reasons.explanation import Explanation, given_cells
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tables.readers.frames import as_table
 from kinlearn.tables.schema import Schema
-from kinlearn.tables.table import Table
+from kinlearn.tables.table import Table, distinct_names
 from kinlearn.tuning.answers import class_scores
 from kinlearn.tuning.calibration import Calibration
 from kinlearn.tuning.fitting import Interruptible, fit_by
@@ -44,6 +49,7 @@ class ScaledModel(Interruptible, BaseEstimator):
     # These come from held-out answers, so only a model that a search has built has them.
     importances_: Floats | None = None
     intervals_: Intervals | None = None
+    profile_: Profile | None = None
 
     def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
         """Learn the encoding and the scaling, and then the estimator."""
@@ -84,8 +90,17 @@ class ScaledModel(Interruptible, BaseEstimator):
         return self.view_.schema
 
     def encoded(self, X: Input) -> Data:
-        """Return the rows as features, with a warning for each fault in them."""
+        """Return the rows as features, with a warning for each fault, or column that has moved."""
         check_is_fitted(self, "estimator_")
+        rows = self._read(X)
+        if rows.shape[0] >= FEWEST_ROWS:
+            guard = self.guard()
+            guard.add(rows)
+            for alarm in guard.alarms():
+                warn_of_data(alarm.text)
+        return rows
+
+    def _read(self, X: Input) -> Data:
         if self.view_.schema is not None:
             return self.view_.schema.encode(X, type(self).__name__)
         if self.view_.filler is None:
@@ -108,6 +123,58 @@ class ScaledModel(Interruptible, BaseEstimator):
         """Return the class of each row, or its estimate in the target's own unit."""
         predictions: Labels = self.predict_scaled(self.scaled(X))
         return predictions
+
+    def answers(self, features: Data) -> Floats:
+        """Return the probability of each class for encoded rows, or their estimates as a column."""
+        rows = self.view_.mapped(features)
+        if is_classifier(self):
+            return np.asarray(self.probabilities_scaled(rows))
+        return np.asarray(self.predict_scaled(rows)[:, None])
+
+    def explanation(self, features: Data, table: Table | None) -> Explanation:
+        """Return the reasons for encoded rows. `table` has their cells, under the model's names."""
+        explainer, answers = self._explainer, self.answers(features)
+        outputs, classes = np.full(len(answers), answers.shape[1] - 1), None
+        if is_classifier(self):
+            outputs = self.choices(answers) if len(self.classes_) > 2 else outputs
+            classes = self.classes_[outputs]
+        values = explainer.values(self.answers, features, answers, outputs)
+        base = explainer.base(self.answers, features)[outputs]
+        cells = given_cells(features, self.view_.schema, table)
+        return Explanation(values, base, self._column_names, cells, classes)
+
+    def guard(self) -> Guard:
+        """Return a guard for one batch."""
+        return Guard(self._watched)
+
+    @property
+    def _column_names(self) -> list[str]:
+        if self.view_.schema is not None:
+            return self.schema.inputs
+        return distinct_names([""] * vars(self).get("n_features_in_", 1))
+
+    @derived
+    def _explainer(self) -> Explainer:
+        if self.profile_ is None:
+            raise NotKept(
+                "This model was saved by an older kinlearn, which kept no record of its columns to "
+                "give reasons by. Train it again."
+            )
+        origins, n_columns = self.view_.origins(len(self._column_names))
+        is_linear = family_of(self.estimator_).explains_by == "terms"
+        n_kept = 0 if is_linear else self.profile_.n_rows
+        return Explainer.of(self.answers, self.profile_.quantiles, origins, n_columns, n_kept)
+
+    @derived
+    def _watched(self) -> list[Watch]:
+        profile, shares, view = self.profile_, self.importances_, self.view_
+        if profile is None or shares is None:
+            return []
+        if view.schema is not None:
+            return watched_in_table(profile, view.schema, shares, self.time)
+        if view.filler is not None:
+            return watched_in_matrix(profile, view.filler, shares, self._column_names)
+        return []
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

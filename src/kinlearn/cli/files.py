@@ -19,7 +19,7 @@ from kinlearn.tables.notes import quoted
 DASH = Path("-")
 
 _PREDICTION_COLUMN = re.compile(
-    r"prediction|probability_.*|lower|upper|training_lines|largest_terms", re.DOTALL
+    r"prediction|probability_.*|lower|upper|training_lines|largest_terms|reason_\d+", re.DOTALL
 )
 _COMPRESSED = (".gz", ".bz2", ".xz")
 

@@ -59,6 +59,13 @@ def train(data: Path, output: Path | None, **options: Any) -> None:
     help="Add bounds that hold this share of true values, such as 0.9.",
 )
 @click.option(
+    "--reasons",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Add the N columns that moved each prediction most.",
+)
+@click.option("--force", is_flag=True, help="Predict even if a column is far from training's.")
+@click.option(
     "--explain", is_flag=True, help="Add the similar training lines, or the largest terms."
 )
 @device_option

@@ -1,32 +1,41 @@
 """`kinlearn predict`."""
 
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from kinlearn.auto.base import AutoModel
 from kinlearn.auto.family import family_of
+from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.terms import linear_terms
 from kinlearn.cli import files, terminal
 from kinlearn.cli.applying import aligned_chunks, load_model
 from kinlearn.cli.csv_fields import as_field, as_later_field
 from kinlearn.data.arrays import Data, Floats
-from kinlearn.persistence.atomic import replacing
+from kinlearn.persistence.atomic import is_stream, replacing
+from kinlearn.reasons.shapley import rows_at_once
 from kinlearn.tables.columns.target import Classes
 from kinlearn.tables.notes import Notes, counted, quoted
 from kinlearn.tables.readers.options import ReadingOptions
-from kinlearn.tables.table import Column
+from kinlearn.tables.table import Column, Table
 from kinlearn.tuning.answers import among
 
 # Every training row can tie, so explanations are found a few rows at a time, and cut short.
 _EXPLAINED_AT_ONCE = 100
 _MOST_LINES_LISTED = 1_000
 _SIMILAR_ROWS = _LARGEST_TERMS = 5
+
+# Longer output waits in a temporary file.
+_MOST_BYTES_HELD = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,9 @@ class Wanted:
     threshold: float | None
     keep: tuple[str, ...]
     interval: float | None
+    reasons: int | None
     explain: bool
+    force: bool
 
 
 def run(
@@ -55,21 +66,48 @@ def run(
     remarks: list[str] = []  # Held back, so that a failure is one line.
     model, notes = load_model(model_path, device, wanted.threshold), Notes(remarks.append)
     _check(model, wanted)
-    schema, n_rows = model.best_estimator_.schema, 0
-    with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+    best, n_rows = model.best_estimator_, 0
+    guard = best.guard()
+    with _destination(output, held_back=not wanted.force) as (file, is_terminal):
         for chunk, kept in aligned_chunks(model, data, wanted.keep, reading, notes):
-            columns = _after(kept, _columns(model, schema.features.encode(chunk, notes), wanted))
+            guard.add(encoded := best.schema.features.encode(chunk, notes))
+            columns = _columns(model, encoded, wanted)
+            if wanted.reasons:
+                columns |= _reasons(best, encoded, chunk, wanted.reasons)
+            columns = _after(kept, columns)
             rows: list[Sequence[str]] = list(zip(*columns.values(), strict=True))
             lines = map(",".join, [list(columns), *rows] if n_rows == 0 else rows)
-            if file.isatty():
+            if is_terminal:
                 lines = map(terminal.inert, lines)
             file.write("".join(f"{line}\n" for line in lines).encode())
             file.flush()
             n_rows += len(chunk)
+        alarms = guard.alarms()
+        if (far := [alarm.text for alarm in alarms if alarm.is_far]) and not wanted.force:
+            raise ValueError(
+                f"{' '.join(far)} Nothing was written. To predict anyway, give --force."
+            )
     notes.flush()
-    terminal.remark(*remarks)
+    terminal.remark(*remarks, *(f"Warning: {alarm.text}" for alarm in alarms))
     if output:
         terminal.remark(f"Wrote {counted(n_rows, 'prediction')} to {output}.")
+
+
+@contextmanager
+def _destination(output: Path | None, *, held_back: bool) -> Iterator[tuple[IO[bytes], bool]]:
+    """Yield a file to write to, and whether that is for a terminal.
+
+    What a stream has been given cannot be taken back, so it can be `held_back` until the end.
+    """
+    with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+        if not held_back or (output and not is_stream(output)):
+            yield file, file.isatty()
+            return
+        with SpooledTemporaryFile(_MOST_BYTES_HELD) as draft:
+            yield draft, file.isatty()
+            draft.seek(0)
+            shutil.copyfileobj(draft, file)
+            file.flush()
 
 
 def _check(model: AutoModel, wanted: Wanted) -> None:
@@ -137,6 +175,17 @@ def _of_classes(
         headings = (as_later_field(f"probability_{label}") for label in labels)
         columns |= dict(zip(headings, map(_numbers, shares.T), strict=True))
     return columns
+
+
+def _reasons(best: ScaledModel, encoded: Data, chunk: Table, count: int) -> dict[str, list[str]]:
+    """A row that fewer columns moved has empty fields."""
+    rows, n_columns = [], len(best.schema.inputs)
+    for part in gen_batches(len(chunk), rows_at_once(n_columns)):
+        explanation = best.explanation(encoded[part], chunk[np.arange(part.start, part.stop)])
+        rows += [
+            explanation.top(row, count) + [""] * count for row in range(part.stop - part.start)
+        ]
+    return {f"reason_{n + 1}": [as_later_field(row[n]) for row in rows] for n in range(count)}
 
 
 def _voters(model: AutoModel, X: Data) -> Iterator[str]:

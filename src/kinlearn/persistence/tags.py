@@ -43,7 +43,7 @@ _STANDINGS = {"leaderboard_": "standings_"}
 _LINEAR = f"{_INPUT} classes_ coef_ intercept_ n_iter_"
 _LANDMARKS = f"{_INPUT} kernel_ landmarks_"
 _LANDMARK_MACHINE = f"{_LANDMARKS} classes_ dual_coef_ intercept_ n_iter_ support_"
-_SCALED = f"{_INPUT} view_ estimator_ importances_ intervals_"
+_SCALED = f"{_INPUT} view_ estimator_ importances_ intervals_ profile_"
 # Before version 3, the parts of a view were fields of the model.
 _SCALED += """ schema_ medians_ metric_ wild_cells_ centre_ spread_ classes_ target_centre_
     target_spread_ target_range_ positions_"""
@@ -116,6 +116,7 @@ CLASSES = {
     "auto_regressor": SavedClass("kinlearn:AutoRegressor", _AUTO, _STANDINGS),
     "horizon": SavedClass("kinlearn.conformal.horizon:Horizon"),
     "intervals": SavedClass("kinlearn.conformal.intervals:Intervals"),
+    "profile": SavedClass("kinlearn.profile.quantiles:Profile"),
     "recommendation": SavedClass("kinlearn.auto:Recommendation"),
     "scaled_classifier": SavedClass("kinlearn.auto:ScaledClassifier", _SCALED),
     "scaled_regressor": SavedClass("kinlearn.auto:ScaledRegressor", _SCALED),

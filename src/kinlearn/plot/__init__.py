@@ -5,6 +5,7 @@ Each function draws on the Matplotlib axes that it is given, or on new ones, and
 
 try:
     from kinlearn.plot.boundary import decision_boundary
+    from kinlearn.plot.explanation import reasons
     from kinlearn.plot.metric import learned_curves
     from kinlearn.plot.tuning import error_against_k, hubness_histogram, score_map
 except ModuleNotFoundError as error:
@@ -17,5 +18,6 @@ __all__ = [
     "error_against_k",
     "hubness_histogram",
     "learned_curves",
+    "reasons",
     "score_map",
 ]
