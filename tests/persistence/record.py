@@ -110,6 +110,8 @@ def models(scratch):
     yield "learned_metric", kinlearn.LearnedMetric().fit(many, many[:, 0] > 0.5), QUERIES
     wild = np.where(np.arange(60)[:, None] == [7, -1], 1e6, many)
     yield "wild", kinlearn.AutoRegressor(families=["linear"]).fit(wild, many.sum(axis=1)), QUERIES
+    decided = kinlearn.AutoClassifier(families=["logistic"], C=1, threshold=0.2)
+    yield "threshold", decided.fit(POINTS, CLASS > 0), QUERIES
     yield "resaved", kinlearn.load(Path(__file__).parent / "version_2/wild.kin"), [[1e6, 0.5]]
     yield "primal_ridge", kinlearn.KernelRidge().fit(POINTS * [1e9, 1], TARGETS), QUERIES
     weeks = pd.DataFrame({"week": np.arange(120)})

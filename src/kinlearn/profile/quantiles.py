@@ -69,10 +69,11 @@ def _of_cells(cells: Cells, kind: str) -> Cells:
     return replace(chosen, values=_of_numbers(cells.values))
 
 
-def _of_numbers(values: Floats) -> Floats:
+def _of_numbers(values: Data) -> Floats:
     ordered, ranks = np.sort(values, axis=0).astype(np.float64), _ranks(len(values))
     below = np.maximum(ranks, 1) - 1
-    return ordered[below] / 2 + ordered[np.minimum(below + 1, len(values) - 1)] / 2
+    above = np.minimum(below + 1, len(values) - 1)
+    return np.asarray(ordered[below] / 2 + ordered[above] / 2)
 
 
 def _ranks(n_rows: int) -> Indices:
