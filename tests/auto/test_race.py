@@ -47,10 +47,16 @@ def test_the_paired_test_seldom_finds_a_lead_that_is_not_there_and_sees_a_small_
     assert with_losses(pairs[0, 0] - 0.03).beats(with_losses(pairs[1, 0]))
 
 
-def test_a_large_lead_that_rests_on_a_few_rows_counts_but_not_one_on_a_single_row():
+def test_a_huge_error_does_not_shield_a_model_from_being_beaten():
+    rng = np.random.default_rng(0)
+    better, worse = rng.exponential(size=(2, 300)) * [[1], [1.5]]
+    for blunder in (0, 100, 1e4, 1e9):
+        assert with_losses(better).beats(with_losses(worse + blunder * (np.arange(300) == 0)))
+
+
+def test_a_small_lead_that_rests_on_one_row_does_not_count():
     even = np.ones(300)
-    assert with_losses(even).beats(with_losses(even + 50 * (np.arange(300) < 3)))
-    assert not with_losses(even + 0.01).beats(with_losses(even + 150 * (np.arange(300) < 1)))
+    assert not with_losses(even).beats(with_losses(even + 30 * (np.arange(300) == 0)))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import stdtrit
 
 from kinlearn.auto.dataset import Dataset
 from kinlearn.auto.family import Family
@@ -18,9 +17,12 @@ from kinlearn.tuning.axes import ParameterAxis, Point
 from kinlearn.tuning.calibration import Calibration, calibrate
 from kinlearn.tuning.cross_validation import CrossValidation, Result
 
-# A lead counts if chance would give it this seldom. The simpler model is no longer a safe choice
-# where it may be this much worse, so a lead of that share of the loss needs one standard error.
-_SIGNIFICANCE, _LARGE_LEAD = 0.025, 0.05
+# A lead counts if chance would give it this seldom. The simpler model is less safe the worse it may
+# be, so the level rises with the lead's share of the loss: it is 0.15 for a lead of a tenth.
+_SIGNIFICANCE, _PER_SHARE = 0.025, 1.5
+
+# Each row is one way in which chance might have signed so many differences.
+_SIGNS = np.random.default_rng(0).choice([-1.0, 1.0], (1_000, 256))
 
 # A calibration reads about this many scores.
 _MOST_SCORES = 100_000
@@ -51,15 +53,17 @@ class Contender:
     losses: Floats = field(default_factory=lambda: np.empty(0))
 
     def beats(self, other: "Contender") -> bool:
-        """Tell whether its loss is lower by more than the noise in their paired differences."""
-        differences = other.losses - self.losses
-        differences = differences[np.isfinite(differences)]
-        if (n := len(differences)) < 2:
-            return self.loss < other.loss
-        error = math.sqrt(n) * differences.std(ddof=1)
-        significant = stdtrit(n - 1, 1 - _SIGNIFICANCE) * error
-        large = max(error, _LARGE_LEAD * abs(other.loss))
-        return bool(other.loss - self.loss > min(significant, large))
+        """Tell whether its loss is lower by more than chance, by a paired randomisation test.
+
+        Under a t test, one huge error would add so much noise that its model could not be beaten.
+        """
+        if not self.loss < other.loss:
+            return False
+        differences = np.nan_to_num(other.losses - self.losses)
+        sums = np.bincount(np.arange(len(differences)) % _SIGNS.shape[1], differences)
+        chance = np.mean(_SIGNS[:, : len(sums)] @ sums >= sums.sum() - 1e-9 * np.abs(sums).max())
+        share = (other.loss - self.loss) / max(abs(self.loss), abs(other.loss))
+        return bool(chance < max(_SIGNIFICANCE, _PER_SHARE * share))
 
 
 def judged(
