@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from functools import cache
 from numbers import Integral
@@ -36,10 +37,10 @@ def thread_count(n_jobs: int | None) -> int:
 
 @cache
 def machine_memory() -> int:
-    """Return the bytes of memory that this machine has, or the container's limit if less."""
+    """Return the bytes of memory that this machine has, or a container's or ulimit's cap."""
     limits = [_numbers(group, "memory.max", "memory.limit_in_bytes") for group in _groups("memory")]
     installed = int(psutil.virtual_memory().total)
-    return min([installed, *(limit[0] for limit in limits if limit)])
+    return min([installed, *(limit[0] for limit in limits if limit), *_process_limits()])
 
 
 def require_memory(n_bytes: float, what: str) -> None:
@@ -49,6 +50,16 @@ def require_memory(n_bytes: float, what: str) -> None:
             f"{what} would need {n_bytes / 1e9:,.1f} GB, "
             f"but this process may use {machine_memory() / 1e9:,.1f} GB."
         )
+
+
+def _process_limits() -> list[int]:
+    """Return the caps of `ulimit -v` and `ulimit -d`, where they are set."""
+    if sys.platform == "win32":
+        return []
+    import resource
+
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return [limit for limit in limits if limit != resource.RLIM_INFINITY]
 
 
 @cache

@@ -19,7 +19,7 @@ from kinlearn.auto.judging import with_probabilities
 from kinlearn.auto.leaderboard import Leaderboard, Standing, standings
 from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.recommendation import recommend
-from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
+from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels, is_dask
 from kinlearn.data.checks import check_integer
 from kinlearn.fitted import NotKept, derived, forget_fit
 from kinlearn.reasons import Explanation
@@ -67,7 +67,8 @@ class AutoModel(Interruptible, BaseEstimator):
         Parameters
         ----------
         X : DataFrame, list of dicts, dense rows, sparse rows or strings
-            A pandas or Polars frame may hold words, dates, text and gaps, and an array NaN.
+            A pandas or Polars frame may hold words, dates, text and gaps, and an array NaN. A Dask
+            DataFrame is fitted where it lies, and takes Dask Series as the other arguments.
         y : array-like
         groups : array-like, optional
             Rows of one group stay on one side of every fold.
@@ -98,6 +99,11 @@ class AutoModel(Interruptible, BaseEstimator):
         forget_fit(self)
         notes = Notes.as_warnings()
         with at_most(thread_count(self.n_jobs)):
+            if is_dask(X):
+                from kinlearn.streaming.dask_frames import fit_frame
+
+                fit_frame(self, X, y, groups, progress, sample_weight, time, notes)
+                return Stop.CONVERGED
             dataset, cv = read_arguments(self, X, y, groups, sample_weight, time, notes)
             return self.fit_dataset(dataset, deadline, notes, progress, cv)
 
@@ -140,6 +146,9 @@ class AutoModel(Interruptible, BaseEstimator):
 
     def predict(self, X: Input) -> Labels:
         """Return the predictions of the best model. `X` may be a dict, for one row."""
+        if is_dask(X):
+            empty = vars(self._model.estimator_).get("classes_", np.zeros(0))[:0]
+            return self._lazily(self.predict, X, empty, ["prediction"])
         return self._model.predict(X)
 
     @property
@@ -221,8 +230,18 @@ class AutoModel(Interruptible, BaseEstimator):
             )
         return search_among(view.mapped(view.encoded(_training_rows[self]))), None
 
+    def _lazily(
+        self, answer: Callable[[Any], Labels], X: Any, empty: Labels, names: list[Any]
+    ) -> Labels:
+        """Return the answers for a Dask frame as another, with `names` for its columns."""
+        from kinlearn.streaming.dask_frames import lazily
+
+        return cast(Labels, lazily(answer, X, empty, names))
+
     def _beside_the_truth(self, X: Input, y: Input) -> tuple[Labels, Labels]:
         predicted = self.predict(X)
+        if is_dask(X):
+            X, y, predicted = None, np.asarray(y), np.asarray(predicted)
         return read_truth(X, y, predicted, self.target_, vars(self).get("classes_"))
 
     def __sklearn_tags__(self) -> Tags:

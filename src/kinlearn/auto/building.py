@@ -51,12 +51,16 @@ def adjusted(
     held_out: Sequence[tuple[Fold, Answers]],
     dataset: Dataset,
     deadline: Deadline,
+    excess: float | None = None,
 ) -> ScaledModel:
-    """Return a fitted model with its calibration, or with its correction and its intervals."""
+    """Return a fitted model with its calibration, or with its correction and its intervals.
+
+    `excess` is the mean of what targets lose to the cap, if it is known of more rows than these.
+    """
     if dataset.classifying:
         return calibrated(model, _in_units_of(model, held_out, dataset), dataset)
     answers = Answers.joined([own for _, own in held_out])
-    model = model if deadline.passed() else _adding_up(model, answers, dataset)
+    model = model if deadline.passed() else _adding_up(model, answers, dataset, excess)
     return model.having(intervals_=_intervals(model, held_out, dataset))
 
 
@@ -74,7 +78,9 @@ def _in_units_of(
     return Answers.joined(parts)
 
 
-def _adding_up(model: ScaledModel, answers: Answers, dataset: Dataset) -> ScaledModel:
+def _adding_up(
+    model: ScaledModel, answers: Answers, dataset: Dataset, excess: float | None
+) -> ScaledModel:
     """Correct the estimates so that on new rows their mean is that of the targets.
 
     A long tail makes the mean of the held-out targets unreliable. So the estimates are summed over
@@ -96,7 +102,8 @@ def _adding_up(model: ScaledModel, answers: Answers, dataset: Dataset) -> Scaled
         estimates += [answers.predicted, own[answers.rows]]
         weights += [shares(answers.rows), -shares(answers.rows)]
     capped = dataset.y if view.cap is None else dataset.y.clip(*view.cap)
-    mean = shares(summed) @ capped[summed] + shares(every) @ (dataset.y - capped)
+    excess = shares(every) @ (dataset.y - capped) if excess is None else excess
+    mean = shares(summed) @ capped[summed] + excess
     factor, shift = view.target.correction(np.concatenate(estimates), np.concatenate(weights), mean)
     return model.having(smearing=factor, shift=shift)
 

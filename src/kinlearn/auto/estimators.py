@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.utils import Tags
 from kinlearn.auto.arguments import check_threshold
 from kinlearn.auto.base import AutoModel, Progress
 from kinlearn.auto.model import ScaledModel
-from kinlearn.data.arrays import Floats, Input
+from kinlearn.data.arrays import Floats, Input, is_dask
 from kinlearn.fitted import forget_fit
 from kinlearn.kernels.names import KernelLike
 from kinlearn.stopping import Deadline, Stop
@@ -133,6 +134,9 @@ class AutoClassifier(ClassifierMixin, AutoModel):
         With no `threshold`, `predict` gives the likeliest class, or with class weights the largest
         product of the two.
         """
+        if is_dask(X):
+            classes = self.classes_.tolist()
+            return self._lazily(self.predict_proba, X, np.zeros((0, len(classes))), classes)
         shares = self._model.predict_proba(X)
         return among(self.classes_, self._model.classes_, shares, 0)
 
@@ -197,7 +201,7 @@ class AutoRegressor(RegressorMixin, AutoModel):
         time: Input = "auto",
     ) -> Stop:
         rest = groups, progress, sample_weight, time
-        if len(targets := split_targets(y)) == 1:
+        if is_dask(X) or len(targets := split_targets(y)) == 1:
             return super().fit_by(deadline, X, y, *rest)
         forget_fit(self)
         models = [clone(self) for _ in targets]
@@ -220,7 +224,7 @@ class AutoRegressor(RegressorMixin, AutoModel):
 
     def predict(self, X: Input) -> Floats:
         """Return an estimate for each row, with a column for each target if there are several."""
-        if self._parts:
+        if self._parts and not is_dask(X):
             return np.column_stack([model.predict(X) for model in self._parts])
         return super().predict(X)
 
@@ -231,6 +235,9 @@ class AutoRegressor(RegressorMixin, AutoModel):
         infinite if there were too few rows to vouch for so high a coverage. For several targets
         the shape is rows by targets by 2.
         """
+        if is_dask(X):
+            answer = partial(self.predict_interval, coverage=coverage)
+            return self._lazily(answer, X, np.zeros((0, 2)), ["lower", "upper"])
         if self._parts:
             return np.stack([model.predict_interval(X, coverage) for model in self._parts], 1)
         model = self.explained("out-of-fold errors")

@@ -10,12 +10,14 @@ from kinlearn.auto.arguments import check_threshold
 from kinlearn.auto.base import AutoModel
 from kinlearn.backends import backend_for
 from kinlearn.cli.files import readable
+from kinlearn.data.arrays import Data
 from kinlearn.persistence.archive import load
+from kinlearn.streaming.files import Files
+from kinlearn.streaming.parts import naming
 from kinlearn.tables.columns.encoders import NumberEncoder
 from kinlearn.tables.columns.features import Columns, Features, LoneText
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.readers.options import MISSING, Expectation, ReadingOptions
-from kinlearn.tables.readers.reading import read_chunks, read_table
 from kinlearn.tables.schema import Schema
 from kinlearn.tables.table import Column, Table, distinct_names
 
@@ -65,19 +67,23 @@ def as_table_model(model: AutoModel) -> AutoModel:
     return model
 
 
-def aligned_chunks(
+def encoded_chunks(
     model: AutoModel, data: Path, keep: Sequence[str], reading: ReadingOptions, notes: Notes
-) -> Iterator[tuple[Table, list[Column]]]:
-    """Yield every row of a file in chunks: the model's columns, and those to `keep` as written."""
+) -> Iterator[tuple[Table, Data, list[Column]]]:
+    """Yield every row in chunks: the model's columns, their features, and those to `keep`."""
     schema = model.best_estimator_.schema
     expected = _expectation(schema, model.target_.name, with_target=False)
     with readable(data) as path:
         # An identifier may be spelt like a gap, as Namibia's "NA" is, so it is read with no gaps.
-        written = read_chunks(path, replace(reading, missing=()), expected, Notes())
-        chunks = read_chunks(path, _reading(schema, reading), expected, notes)
-        for number, chunk in enumerate(chunks):
-            kept = _kept_columns(chunk, next(written), keep) if keep else []
-            yield _aligned(schema, chunk, (), Notes() if number else notes), kept
+        written = Files(path, replace(reading, missing=()), expected).chunks()
+        source = Files(path, _reading(schema, reading), expected)
+        for number, part in enumerate(source.chunks()):
+            with naming(part.name):
+                kept = _kept_columns(part.table, next(written).table, keep) if keep else []
+                chunk = _aligned(schema, part.table, (), Notes() if number else notes)
+                features = schema.features.encode(chunk, source.remarks.about(part.name))
+            yield chunk, features, kept
+        source.remarks.tell(notes)
 
 
 def _kept_columns(chunk: Table, written: Table, keep: Sequence[str]) -> list[Column]:
@@ -94,7 +100,7 @@ def labelled_table(
     """Return the model's columns and its target, from a file that is read as for training."""
     with readable(data) as path:
         expected = _expectation(schema, target or "", with_target=True)
-        table = read_table(path, _reading(schema, reading), expected, notes)
+        table = Files(path, _reading(schema, reading), expected).table(notes)
     if target is not None and target == schema.target:
         table = _aligned(schema, table, (target,), notes)
         return table, table.column(target)

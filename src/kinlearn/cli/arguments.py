@@ -15,6 +15,7 @@ from kinlearn.tables.readers.options import FORMATS, ReadingOptions
 Command: TypeAlias = Callable[..., None]
 
 FILE = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)
+DATA = click.Path(readable=False, allow_dash=True, path_type=Path)  # a file or a folder
 TASKS = ("classification", "regression")
 _WEIGHTS = "'balanced', or LABEL=WEIGHT,..."
 MODELS = ("auto", *FAMILIES)

@@ -26,8 +26,8 @@ _COMPRESSED = (".gz", ".bz2", ".xz")
 
 @contextmanager
 def readable(data: Path) -> Iterator[Path]:
-    """Yield the file itself, or a temporary copy of a pipe, since readers go over a file twice."""
-    if data != DASH and (data.is_file() or not data.exists()):
+    """Yield the file or folder itself, or a temporary copy of a pipe, since it is read twice."""
+    if data != DASH and (data.is_file() or data.is_dir() or not data.exists()):
         yield data
         return
     # Windows cannot delete an open file, and that failure must not hide the error in the data.
@@ -44,6 +44,8 @@ def readable(data: Path) -> Iterator[Path]:
 
 def default_model_path(data: Path) -> Path:
     """Return the data's name with `.kin`, in the current folder."""
+    if data.is_dir():
+        return Path(f"{data.resolve().stem}.kin")
     if data == DASH or is_stream(data):
         return Path("model.kin")
     return Path(f"{(Path(data.stem) if data.suffix.lower() in _COMPRESSED else data).stem}.kin")

@@ -12,6 +12,7 @@ import click
 from kinlearn import __version__
 from kinlearn.cli import terminal
 from kinlearn.cli.arguments import (
+    DATA,
     FILE,
     MODELS,
     device_option,
@@ -26,14 +27,20 @@ from kinlearn.cli.arguments import (
 def kinlearn() -> None:
     """Predict a column of a table from similar rows.
 
-    DATA is a CSV, TSV, Parquet or LIBSVM file, a workbook, or - for standard input.
+    DATA is a CSV, TSV, Parquet or LIBSVM file, a workbook, a folder of CSV or Parquet files, or -
+    for standard input.
     """
 
 
 @kinlearn.command()
-@click.argument("data", type=FILE)
+@click.argument("data", type=DATA)
 @click.option("--model", type=click.Choice(MODELS), default="auto", help="[default: auto]")
 @click.option("-o", "--output", type=FILE, help="The model file. [default: DATA's name, with .kin]")
+@click.option(
+    "--stream/--no-stream",
+    default=None,
+    help="Fit from sums over chunks. [default: if the rows are too many for memory]",
+)
 @training_options
 @reading_options
 def train(data: Path, output: Path | None, **options: Any) -> None:
@@ -45,7 +52,7 @@ def train(data: Path, output: Path | None, **options: Any) -> None:
 
 @kinlearn.command()
 @click.argument("model", type=FILE)
-@click.argument("data", type=FILE)
+@click.argument("data", type=DATA)
 @click.option("-o", "--output", type=FILE, help="The CSV file. [default: standard output]")
 @click.option("--probabilities", is_flag=True, help="Add a column for each class.")
 @threshold_option
@@ -81,7 +88,7 @@ def predict(
 
 @kinlearn.command()
 @click.argument("model", type=FILE)
-@click.argument("data", type=FILE)
+@click.argument("data", type=DATA)
 @click.option(
     "--target", "target_name", metavar="COLUMN", help="[default: the name that it had in training]"
 )
@@ -105,7 +112,7 @@ def evaluate(model: Path, data: Path, **options: Any) -> None:
 
 
 @kinlearn.command()
-@click.argument("data", type=FILE)
+@click.argument("data", type=DATA)
 @click.option("--report", type=FILE, help="Write the ranking and plots as one HTML page.")
 @training_options
 @reading_options

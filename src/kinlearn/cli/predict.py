@@ -18,7 +18,7 @@ from kinlearn.auto.family import family_of
 from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.terms import linear_terms
 from kinlearn.cli import files, terminal
-from kinlearn.cli.applying import aligned_chunks, load_model
+from kinlearn.cli.applying import encoded_chunks, load_model
 from kinlearn.cli.csv_fields import as_field, as_later_field
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.persistence.atomic import is_stream, replacing
@@ -69,8 +69,8 @@ def run(
     best, n_rows = model.best_estimator_, 0
     guard = best.guard()
     with _destination(output, held_back=not wanted.force) as (file, is_terminal):
-        for chunk, kept in aligned_chunks(model, data, wanted.keep, reading, notes):
-            guard.add(encoded := best.schema.features.encode(chunk, notes))
+        for chunk, encoded, kept in encoded_chunks(model, data, wanted.keep, reading, notes):
+            guard.add(encoded)
             columns = _columns(model, encoded, wanted)
             if wanted.reasons:
                 columns |= _reasons(best, encoded, chunk, wanted.reasons)

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from kinlearn.auto.base import AutoModel
-from kinlearn.cli import files, scores, terminal
+from kinlearn.cli import files, scores, streamed_training, terminal
 from kinlearn.cli.choices import Choices
 from kinlearn.cli.terminal import figure
-from kinlearn.cli.training_file import read_experiment
+from kinlearn.cli.training_file import expectation, read_experiment
 from kinlearn.evaluation.experiment import Experiment
 from kinlearn.evaluation.held_out import (
     HeldOutScore,
@@ -18,17 +18,26 @@ from kinlearn.evaluation.held_out import (
 )
 from kinlearn.persistence.archive import save
 from kinlearn.stopping import Deadline, Stop
+from kinlearn.streaming.files import Files
 from kinlearn.tables.columns.target import Classes
 from kinlearn.tables.notes import Notes, counted
 from kinlearn.tables.readers.options import ReadingOptions
 
 
-def run(data: Path, output: Path | None, choices: Choices, reading: ReadingOptions) -> None:
+def run(
+    data: Path, output: Path | None, stream: bool | None, choices: Choices, reading: ReadingOptions
+) -> None:
     """Train a model, save it, and print its held-out score."""
     deadline, notes = Deadline.after(choices.time_limit), Notes(terminal.say)
     is_named, output = output is not None, output or files.default_model_path(data)
     files.check_model_output(output, data)
     with files.readable(data) as path:
+        source = Files(path, reading, expectation(choices))
+        if stream or (stream is None and not source.fit_in_memory()):
+            why = "as --stream says" if stream else "since they are too many for memory"
+            notes.say(f"Streaming the rows, {why}: tuning on a sample, then fitting them all.")
+            _run_streamed(source, output, choices, notes, is_named=is_named)
+            return
         experiment = read_experiment(path, choices, reading, notes)
     if not is_named:
         files.check_same_target(output, experiment.dataset.target.name)
@@ -58,6 +67,21 @@ def run(data: Path, output: Path | None, choices: Choices, reading: ReadingOptio
         terminal.say(f"Fitted on all {rows} and saved as {output}.")
     if kept := scores.kept_rows_line(model):
         terminal.say(kept)
+
+
+def _run_streamed(
+    source: Files, output: Path, choices: Choices, notes: Notes, *, is_named: bool
+) -> None:
+    experiment, streamed = streamed_training.fit(
+        source, choices, notes, None if is_named else output
+    )
+    model, fits = streamed.model, turns(1, Deadline(), lambda *_: None)
+    score = cross_validate("auto", experiment, fits, lambda *_: (streamed.checked, ""))
+    model.summary_ = _summary(experiment, model, score, baseline(experiment), None)
+    save(model, output)
+    for line in ["", *model.summary_, *_importances(model), ""]:
+        terminal.say(line)
+    terminal.say(f"Fitted on all {counted(streamed.n_rows, 'row')} and saved as {output}.")
 
 
 def _summary(

@@ -14,6 +14,7 @@ from kinlearn.backends import backend_for
 from kinlearn.cli.choices import STRING_KERNELS, Choices
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.evaluation.experiment import Experiment
+from kinlearn.streaming.files import Files
 from kinlearn.tables.columns.kinds import choose_kinds, in_one_case, settled
 from kinlearn.tables.columns.target import NO_TARGET, Classes, Quantity, choose_task
 from kinlearn.tables.contents import codes_of
@@ -21,7 +22,6 @@ from kinlearn.tables.notes import Notes, counted, listed, quoted
 from kinlearn.tables.order import find_time
 from kinlearn.tables.readers import libsvm
 from kinlearn.tables.readers.options import Expectation, ReadingOptions
-from kinlearn.tables.readers.reading import read_table
 from kinlearn.tables.spelling import Spellings
 from kinlearn.tables.table import Column, Table
 
@@ -33,9 +33,11 @@ def read_experiment(
     # A missing GPU, or options that no family takes, are reported before a long read.
     backend_for(None, choices.device)
     choices.families()
-    table = read_table(path, reading, expectation(choices), notes)
+    source = Files(path, reading, expectation(choices))
+    table = source.table(notes)
     width = len(table.names) if table.sparse is None else len(np.unique(table.sparse.indices))
-    notes.say(f"Read {counted(len(table), 'row')} and {counted(width, 'column')} from {path.name}.")
+    size = f"{counted(len(table), 'row')} and {counted(width, 'column')}"
+    notes.say(f"Read {size} from {source.name}.")
     return Experiment.of(*read_dataset(table, choices, notes))
 
 

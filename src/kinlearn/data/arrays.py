@@ -19,6 +19,11 @@ Input: TypeAlias = Any
 Data: TypeAlias = Any
 
 
+def is_dask(X: Input) -> bool:
+    """Tell a Dask collection by its protocol, which needs no import."""
+    return hasattr(type(X), "__dask_graph__")
+
+
 def from_tensor(values: Input) -> Input:
     """Return a PyTorch tensor, from any device, as an array, and anything else as it is."""
     torch = sys.modules.get("torch")
