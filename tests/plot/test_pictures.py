@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from kinlearn import SVC, SVCCV, KNeighborsClassifier, MutualNeighborsRegressor, plot
+from kinlearn.reasons import Explanation
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -78,3 +79,16 @@ def test_the_wrong_input_is_named(ax):
         plot.score_map(model, ax)
     with pytest.raises(ValueError, match="chose its own k"):
         plot.error_against_k(model, ax)
+
+
+def test_reasons_lead_from_the_base_to_the_prediction(ax):
+    values, cells = (
+        np.array([[0.1, -0.5, 0.02, 0.01, 0.0]]),
+        np.array([[1, "$a$", 3, 4, 5]], object),
+    )
+    plot.reasons(Explanation(values, np.array([2.0]), list("vwxyz"), cells), n=2, ax=ax)
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    assert labels == [r"w=\$a\$", "v=1", "2 other columns"]
+    spans = [(bar.get_x(), bar.get_x() + bar.get_width()) for bar in ax.patches]
+    np.testing.assert_allclose(spans, [(2, 1.5), (1.5, 1.6), (1.6, 1.63)])
+    assert legend(ax) == ["base: 2", "this row: 1.63"]

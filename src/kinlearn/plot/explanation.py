@@ -43,7 +43,8 @@ def reasons(explanation: Explanation, row: int = 0, n: int = 8, ax: Axes | None 
     ax, places, ends = axes(ax), np.arange(len(steps)), base + np.cumsum(steps)
     colours = [_UP if step > 0 else _DOWN for step in steps]
     bars = ax.barh(places, steps, height=0.6, left=ends - steps, color=colours)
-    ax.bar_label(bars, [rounded(step, 3, sign=True) for step in steps], padding=3)
+    sizes = [rounded(step, 3, sign=True) for step in steps]
+    ax.bar_label(bars, sizes, padding=3, bbox={"color": ax.get_facecolor(), "pad": 0.5})
     ax.vlines(ends[:-1], places[:-1], places[1:], color="grey", linewidth=0.8, zorder=0)
     for name, value, style in (("base", base, ":"), ("this row", answer, "--")):
         label = f"{name}: {rounded(value, 3)}"
