@@ -14,7 +14,7 @@ import kinlearn
 from benchmarks.case import OURS, Case, Contender, Scores, Stopwatch
 from benchmarks.datasets import Split
 
-CHUNK = 500_000
+CHUNK = 600_000
 
 
 @dataclass(frozen=True)
@@ -85,11 +85,11 @@ def streamed(n_rows: int, problem: Problem, clock: Stopwatch) -> Scores:
     from kinlearn.ridge.local.stream import Stream
 
     def fit() -> Any:
-        model = kinlearn.LocalKernelRidge(**problem.settings, max_centers=100_000)
+        model = kinlearn.LocalKernelRidge(**problem.settings, max_centers=200_000)
         stream = Stream.planned(model, problem.split.X, problem.split.y)
         sums = stream.sums(problem.split.X, problem.split.y)
         for chunk in range(1, n_rows // CHUNK):
-            sums += stream.sums(*ripples(CHUNK, seed=1 + chunk))
+            stream.add(sums, *ripples(CHUNK, seed=1 + chunk))
         return stream.solved(sums)
 
     return scored(fit, problem.split, clock)

@@ -107,7 +107,9 @@ def test_a_stream_and_its_sums_survive_pickling_and_adding_changes_neither_side(
     expected = stream.solved(first + second).predict(QUERIES)
     assert_array_equal(copy.solved(travelled + second).predict(QUERIES), expected)
     assert_array_equal(stream.solved(first + second).predict(QUERIES), expected)
-    assert (first + second).n_rows == len(X)
+    stream.add(first, X[2000:], Y[2000:])
+    assert first.n_rows == len(X)
+    assert_allclose(stream.solved(first).predict(QUERIES), expected, rtol=0, atol=1e-7)
 
 
 def test_a_fit_in_memory_is_the_stream_of_its_own_rows():

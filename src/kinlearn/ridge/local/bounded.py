@@ -28,7 +28,7 @@ _CENTRES_PER_LANDMARK = 3
 
 # The centres of a cell, and the cells of a centre. A row costs overlap x size² operations, and the
 # sums take 4 x overlap x size bytes for each centre.
-_CELL_SIZE, _OVERLAP = 256, 2
+_CELL_SIZE, _OVERLAP = 384, 2
 
 # A sample need not have more rows than this, or than this many for each centre.
 _SAMPLE_ROWS, _SAMPLE_ROWS_PER_CENTRE = 200_000, 6
@@ -50,13 +50,11 @@ class CellPlan:
     cells: Partition
     probes: Examples
 
-    def sums(self, rows: Examples, runner: Runner) -> Sums:
-        total = Sums()
+    def add(self, total: Sums, rows: Examples, runner: Runner) -> None:
         for chunk in runner.in_time(gen_batches(len(rows), _CHUNK)):
-            self._add(total, rows[chunk], runner)
-        return total
+            self._add_chunk(total, rows[chunk], runner)
 
-    def _add(self, total: Sums, rows: Examples, runner: Runner) -> None:
+    def _add_chunk(self, total: Sums, rows: Examples, runner: Runner) -> None:
         residuals = rows.less(Predictor(self.broad, runner.backend)(rows.X))
         near = self._finder(runner).near(rows.X)
 
@@ -134,6 +132,7 @@ def fit_bounded(ridge: Ridge, rows: Examples, max_centers: int, runner: Runner) 
     plan = make_plan(ridge, rows, max_centers, runner)
     if isinstance(plan, CellPlan) and not len(plan.cells.members):
         return plan.broad
+    sums = Sums()
     with runner.within(_TIME_SHARE):
-        sums = plan.sums(rows, runner)
+        plan.add(sums, rows, runner)
     return plan.solve(sums, runner)

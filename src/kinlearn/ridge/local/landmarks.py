@@ -41,7 +41,7 @@ class LandmarkPlan:
         landmarks = np.array(list(group_means(sample.X[: _ROWS_IN_MEAN * count], count)))
         return cls(ridge, landmarks, np.average(sample.targets, axis=0, weights=sample.weights))
 
-    def sums(self, rows: Examples, runner: Runner) -> Sums:
+    def add(self, total: Sums, rows: Examples, runner: Runner) -> None:
         def sums_of(run: slice) -> Sums:
             own = rows[run]
             values = self.ridge.similarities(own.X, self.landmarks, runner.backend)
@@ -49,8 +49,8 @@ class LandmarkPlan:
             equations = NormalEquations.of(features, own.targets - self.level, own.weights)
             return Sums(len(own), {0: equations})
 
-        runs = list(gen_batches(len(rows), _RUN))
-        return sum(runner.each("Landmarks", sums_of, runs), Sums())
+        for found in runner.each("Landmarks", sums_of, list(gen_batches(len(rows), _RUN))):
+            total += found
 
     def solve(self, sums: Sums, runner: Runner) -> LocalModel:
         own = self.ridge.similarities(self.landmarks, self.landmarks, runner.backend)
@@ -65,6 +65,7 @@ def fit_landmarks(ridge: Ridge, rows: Examples, runner: Runner, most: int = _MOS
     rows = rows[:_MOST_ROWS]
     alpha = ridge.alpha * float(np.interp(len(rows), _TABLE_SIZES, _PENALTY_FACTORS))
     plan = LandmarkPlan.of(Ridge(ridge.kernel, alpha), rows, count)
+    sums = Sums()
     with runner.within(_TIME_SHARE):
-        sums = plan.sums(rows, runner)
+        plan.add(sums, rows, runner)
     return plan.solve(sums, runner)

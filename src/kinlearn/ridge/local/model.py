@@ -76,7 +76,7 @@ class Predictor:
         def answer(cell: int) -> Floats:
             coef = model.coef[model.cells.members.span(cell)]
             terms = Terms.dense(coef, np.zeros(coef.shape[1]))
-            centres = model.centres[model.cells.rows_of(cell)]
+            centres = model.centres.take(model.cells.rows_of(cell), axis=0)
             expansion = Expansion(model.kernel, centres, terms, self._backend)
             return expansion.map(X[near[cell].rows], np.transpose)
 

@@ -53,12 +53,19 @@ class Stream:
 
     def sums(self, X: Input, y: Input, sample_weight: Input = None) -> Sums:
         """Return the sums of one chunk, which may have no rows, or none with any weight."""
+        sums = Sums()
+        self.add(sums, X, y, sample_weight)
+        return sums
+
+    def add(self, total: Sums, X: Input, y: Input, sample_weight: Input = None) -> None:
+        """Do `total += self.sums(...)`, in half the memory."""
         if not np.shape(X)[0] or not (sample_weight is None or np.any(sample_weight)):
-            return Sums()
+            return
         rows = self.estimator._examples(X, y, sample_weight, reset=False)
         with self.estimator._running(Deadline()) as runner:
             runner.verbose = False
-            return self.plan.sums(rows, runner) if len(rows) else Sums()
+            if len(rows):
+                self.plan.add(total, rows, runner)
 
     def solved(self, sums: Sums) -> LocalMachine:
         """Return a fitted estimator, given the sums of all the chunks."""

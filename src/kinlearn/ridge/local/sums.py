@@ -1,5 +1,6 @@
 """The normal equations of ridge regression on a few centres, as sums over rows."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -11,7 +12,7 @@ from kinlearn.data.arrays import Floats
 _JITTER = 1e-12
 
 
-@dataclass(frozen=True)
+@dataclass
 class NormalEquations:
     """Σ w φ φᵀ, as its lower triangle row by row, and Σ w φ yᵀ, for the features φ of each row."""
 
@@ -26,8 +27,10 @@ class NormalEquations:
         squares = features.T @ features
         return cls(squares[np.tri(len(squares), dtype=bool)], features.T @ (roots * targets))
 
-    def __add__(self, other: "NormalEquations") -> "NormalEquations":
-        return NormalEquations(self.triangle + other.triangle, self.moments + other.moments)
+    def __iadd__(self, other: "NormalEquations") -> Self:
+        self.triangle += other.triangle
+        self.moments += other.moments
+        return self
 
     def solve(self, penalty: Floats, right: Floats) -> Floats:
         """Return (Σ w φ φᵀ + penalty)⁻¹ right. The kernel need not be positive definite."""
@@ -50,7 +53,7 @@ class NormalEquations:
 class Sums:
     """The normal equations of each cell that some rows have reached, and the count of those rows.
 
-    They add in any order. `+=` keeps no second copy of the total.
+    They add in any order. `+=` works in place, and `+` leaves both sides as they were.
     """
 
     n_rows: int = 0
@@ -59,10 +62,13 @@ class Sums:
     def __iadd__(self, other: "Sums") -> Self:
         self.n_rows += other.n_rows
         for cell, equations in other.cells.items():
-            self.cells[cell] = self.cells[cell] + equations if cell in self.cells else equations
+            if cell in self.cells:
+                self.cells[cell] += equations
+            else:
+                self.cells[cell] = deepcopy(equations)
         return self
 
     def __add__(self, other: "Sums") -> "Sums":
-        total = Sums(self.n_rows, dict(self.cells))
+        total = deepcopy(self)
         total += other
         return total
