@@ -18,8 +18,8 @@ _ROWS_PER_LANDMARK, _FEWEST, _MOST = 20, 500, 1_200
 _ROWS_IN_MEAN = 20
 # Under cells, the landmarks' few coefficients gain nothing from more rows than this.
 _MOST_ROWS = 200_000
-# Under cells, their penalty is a multiple of alpha, which falls as the table grows. On few rows they
-# would otherwise bend to detail that the cells fit better.
+# Under cells, their penalty is a multiple of alpha, which falls as the table grows. On few rows
+# they would otherwise bend to detail that the cells fit better.
 _TABLE_SIZES, _PENALTY_FACTORS = (40_000, 100_000), (8, 1)
 # Under cells, they may take this share of the time left.
 _TIME_SHARE = 0.5
