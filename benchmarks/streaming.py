@@ -1,16 +1,16 @@
 """`kinlearn train` on more rows than memory holds: `python -m benchmarks.streaming FOLDER`.
 
 It writes Parquet files of 20 columns into FOLDER, and trains on them under a cap on memory, as
-`ulimit -v` sets. For comparison it trains on the first file alone, in memory and with no cap. Both
-models are scored on new rows. It needs Linux, and 85 bytes of disk for each row.
+`ulimit -v` sets. With --in-memory, `AutoRegressor` fits the first million rows instead, with no
+cap. The model is scored on new rows. It needs Linux, and 85 bytes of disk for each row.
 """
 
 import argparse
-import os
 import resource
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -39,28 +39,28 @@ def write(folder: Path, n_rows: int) -> None:
         frame.to_parquet(folder / f"part.{number}.parquet", compression=None, use_dictionary=False)
 
 
-def train(data: Path, model: Path, options: list[str], cap: int | None) -> None:
-    """Run the command, and print what it took and how good its model is."""
-
-    def limit() -> None:
-        if cap is not None:
-            resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-
+def streamed(data: Path, model: Path, cap: int) -> None:
     command = [sys.executable, "-m", "kinlearn", "train", data, "--target=target", "-o", model]
+    limit = partial(resource.setrlimit, resource.RLIMIT_AS, (cap, cap))
     start = time.perf_counter()
-    process = subprocess.Popen([*command, *options], preexec_fn=limit)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Training on {data} failed.")
-    seconds = time.perf_counter() - start
-    frame, values = friedman(TEST_ROWS, seed=0)
+    subprocess.run(command, preexec_fn=limit, check=True)
+    report(data.name, model, time.perf_counter() - start, resource.RUSAGE_CHILDREN)
+
+
+def in_memory(data: Path, model: Path) -> None:
+    frame, start = pd.read_parquet(data), time.perf_counter()
+    kinlearn.save(kinlearn.AutoRegressor().fit(frame, frame.pop("target")), model)
+    report(data.name, model, time.perf_counter() - start, resource.RUSAGE_SELF)
+
+
+def report(name: str, model: Path, seconds: float, whose_usage: int) -> None:
+    usage, (frame, values) = resource.getrusage(whose_usage), friedman(TEST_ROWS, seed=0)
     predicted = kinlearn.load(model).predict(frame.drop(columns="target"))
     print(
-        f"{data.name}: {seconds:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} CPU-seconds, "
+        f"{name}: {seconds:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} CPU-seconds, "
         f"{usage.ru_maxrss * 1024 / 1e9:.2f} GB, a file of {model.stat().st_size / 1e6:.0f} MB, "
         f"RMSE {np.sqrt(np.mean((predicted - frame['target']) ** 2)):.4f}, "
-        f"or against the values without noise {np.sqrt(np.mean((predicted - values) ** 2)):.4f}",
-        flush=True,
+        f"or against the values without noise {np.sqrt(np.mean((predicted - values) ** 2)):.4f}"
     )
 
 
@@ -69,15 +69,15 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rows", type=int, default=30_000_000)
     parser.add_argument("--cap", type=float, default=4, help="in GB")
-    parser.add_argument("--only", choices=["streamed", "in-memory"])
+    parser.add_argument("--in-memory", action="store_true", help="fit only the first million")
     arguments = parser.parse_args()
     data = arguments.folder / f"rows-{arguments.rows}"
     if not data.exists():
         write(data, arguments.rows)
-    if arguments.only != "in-memory":
-        train(data, arguments.folder / "streamed.kin", [], int(1e9 * arguments.cap))
-    if arguments.only != "streamed":
-        train(data / "part.0.parquet", arguments.folder / "in-memory.kin", ["--no-stream"], None)
+    if arguments.in_memory:
+        in_memory(data / "part.0.parquet", arguments.folder / "in-memory.kin")
+    else:
+        streamed(data, arguments.folder / "streamed.kin", int(1e9 * arguments.cap))
 
 
 if __name__ == "__main__":

@@ -43,6 +43,13 @@ def machine_memory() -> int:
     return min([installed, *(limit[0] for limit in limits if limit), *_process_limits()])
 
 
+def spare_memory() -> int:
+    """Return the bytes that this process may still take. A ulimit counts all that it has mapped."""
+    used = psutil.Process().memory_info()
+    under_ulimit = (limit - used.vms for limit in _process_limits())
+    return int(min([machine_memory() - used.rss, *under_ulimit]))
+
+
 def require_memory(n_bytes: float, what: str) -> None:
     """Refuse at once, with its size, something that cannot fit in this machine."""
     if n_bytes > machine_memory():

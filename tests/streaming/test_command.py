@@ -52,7 +52,7 @@ def held_out(said):
 
 
 def test_rows_too_many_for_memory_are_streamed(kin, hills, monkeypatch):
-    monkeypatch.setattr(files, "machine_memory", lambda: 10**7)
+    monkeypatch.setattr(files, "spare_memory", lambda: 10**7)
     frame, new = hills(9000).sort_values("a"), hills(3000, seed=1)
     write([frame[:5000], frame[:0], frame[5000:]])
     Path("rows/_SUCCESS").touch()
@@ -162,6 +162,13 @@ def test_later_rows_are_held_out_to_score_and_then_fitted(train, hills):
     assert rise == pytest.approx(4, abs=1)
 
 
+def test_short_series_end_to_end_are_seen_to_be_in_order(train, hills):
+    days = np.tile(pd.date_range("2020", periods=20), 1000)
+    frame = hills(20_000).assign(day=days)
+    assert "in the order of 'day'" in train(frame, *QUICK)[0]
+    assert "in the order of" not in train(frame, "--split=random", *QUICK)[0]
+
+
 @pytest.mark.parametrize("stream", ["--stream", "--no-stream"])
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 @pytest.mark.parametrize(
@@ -217,7 +224,9 @@ def test_a_small_folder_is_one_table_with_the_columns_of_its_folders(kin, hills)
 @pytest.mark.parametrize("kind", ["RLIMIT_AS", "RLIMIT_DATA"])
 def test_a_ulimit_counts_as_the_memory(kind):
     code = (
-        "import resource; from kinlearn.resources import machine_memory;"
-        f"resource.setrlimit(resource.{kind}, (10**9, 10**9)); print(machine_memory())"
+        "import resource; from kinlearn.resources import machine_memory, spare_memory;"
+        f"resource.setrlimit(resource.{kind}, (10**9, 10**9));"
+        "print(machine_memory(), spare_memory())"
     )
-    assert int(subprocess.check_output([sys.executable, "-c", code])) == 10**9
+    whole, spare = map(int, subprocess.check_output([sys.executable, "-c", code]).split())
+    assert spare < whole == 10**9

@@ -1,5 +1,6 @@
 """The commands. Each imports its work only when it runs, so that `--help` answers at once."""
 
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -134,6 +135,7 @@ def info(model: Path) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Whatever goes wrong is told in one line."""
+    _spare_address_space()
     warn_once = cache(lambda message: terminal.remark(f"Warning: {message}"))
     try:
         with warnings.catch_warnings():
@@ -157,6 +159,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         return _fail(f"Unexpected {error!r}. Set PYTHONDEVMODE=1 to see where it arose.")
     return 0
+
+
+def _spare_address_space() -> None:
+    """Arrow's own allocator reserves a gigabyte, which `ulimit -v` counts as used."""
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def _fail(message: str, status: int = 1) -> int:

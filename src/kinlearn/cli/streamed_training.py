@@ -10,6 +10,7 @@ from kinlearn.cli.training_file import group_name, read_dataset, target_name
 from kinlearn.evaluation.experiment import Experiment
 from kinlearn.streaming.files import Files
 from kinlearn.streaming.fitting import Streamed, fit_streamed, unmet_option
+from kinlearn.streaming.holding import with_time
 from kinlearn.streaming.survey import Sample, Survey, sample_size
 from kinlearn.tables.notes import Notes, counted
 
@@ -21,17 +22,20 @@ def fit(
 ) -> tuple[Experiment, Streamed]:
     """Return the fit, and the sample with the rows of it that are held out to score it."""
     _check_options(choices)
-    first = next(source.chunks()).table
-    target = target_name(first, choices)
+    first = next(source.chunks())
+    size = sample_size(len(first.table.names), first.n_bytes // len(first))
+    target = target_name(first.table, choices)
     if default_output is not None:
         files.check_same_target(default_output, target)
     with terminal.progress() as progress:
         source.progress = lambda n_rows: progress(0, f"sampling: {n_rows:,} rows")
-        sample = source.total(Survey(sample_size(len(first.names)), target)).sample()
+        sample = source.total(Survey(size, target)).sample()
     source.remarks.tell(notes)
     notes.say(_what_was_read(source, sample))
     dataset, auto = read_dataset(sample.rows.table, choices, notes)
-    group = group_name(first, choices)
+    if choices.split != "random":
+        dataset = with_time(dataset, sample, notes)
+    group = group_name(first.table, choices)
     remarks: list[str] = []  # Held back until the progress bar has gone.
     with terminal.progress() as progress:
         source.progress = lambda n: progress(n / sample.n_rows, f"fitting: {n:,} rows")

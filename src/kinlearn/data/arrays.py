@@ -20,8 +20,8 @@ Data: TypeAlias = Any
 
 
 def is_dask(X: Input) -> bool:
-    """Tell a Dask collection by its protocol, which needs no import."""
-    return hasattr(type(X), "__dask_graph__")
+    """Tell a Dask DataFrame by its protocol, which needs no import."""
+    return hasattr(type(X), "__dask_graph__") and getattr(X, "ndim", 0) == 2 and hasattr(X, "iloc")
 
 
 def from_tensor(values: Input) -> Input:

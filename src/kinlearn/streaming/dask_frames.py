@@ -1,6 +1,7 @@
 """Fitting and predicting with Dask frames, on whatever scheduler the user has set."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -23,11 +24,11 @@ from kinlearn.auto.dataset import Dataset
 from kinlearn.data.arrays import Input, Labels
 from kinlearn.data.checks import check_weights
 from kinlearn.streaming.fitting import fit_streamed, unmet_option
+from kinlearn.streaming.holding import with_time
 from kinlearn.streaming.parts import Part, Total, naming
 from kinlearn.streaming.survey import Sample, Survey, sample_size
 from kinlearn.tables.given_target import read_target
 from kinlearn.tables.notes import Notes, listed
-from kinlearn.tables.order import find_time
 from kinlearn.tables.readers.frames import as_table, date_index
 from kinlearn.tables.table import CHUNK_ROWS
 from kinlearn.teams import at_most
@@ -69,18 +70,13 @@ def _dataset(auto: AutoModel, sample: Sample, given: Any, time: Input, notes: No
     rows = sample.rows
     y = pd.Series(rows.y, name=given.name, dtype="category" if given.dtype == "category" else None)
     dataset = read_arguments(auto, rows.table, y, rows.groups, rows.weights, time, notes)[0]
-    if time != "auto" or dataset.time is not None or rows.dates is None:
-        return dataset
-    found = find_time(dataset.X, None, notes, rows.dates[dataset.positions])
-    return dataset if found is None else replace(dataset, time=found[0], times=found[1])
+    return with_time(dataset, sample, notes) if time == "auto" else dataset
 
 
 class _Partitions:
     """The partitions of `X`, each with those of the series that go beside it."""
 
     def __init__(self, X: Any, y: Any, groups: Any, weights: Any, *, classifying: bool) -> None:
-        if not isinstance(X, dd.DataFrame):
-            raise ValueError("Of Dask's collections, X can only be a DataFrame.")
         given = {"y": y, "groups": groups, "sample_weight": weights}
         beside = {name: own for name, own in given.items() if own is not None or name == "y"}
         for name, series in beside.items():
@@ -162,8 +158,7 @@ def lazily(answer: Callable[[Any], Labels], X: Any, empty: Labels, names: Sequen
 
     `empty` has their type, and no rows.
     """
-    if not isinstance(X, dd.DataFrame):
-        raise ValueError("Of Dask's collections, X can only be a DataFrame.")
+    answer = deepcopy(answer)  # The model may be fitted again before these are computed.
     task = partial(_answered, empty=empty, names=list(names))
     meta = _labelled(empty, X._meta.index, list(names))
     return X.map_partitions(task, _in_graph(answer), meta=meta)

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from kinlearn.resources import machine_memory
+from kinlearn.resources import spare_memory
 from kinlearn.streaming.agreement import Agreement
 from kinlearn.streaming.parts import Part, Remarks, Total, naming
 from kinlearn.tables.cells import TEXT, from_texts
@@ -27,8 +27,8 @@ _HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
 
 # A fit in memory holds each row mapped, three times over, and several copies of its cells.
 _BYTES_PER_ROW, _COPIES = 2_400, 5
-# It must leave room for Python, its libraries and the race.
-_MEMORY_SHARE = 0.7
+# It must leave room for the race.
+_MEMORY_SHARE = 0.8
 
 
 @dataclass
@@ -72,18 +72,16 @@ class Files:
 
     def fit_in_memory(self) -> bool:
         """Tell whether a fit has room for all the rows. Workbooks and sparse rows never stream."""
-        room = _MEMORY_SHARE * machine_memory()
         # Even in a packed file, a row takes a byte.
-        is_small = sum(path.stat().st_size for path in self.files) * _BYTES_PER_ROW < room
-        if is_small or find_format(self.files[0], self.options.format) == "xlsx":
+        most = _BYTES_PER_ROW * sum(path.stat().st_size for path in self.files)
+        room, needed = _MEMORY_SHARE * spare_memory(), 0
+        if most < room or find_format(self.files[0], self.options.format) == "xlsx":
             return True
         for part in self.chunks():
             if part.table.sparse is not None:
                 return True
-            stored = (own for c in part.table.columns.values() for own in (c.texts, c.values))
-            room -= _COPIES * sum(own.nbytes for own in stored if own is not None)
-            room -= _BYTES_PER_ROW * len(part)
-            if room < 0:
+            needed += _BYTES_PER_ROW * len(part) + _COPIES * part.n_bytes
+            if needed > room:
                 return False
         return True
 

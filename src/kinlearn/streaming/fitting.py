@@ -91,7 +91,7 @@ def fit_streamed(
     progress: Progress = None,
 ) -> Streamed:
     """Fit a copy of `auto`. `dataset` is what the intake made of the sample."""
-    places = np.searchsorted(sample.rows.table.lines, dataset.lines)
+    places = sample.places(dataset.lines)
     drawn, rng = sample.drawn[places], check_random_state(auto.random_state)
     fold = split_sample(dataset, drawn, rng)
     model = _raced(auto, dataset.take(np.sort(fold.train[:_RACE_ROWS])), progress)
@@ -208,18 +208,15 @@ def _as_fitted(model: ScaledModel, other: ScaledModel) -> ScaledModel:
 
 
 def _score(auto: AutoModel, checked: ScaledModel, dataset: Dataset, fold: Fold) -> float:
-    scorer, answers, weights = (
-        Scorer(auto.scoring),
-        _answers(checked, dataset, fold),
-        dataset.counts,
-    )
+    scorer, weights = Scorer(auto.scoring), dataset.weights
+    answers = _answers(checked, dataset, fold)
     if (target := checked.view_.target) is not None:
         estimates = target.corrected(answers.predicted, checked.smearing, checked.shift)
         answers = replace(answers, predicted=estimates)
     else:
         answers = with_probabilities(checked, answers)
         if scorer.is_default:
-            weights = weights * checked.class_weights[dataset.strata]
+            weights = dataset.counts * checked.class_weights[dataset.strata]
         if not scorer.needs_model and dataset.second_is_positive:
             answers = replace(answers, classes=np.arange(answers.n_classes))
     return scorer(answers, weights, checked, dataset.X)

@@ -9,10 +9,11 @@ from kinlearn.auto.dataset import Dataset
 from kinlearn.auto.view import View
 from kinlearn.data.arrays import Flags, Floats, Indices, Labels
 from kinlearn.streaming.parts import Part
-from kinlearn.streaming.survey import Keys, scrambled
+from kinlearn.streaming.survey import FIRST_ROWS, Keys, Sample, scrambled
 from kinlearn.tables.dates import read_dates
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.numbers import read_amounts
+from kinlearn.tables.order import find_time, read_times
 from kinlearn.tables.spelling import canonical
 from kinlearn.tuning.folds import Fold, make_folds, splits_in_time
 
@@ -24,6 +25,23 @@ _FEWEST_HELD = 4
 
 # Equal rows are copies if chance would give a row fewer twins than this.
 _HARDLY_CHANCE = 0.05
+
+
+def with_time(dataset: Dataset, sample: Sample, notes: Notes) -> Dataset:
+    """Look further for dates that order the rows: in a frame's index, and among the first rows.
+
+    Short series end to end are in order there, though a thin sample of them is not.
+    """
+    if dataset.time is not None:
+        return dataset
+    rows = sample.rows[sample.places(dataset.lines)]
+    for some in (np.ones(len(rows), bool), rows.positions < FIRST_ROWS):
+        dates = None if rows.dates is None else rows.dates[some]
+        if some.any() and (found := find_time(dataset.X[some], None, notes, dates)):
+            is_column = (name := found[0]) in dataset.X.columns
+            times = read_times(dataset.X.column(name)) if is_column else rows.dates
+            return replace(dataset, time=name, times=times)
+    return dataset
 
 
 def split_sample(dataset: Dataset, drawn: Flags, rng: np.random.RandomState) -> Fold:

@@ -51,6 +51,13 @@ class Part:
         }
         return replace(parts[0], table=Table.joined(tables), lines_before=0, **beside)
 
+    @property
+    def n_bytes(self) -> int:
+        stored = (
+            own for cells in self.table.columns.values() for own in (cells.texts, cells.values)
+        )
+        return sum(own.nbytes for own in stored if own is not None)
+
     def target_column(self, name: str | None) -> Column:
         return as_column("y", self.y) if name is None else self.table.column(name)
 

@@ -1,8 +1,9 @@
 """The first pass: a sample from all over the rows, which does not depend on how they are cut up.
 
 Each row's position is scrambled into a key, and the rows of the least keys are *drawn*. A few
-*witnesses* join them: rows of each class, the least and the largest targets, and targets spelt in
-nines. So the intake finds the same classes and mistakes in the sample as it would in all the rows.
+*witnesses* join them: the first rows, some of each class, the least and the largest targets, and
+targets spelt in nines. So the intake finds the same classes and mistakes in the sample as it would
+in all the rows.
 """
 
 from collections.abc import Iterable
@@ -26,11 +27,14 @@ Keys: TypeAlias = NDArray[np.uint64]
 # Enough for three rows to each centre, beside those that are held out.
 MOST_DRAWN = 340_000
 _MOST_CELLS = 16_000_000
-# While the centres are placed, a drawn row takes about a third of this many bytes.
-_MEMORY_PER_ROW = 10_000
+# A drawn row is allowed this much memory, or so many times its own size. It takes a third of that.
+_MEMORY_PER_ROW, _COPIES = 10_000, 15
 
 # Two targets may be typing mistakes, and it takes a third to show that.
 _WITNESSES = 3
+
+# These show whether the rows are in order of time.
+FIRST_ROWS = 200
 
 _LARGEST_KEY = 2**64 - 1
 
@@ -43,8 +47,10 @@ def scrambled(numbers: NDArray[np.integer]) -> Keys:
     return keys ^ (keys >> np.uint64(31))
 
 
-def sample_size(n_columns: int) -> int:
-    return min(MOST_DRAWN, _MOST_CELLS // n_columns, machine_memory() // _MEMORY_PER_ROW)
+def sample_size(n_columns: int, bytes_per_row: int = 0) -> int:
+    """Return how many rows to draw. Long texts make `bytes_per_row` matter."""
+    memory = max(_MEMORY_PER_ROW, _COPIES * bytes_per_row)
+    return min(MOST_DRAWN, _MOST_CELLS // n_columns, machine_memory() // memory)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +61,10 @@ class Sample:
     drawn: Flags
     n_rows: int
     agreement: Agreement
+
+    def places(self, lines: Indices) -> Indices:
+        """Return where in the sample the rows of these lines are."""
+        return np.searchsorted(self.rows.table.lines, lines)
 
 
 @dataclass(eq=False)
@@ -107,7 +117,7 @@ class Survey:
         return total
 
     def __sizeof__(self) -> int:
-        return sum(8 * len(part) * (3 + len(part.table.columns)) for part in self.kept)
+        return sum(part.n_bytes for part in self.kept)
 
     def sample(self) -> Sample:
         if not self.n_rows:
@@ -131,7 +141,7 @@ class Survey:
 
     def _wanted(self, part: Part) -> Part:
         keys, column = scrambled(part.positions), part.target_column(self.target)
-        wanted = keys <= np.uint64(self.limit)
+        wanted = (keys <= np.uint64(self.limit)) | (part.positions < FIRST_ROWS)
         if not self.has_many_labels:
             labels, codes = column.cells.distinct
             self.has_many_labels = len(labels) > MOST_CLASSES + 1  # One may be the gap.
