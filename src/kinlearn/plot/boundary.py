@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.auto import ScaledClassifier
 from kinlearn.data.arrays import Floats, Input
+from kinlearn.data.checks import DataWarning
 from kinlearn.data.inputs import check_rows
 from kinlearn.data.rows import as_dense
 from kinlearn.plot.canvas import COLOURS, axes, literal
@@ -89,6 +90,7 @@ def _draw_regions(ax: Axes, model: BaseEstimator, points: Floats, colours: Float
     grid = np.column_stack([across.ravel(), up.ravel()])
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
+        warnings.simplefilter("ignore", DataWarning)  # A grid is not spread as the rows are.
         codes = np.searchsorted(model.classes_, model.predict(grid)).reshape(across.shape)
         scored = len(colours) == 2 and hasattr(model, "decision_function")
         scores = model.decision_function(grid).reshape(across.shape) if scored else None
