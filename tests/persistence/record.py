@@ -123,6 +123,11 @@ def models(scratch):
     )
     yield "svc_strings", strings.fit(TABLE.note, LABELS), TABLE_QUERIES["note"]
     yield "table_encoder", kinlearn.TableEncoder().fit(TABLE[["width", "colour"]]), TABLE_QUERIES
+    shops = pd.DataFrame({"shop": [f"shop {row % 25}" for row in range(60)], "x": many[:, 0]})
+    by_shop = kinlearn.AutoRegressor(families=["linear"], C=1).fit(shops, np.arange(60) % 25)
+    yield "many_values", by_shop, {"shop": ["shop 3", "SHOP 21"], "x": [0.2, 0.7]}
+    prose = kinlearn.AutoClassifier(C=1).fit(TABLE[["note"]], LABELS)
+    yield "prose", prose, {"note": TABLE_QUERIES["note"]}
     TABLE.to_csv(scratch / "table.csv", index=False)
     for name, options in TRAININGS.items():
         yield name, trained(scratch / "table.csv", options, scratch / name), TABLE_QUERIES

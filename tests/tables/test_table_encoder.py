@@ -67,5 +67,5 @@ def test_a_placeholder_is_a_gap_and_is_quoted_as_written(usual, placeholder):
     dirty, gapped = (pd.DataFrame({"v": [*usual, last]}) for last in (placeholder, None))
     with pytest.warns(DataWarning, match=f"Placeholders in 'v'.*'{placeholder}'") as caught:
         found = TableEncoder().fit_transform(dirty)
-    assert len(caught) == 2
+    assert len(caught) == 1
     np.testing.assert_array_equal(found, TableEncoder().fit_transform(gapped))

@@ -43,7 +43,8 @@ def build(
     fold = held_out[0][0] if held_out else Fold(rows, rows)
     shares = importances(model, dataset, fold, deadline)
     profile = Profile.learn(part.X, model.view_.schema)
-    return model.having(importances_=shares, profile_=profile), rows, stop
+    view = model.view_.finished()
+    return model.having(view_=view, importances_=shares, profile_=profile), rows, stop
 
 
 def adjusted(

@@ -5,8 +5,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from kinlearn.data.arrays import Data, Flags, Floats, Indices, Labels
 from kinlearn.data.gaps import mistaken_targets
@@ -16,8 +14,8 @@ from kinlearn.tables.columns.target import Classes, Quantity
 from kinlearn.tables.contents import comparable_rows, name_far_cells
 from kinlearn.tables.leaks import likely_leaks
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.table import Notation, Table
-from kinlearn.tuning.copies import copy_groups
+from kinlearn.tables.table import Notation, Relations, Table
+from kinlearn.tuning.copies import copy_groups, joined_groups
 
 # Rows that are near in time err alike, so a standard error counts this many stretches of them.
 _STRETCHES = 60
@@ -72,12 +70,14 @@ class Dataset:
         copies = copy_groups(rows, data.y, categories)
         if n_copies := len(data) - 1 - copies.max():
             notes.say(f"Repeated rows, each kept with its copies in every split: {n_copies:,}.")
-        data = replace(data, groups=copies if groups is None else _joined(copies, data.groups))
+        joined = copies if groups is None else joined_groups(copies, data.groups)
+        data = replace(data, groups=joined)
         if not isinstance(data.X, Table):
             return data
         values = data.strata if data.classifying else data.y
         leaks = likely_leaks(data.X, values, notes, classifying=data.classifying)
-        return replace(data, leaks=tuple(leaks))
+        table = replace(data.X, relations=Relations(data.positions, joined, data.times))
+        return replace(data, X=table, leaks=tuple(leaks))
 
     def __len__(self) -> int:
         return len(self.y)
@@ -145,10 +145,3 @@ class Dataset:
             first = flagged.argmax()
             where = self._notation.place(self.lines[first])
             notes.count(what, where, f"{self.y[first]:.10g}", int(flagged.sum()))
-
-
-def _joined(one: Indices, other: Indices) -> Indices:
-    """Return the smallest groups that split no group of either kind."""
-    offset, size = one.max() + 1, one.max() + other.max() + 2
-    links = sparse.coo_array((np.ones(len(one)), (one, offset + other)), shape=(size, size))
-    return np.unique(connected_components(links, directed=False)[1][one], return_inverse=True)[1]

@@ -1,5 +1,6 @@
 """From the user's options and a dataset to a race, and who enters it."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -26,7 +27,8 @@ from kinlearn.data.wild import far_values
 from kinlearn.kernels.names import as_kernel
 from kinlearn.metric import LearnedMetric
 from kinlearn.stopping import Deadline
-from kinlearn.tables.columns.features import STRINGS
+from kinlearn.tables.columns.features import STRINGS, TERMS
+from kinlearn.tables.columns.terms import is_prose
 from kinlearn.tables.table import Table
 from kinlearn.tuning.cross_validation import CrossValidation
 from kinlearn.tuning.folds import sampling_order
@@ -35,8 +37,9 @@ from kinlearn.tuning.scoring import Scorer
 
 _SAMPLE_ROWS = 300
 
-# Wider rows are images, embeddings or text, whose columns already count alike.
-_MOST_METRIC_COLUMNS = 300
+# Wider rows are images, embeddings or text, whose columns already count alike. A table's columns
+# may each give several features.
+_MOST_METRIC_COLUMNS, _MOST_METRIC_FEATURES = 300, 1_500
 _FEWEST_METRIC_ROWS = 100
 
 
@@ -60,8 +63,10 @@ def plan_race(
     fewest = min((len(fold.train) for rung in rungs for fold in rung), default=1)
     weighted = dataset.weights is not None
     setting = Setting(options, dataset.classifying, len(dataset), fewest, weighted, sample)
+    is_terms = TERMS in (plain.kinds or {}).values()
+    setting = replace(setting, n_classes=int(dataset.strata.max()) + 1, terms=is_terms)
     forms = _target_forms(plain, dataset, options)
-    if folds and _suits_a_metric(setting, families):
+    if folds and _suits_a_metric(setting, families, dataset.X):
         metric = LearnedMetric(n_jobs=options.n_jobs)
         mapped = {f"mapped {name}": model.having(metric=metric) for name, model in forms.items()}
         forms, setting = forms | mapped, replace(setting, has_metric=True)
@@ -85,7 +90,13 @@ def plan_race(
     may_rotate = not is_own and options.kernel is None and not scorer.needs_model
     width = sample.shape[1] if sample.ndim == 2 else 1
     race = Race(dataset, data, width, rungs, forms, deadline, options.refit, may_rotate, progress)
-    return race, *_entrants(race, setting, families, sampled, rng.randint(2**31 - 1))
+    race.sees_target = view.seen is not None
+    entrants, absent = _entrants(race, setting, families, sampled, rng.randint(2**31 - 1))
+    n_choices = sum(math.prod(len(axis.values) for axis in one.axes) for one in entrants)
+    if n_choices == 1 and deadline == Deadline():
+        # The first rungs only choose among candidates, and show what there is time for.
+        race.rungs = rungs[-1:]
+    return race, entrants, absent
 
 
 def _families(options: Any) -> list[Family]:
@@ -118,14 +129,18 @@ def _plain_model(options: Any, dataset: Dataset, families: list[Family]) -> Scal
 
 
 def _kinds(options: Any, table: Table, families: list[Family]) -> Mapping[str, str]:
-    """A lone column of text goes to a string kernel as it is, unless that is ruled out."""
+    """A lone text is TF-IDF if it is prose or no family has a kernel, and else goes to one."""
     kinds, takes = table.kinds or {}, _takes(options)
     if takes == "strings" and len(kinds) == 1 and "number" not in kinds.values():
         return dict.fromkeys(kinds, STRINGS)
+    if list(kinds.values()) != ["text"] or takes != "anything" or options.gamma is not None:
+        return kinds
+    if all(family.explains_by == "terms" for family in families):
+        return dict.fromkeys(kinds, TERMS)
+    if options.families is None and is_prose(table.columns[next(iter(kinds))].distinct[0]):
+        return dict.fromkeys(kinds, TERMS)
     has_kernel = any("kernel" in family.options for family in families)
-    may_be_strings = has_kernel and takes == "anything" and options.gamma is None
-    is_lone_text = list(kinds.values()) == ["text"]
-    return dict.fromkeys(kinds, STRINGS) if is_lone_text and may_be_strings else kinds
+    return dict.fromkeys(kinds, STRINGS) if has_kernel else kinds
 
 
 def _check_rows(options: Any, sample: Data) -> None:
@@ -155,10 +170,12 @@ def _target_forms(plain: ScaledModel, dataset: Dataset, options: Any) -> dict[st
     return forms
 
 
-def _suits_a_metric(setting: Setting, families: list[Family]) -> bool:
+def _suits_a_metric(setting: Setting, families: list[Family], X: Data | Table) -> bool:
     options = setting.options
     is_free = options.scale and options.kernel is None and options.gamma is None
-    is_table = 0 < dense_width(setting.sample) <= _MOST_METRIC_COLUMNS
+    width = dense_width(setting.sample)
+    n_columns = len(X.kinds or {}) if isinstance(X, Table) else width
+    is_table = 0 < width <= _MOST_METRIC_FEATURES and n_columns <= _MOST_METRIC_COLUMNS
     is_wanted = any(family.metric != "never" for family in families)
     return bool(is_free and is_table and is_wanted and setting.n_rows >= _FEWEST_METRIC_ROWS)
 
@@ -182,6 +199,8 @@ def _entrants(
         views = {"never": {False}, "both": {False, True}, "only": {bool(mapped)}}[family.metric]
         for form, own in ((form, own) for form, own in settings.items() if own.mapped in views):
             reservation = family.reservation(own) if options.families is None else None
+            if own.terms and options.families is None and family.name != "linear":
+                reservation = "prose goes to the linear family, unless others are named"
             if reason := family.objection(own) or reservation:
                 reasons[family.name] = reason
                 continue

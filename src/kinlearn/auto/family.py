@@ -35,6 +35,8 @@ class Setting:
     sample: Data  # some rows, as the estimator will see them
     has_metric: bool = False  # whether any view has the learned metric
     mapped: bool = False  # whether this one has
+    terms: bool = False  # whether the rows are the TF-IDF of a lone text
+    n_classes: int = 1
 
     @property
     def strings(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +26,8 @@ from kinlearn.profile.quantiles import Profile
 from kinlearn.reasons.explainer import Explainer
 from kinlearn.reasons.explanation import Explanation, given_cells
 from kinlearn.stopping import Deadline, Stop
+from kinlearn.tables.contents import with_relations
+from kinlearn.tables.order import read_times
 from kinlearn.tables.readers.frames import as_table
 from kinlearn.tables.schema import Schema
 from kinlearn.tables.table import Table, distinct_names
@@ -53,13 +55,18 @@ class ScaledModel(Interruptible, BaseEstimator):
 
     def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
         """Learn the encoding and the scaling, and then the estimator."""
-        return self._warned(self.fit_by(Deadline(), X, y, sample_weight))
+        stop = self.fit_by(Deadline(), X, y, sample_weight)
+        self.view_ = self.view_.finished()
+        return self._warned(stop)
 
     def fit_by(self, deadline: Deadline, X: Input, y: Input, sample_weight: Input = None) -> Stop:
         forget_fit(self)
         rows = read_training(self, X) if self.kinds is None else as_table(X)
         n_rows = len(rows) if isinstance(rows, Table) else rows.shape[0]
         y = (target_column if is_classifier(self) else numeric_target)(y, n_rows)
+        if isinstance(rows, Table) and rows.relations is None:
+            times = read_times(rows.column(self.time)) if self.time in rows.columns else None
+            rows = with_relations(replace(rows, kinds=self.kinds), y, times=times)
         view = View.learn(self, deadline.share(_METRIC_SHARE), rows, y, sample_weight)
         return self.fit_in(view, deadline, rows, y, sample_weight)
 

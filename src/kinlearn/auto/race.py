@@ -13,10 +13,11 @@ from kinlearn.auto.judging import Contender, judged
 from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.rotation import rotated
 from kinlearn.auto.rungs import FACTOR, QUICK_ROWS, metric_rows
-from kinlearn.auto.view import View
-from kinlearn.data.arrays import Indices
+from kinlearn.auto.view import View, encoding_for
+from kinlearn.data.arrays import Data, Floats, Indices, Labels
 from kinlearn.metric.estimator import steps_for
 from kinlearn.stopping import Deadline
+from kinlearn.tables.columns.learning import Encoding
 from kinlearn.tuning.axes import Point, params_at
 from kinlearn.tuning.cross_validation import Candidate, CrossValidation, fit_candidates
 from kinlearn.tuning.folds import Fold
@@ -40,7 +41,7 @@ class Race:
 
     `data` holds the folds of the last rung, and its rows have `width` features. `latest` has the
     best of each family at the last rung that it reached. `cut_short` says that the deadline ended
-    the race.
+    the race. `sees_target` says that the encoding of the table does.
     """
 
     dataset: Dataset
@@ -54,10 +55,12 @@ class Race:
     progress: Callable[[str], object] | None
     latest: dict[str, Contender] = field(default_factory=dict)
     cut_short: bool = False
+    sees_target: bool = False
 
     def __post_init__(self) -> None:
         self._jobs = Jobs(self.data, self.data.workers)
         self._views: dict[tuple[str, int], View] = {}
+        self._encodings: dict[object, Encoding] = {}
         self._seconds, self._until = self.deadline.seconds_left(), self.deadline.share(0.5)
 
     def run(self, entrants: list[Contender]) -> Contender | None:
@@ -115,19 +118,28 @@ class Race:
                     wanted[key] = rows
         deadline, weights = self._until.share(0.3), self.data.weights
 
+        def examples(key: tuple[str, int]) -> tuple[Data, Labels, Floats | None]:
+            rows = wanted[key]
+            return self.data.X[rows], self.data.y[rows], None if weights is None else weights[rows]
+
+        def encode(key: tuple[str, int]) -> Encoding:
+            return encoding_for(self.forms[key[0]], deadline, *examples(key))
+
+        # Such an encoding is dear, so the forms of a fold share one for each scale of the target.
+        scales = {name: (vars(m).get("log"), vars(m).get("cap")) for name, m in self.forms.items()}
+        shared = {(form, number): (scales[form], number) for form, number in wanted}
+        if self.sees_target:
+            new = {name: key for key, name in shared.items() if name not in self._encodings}
+            self._encodings |= zip(new, self._jobs.here(encode, list(new.values())), strict=True)
+
         def learn(key: tuple[str, int]) -> View:
-            rows, model = wanted[key], self.forms[key[0]]
-            examples = (
-                self.data.X[rows],
-                self.data.y[rows],
-                None if weights is None else weights[rows],
-            )
+            model, given = self.forms[key[0]], (*examples(key), self._encodings.get(shared[key]))
             if model.metric is not None:
-                quick = clone(model.metric).set_params(max_iter=steps_for(len(rows)) // 2)
-                view = View.learn(model.having(metric=quick), deadline, *examples)
+                quick = clone(model.metric).set_params(max_iter=steps_for(len(wanted[key])) // 2)
+                view = View.learn(model.having(metric=quick), deadline, *given)
                 if view.metric is None or view.metric.alpha_ > _NOISELESS:
                     return view
-            return View.learn(model, deadline, *examples)
+            return View.learn(model, deadline, *given)
 
         self._views |= zip(wanted, self._jobs.here(learn, list(wanted)), strict=True)
 
@@ -136,7 +148,7 @@ class Race:
 
     def _source(self, form: str, number: int) -> tuple[tuple[str, int], Indices]:
         folds = list(self.data.folds) or [Fold(np.arange(len(self.dataset)), np.arange(0))]
-        if self.forms[form].metric is None:
+        if self.forms[form].metric is None or self.sees_target:
             return (form, number), folds[number].train
         number, rows = metric_rows(folds, number)
         return (form, number), rows

@@ -1,10 +1,10 @@
 """What each column adds to a linear model's score."""
 
 import numpy as np
+from scipy import sparse
 
 from kinlearn.auto.model import ScaledModel
 from kinlearn.data.arrays import Data, Floats
-from kinlearn.data.rows import as_dense
 
 
 def linear_terms(model: ScaledModel, scaled: Data) -> Floats:
@@ -15,12 +15,13 @@ def linear_terms(model: ScaledModel, scaled: Data) -> Floats:
     """
     view, coef = model.view_, np.atleast_2d(model.estimator_.coef_)
     if view.target is not None:
-        weights = coef * view.target.spread
+        weights, chosen = coef * view.target.spread, np.zeros(scaled.shape[0], np.int64)
     else:
-        winners = np.searchsorted(model.classes_, model.predict_scaled(scaled))
-        weights = coef[winners] if len(coef) > 1 else (2 * winners[:, None] - 1) * coef
+        weights = coef if len(coef) > 1 else np.vstack([-coef, coef])
+        chosen = np.searchsorted(model.classes_, model.predict_scaled(scaled))
     sources = np.arange(coef.shape[1]) if view.scaler is None else view.scaler.sources
     origins, n_columns = view.origins(sources.max() + 1)
-    terms = np.zeros((n_columns, scaled.shape[0]))
-    np.add.at(terms, origins[sources], (as_dense(scaled) * weights).T)
-    return terms.T
+    terms, entries = np.zeros((scaled.shape[0], n_columns)), sparse.coo_array(scaled)
+    parts = entries.data * weights[chosen[entries.row], entries.col]
+    np.add.at(terms, (entries.row, origins[sources][entries.col]), parts)
+    return terms

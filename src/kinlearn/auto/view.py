@@ -18,7 +18,8 @@ from kinlearn.data.trend import Trend
 from kinlearn.metric import LearnedMetric
 from kinlearn.metric.targets import indicators
 from kinlearn.stopping import Deadline
-from kinlearn.tables.columns.features import learn_features
+from kinlearn.tables.columns.features import Columns, LoneText, TermColumn
+from kinlearn.tables.columns.learning import Encoding, Seen, learn_encoding
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.schema import Schema
 from kinlearn.tables.table import Table
@@ -30,7 +31,7 @@ class View:
     """A table is encoded by `schema`, and an array's gaps are filled by `filler`. The features then
     pass through `scaler` and `metric`. A numeric target is held within `cap`, and put on the scale
     `target`. A `trend` along the feature `time_feature` is taken off it. A step that is None is
-    left out.
+    left out. Until the model is finished, `seen` has the out-of-fold features of its training rows.
     """
 
     schema: Schema | None = None
@@ -41,26 +42,41 @@ class View:
     cap: tuple[float, float] | None = None
     time_feature: int | None = None
     trend: Trend | None = None
+    seen: Seen | None = None
 
     @classmethod
     def learn(
-        cls, recipe: Any, deadline: Deadline, X: Data | Table, y: Labels, weights: Floats | None
+        cls,
+        recipe: Any,
+        deadline: Deadline,
+        X: Data | Table,
+        y: Labels,
+        weights: Floats | None,
+        encoding: Encoding | None = None,
     ) -> Self:
-        """Learn the steps that a `ScaledClassifier` or `ScaledRegressor` asks for."""
+        """Learn the steps that a `ScaledClassifier` or `ScaledRegressor` asks for.
+
+        Several recipes may share a table's `encoding`, as `encoding_for` gave it.
+        """
         check_choice("scaling", recipe.scaling, ("standard", "non_negative", None))
-        view, is_text, is_time = cls(), np.array(False), np.array(False)
+        view, as_given, is_time, is_scaled = cls(), np.array(False), np.array(False), True
         if isinstance(X, Table):
-            features = learn_features(X, recipe.kinds)
-            is_named = np.array([name == recipe.time for name in features.origins])
-            kinds = np.array([features.kinds.get(name, "") for name in features.origins])
-            is_text, is_time = kinds == "text", is_named | (kinds == "date")
-            runs_on = np.flatnonzero(is_named & np.isin(kinds, ("date", "number"))).tolist()
-            view = cls(Schema.of(X, features), time_feature=next(iter(runs_on), None))
+            encoding = encoding or encoding_for(recipe, deadline, X, y, weights)
+            features = encoding.features
+            view = cls(Schema.of(X, features), seen=encoding.seen)
+            is_scaled = not isinstance(features, LoneText | TermColumn)
+            if isinstance(features, Columns):
+                is_named = np.array([name == recipe.time for name in features.origins])
+                kinds = np.array(list(map(features.kinds.get, features.origins)))
+                as_given = features.as_given & (recipe.scaling == "standard")
+                is_time = is_named | (kinds == "date")
+                runs_on = np.flatnonzero(is_named & np.isin(kinds, ("date", "number"))).tolist()
+                view = replace(view, time_feature=next(iter(runs_on), None))
         elif dense_width(X):
             view = cls(filler=Filler.learn(X))
-        rows = view.encoded(X)
-        if recipe.scaling is not None and rows.ndim == 2:
-            scaler = Scaler.learn(rows, recipe.scaling, is_text, is_time)
+        rows = view.encoded(X) if is_scaled else None
+        if recipe.scaling is not None and rows is not None and rows.ndim == 2:
+            scaler = Scaler.learn(rows, recipe.scaling, as_given, is_time)
             # A metric gives far values a bin of their own.
             view = replace(view, scaler=scaler if recipe.metric is None else scaler.unmarked())
         if not is_classifier(recipe):
@@ -78,9 +94,16 @@ class View:
         metric = clone(recipe.metric).fit_unchecked(deadline, scaled, targets, weights)
         return replace(view, metric=metric, trend=trend)
 
+    def finished(self) -> Self:
+        """Return the view without what it remembers of the training rows."""
+        return replace(self, seen=None)
+
     def encoded(self, X: Data | Table) -> Data:
         """Return the features of training rows, whose faults have been reported."""
-        return X if self.schema is None else self.schema.features.encode(X, Notes())
+        if self.schema is None:
+            return X
+        features = self.schema.features
+        return features.encode(X, Notes()) if self.seen is None else self.seen.encode(features, X)
 
     def mapped(self, rows: Data) -> Data:
         """Return features as the estimator sees them."""
@@ -119,3 +142,15 @@ class View:
         if self.schema is None:
             return np.arange(width), width
         return self.schema.origins, len(self.schema.inputs)
+
+
+def encoding_for(
+    recipe: Any, deadline: Deadline, table: Table, y: Labels, weights: Floats | None
+) -> Encoding:
+    """Learn a table's encoding, from the target as the recipe's `cap` and `log` leave it."""
+    if is_classifier(recipe):
+        targets = indicators(y)
+    else:
+        capped = y if recipe.cap is None else y.clip(*recipe.cap)
+        targets = TargetScale.learn(capped, log=recipe.log, may_grow=False).scaled(capped)[:, None]
+    return learn_encoding(table, recipe.kinds, targets, weights, deadline)

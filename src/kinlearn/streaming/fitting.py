@@ -102,9 +102,10 @@ def fit_streamed(
         part = dataset.take(learned)
         view = View.learn(recipe, Deadline(), part.X, part.y, part.weights)
         stream, batch = _planned(auto, recipe, view, dataset, rows)
-        held_out = HeldOut.of(sample.rows[places[held]], dataset, held, view, group, sample.n_rows)
+        usual, held_rows = view.finished(), sample.rows[places[held]]
+        held_out = HeldOut.of(held_rows, dataset, held, usual, group, sample.n_rows)
         skipped, targets = sample.rows.positions[places[learned]], Targets.of(dataset)
-        job = Summing(view, stream, batch, targets, held_out, skipped, sample.agreement)
+        job = Summing(usual, stream, batch, targets, held_out, skipped, sample.agreement)
         totals = source.total(job)
         if totals.n_read != sample.n_rows:
             counts = f"{sample.n_rows:,} rows to {totals.n_read:,}"
@@ -199,7 +200,8 @@ def _completed(
     only_held = Fold(np.arange(0), fold.test)
     shares = importances(_as_fitted(whole, unseen), dataset, only_held, Deadline())
     profile = Profile.learn(dataset.X[drawn], whole.schema)
-    return whole.having(importances_=shares, profile_=profile, estimator=clone(whole.estimator_))
+    whole = whole.having(view_=whole.view_.finished(), estimator=clone(whole.estimator_))
+    return whole.having(importances_=shares, profile_=profile)
 
 
 def _as_fitted(model: ScaledModel, other: ScaledModel) -> ScaledModel:

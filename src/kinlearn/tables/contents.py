@@ -1,15 +1,18 @@
 """A settled table's cells as plain numbers, by which to find equal rows and far values."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.arrays import Data, Floats, Indices, Labels
 from kinlearn.data.scaling import column_medians
 from kinlearn.data.wild import far_cells
 from kinlearn.tables.cells import Cells
 from kinlearn.tables.columns.features import SparseColumns
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.spelling import canonical
-from kinlearn.tables.table import Notation, Table
+from kinlearn.tables.table import Notation, Relations, Table
+from kinlearn.tuning.copies import copy_groups, joined_groups
 
 
 def codes_of(cells: Cells) -> Floats:
@@ -31,6 +34,17 @@ def comparable_rows(X: Data | Table) -> tuple[Data, list[int]]:
     kinds = X.kinds or {}
     rows = np.column_stack([codes_of(X.columns[name]) for name in kinds])
     return rows, [place for place, kind in enumerate(kinds.values()) if kind == "category"]
+
+
+def with_relations(
+    table: Table, y: Labels, groups: Labels | None = None, times: Floats | None = None
+) -> Table:
+    """Return a settled table whose groups hold the given ones, and the copies of each row."""
+    rows, categories = comparable_rows(table)
+    joined = copy_groups(rows, y, categories)
+    if groups is not None:
+        joined = joined_groups(joined, np.unique(groups, return_inverse=True)[1])
+    return replace(table, relations=Relations(np.arange(len(table)), joined, times))
 
 
 def name_far_cells(X: Data | Table, notation: Notation, lines: Indices, notes: Notes) -> None:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse
 
-from kinlearn.data.arrays import Data, Flags, Indices
+from kinlearn.data.arrays import Data, Flags, Floats, Indices
 from kinlearn.tables.cells import Cells, gaps, joined
 from kinlearn.tables.notes import Notes, listed, quoted
 from kinlearn.tables.spelling import Spellings
@@ -75,11 +75,24 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
+class Relations:
+    """For each training row: a number of its own, that of its group, and perhaps its time."""
+
+    ids: Indices
+    groups: Indices
+    times: Floats | None = None
+
+    def __getitem__(self, rows: Indices) -> "Relations":
+        times = None if self.times is None else self.times[rows]
+        return Relations(self.ids[rows], self.groups[rows], times)
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Columns under distinct names. A LIBSVM file has its labels here, and `sparse` beside.
 
     `kinds` names the columns that are to be features, once their kinds have been settled, and
-    `target` the one that is to be predicted.
+    `target` the one that is to be predicted. Only training rows have `relations`.
     """
 
     columns: Mapping[str, Cells]
@@ -90,6 +103,7 @@ class Table:
     sparse: Data = None
     kinds: Mapping[str, str] | None = None
     target: str | None = None
+    relations: Relations | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -99,7 +113,9 @@ class Table:
         places = np.arange(len(self))[rows]
         columns = {name: cells.take(places) for name, cells in self.columns.items()}
         sparse = None if self.sparse is None else self.sparse[rows]
-        return replace(self, columns=columns, lines=self.lines[rows], sparse=sparse)
+        related = None if self.relations is None else self.relations[places]
+        lines = self.lines[rows]
+        return replace(self, columns=columns, lines=lines, sparse=sparse, relations=related)
 
     @classmethod
     def joined(cls, parts: Sequence["Table"]) -> "Table":

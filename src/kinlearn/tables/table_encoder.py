@@ -5,17 +5,21 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.data.arrays import Floats, Input, Labels
-from kinlearn.data.checks import check_choice
+from kinlearn.data.checks import check_choice, check_row_order
 from kinlearn.data.inputs import holds_strings
 from kinlearn.fitted import forget_fit
+from kinlearn.metric.targets import as_regression
 from kinlearn.tables.columns.features import Columns
 from kinlearn.tables.columns.kinds import KINDS, choose_kinds, settled
+from kinlearn.tables.columns.learning import learn_encoding
+from kinlearn.tables.contents import with_relations
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.readers.frames import as_table, is_table
+from kinlearn.tables.order import read_times
+from kinlearn.tables.readers.frames import as_column, as_table, is_table
 from kinlearn.tables.schema import Schema
 from kinlearn.tables.table import Table
 
@@ -33,6 +37,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         "number", "date", "category" or "text", for any column whose kind is not to be worked out.
     drop : list of str, optional
         Columns to leave out.
+    supervised : bool, default=False
+        Whether to encode texts, and categories of many values, by their effect on `y`, as `Auto*`
+        does. `y` is then read as `LearnedMetric` reads it. Otherwise it is ignored.
 
     Attributes
     ----------
@@ -50,18 +57,51 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     """
 
     def __init__(
-        self, kinds: Mapping[str, str] | None = None, drop: Sequence[str] | None = None
+        self,
+        kinds: Mapping[str, str] | None = None,
+        drop: Sequence[str] | None = None,
+        *,
+        supervised: bool = False,
     ) -> None:
         self.kinds = kinds
         self.drop = drop
+        self.supervised = supervised
 
-    def fit(self, X: Input, y: Input = None) -> Self:
-        """Settle each column's kind, and learn its encoding. `y` is ignored."""
-        forget_fit(self)
-        table = read_training_table(self, X, self.kinds, self.drop)
-        self.kinds_ = dict(table.kinds or {})
-        self.schema_ = Schema.of(table, Columns.learn(table, self.kinds_).scaled(table, "standard"))
+    def fit(self, X: Input, y: Input = None, groups: Input = None, time: Input = None) -> Self:
+        """Settle each column's kind, and learn its encoding."""
+        self._fit(X, y, groups, time)
         return self
+
+    def fit_transform(
+        self, X: Input, y: Input = None, groups: Input = None, time: Input = None
+    ) -> Floats:
+        """Fit, and return the features of the training rows.
+
+        If `supervised`, no row's features come from its own target, so they differ from those of
+        `transform`. Nor do they come from the targets of its copies, of the others in its one of
+        `groups`, or of rows that are not earlier in `time`, which is a date or number for each row.
+        """
+        return self._fit(X, y, groups, time)
+
+    def _fit(self, X: Input, y: Input, groups: Input, time: Input) -> Floats:
+        check_choice("supervised", self.supervised, (True, False))
+        forget_fit(self)
+        table, targets = read_training_table(self, X, self.kinds, self.drop), None
+        if self.supervised:
+            check_row_order(X, y=y, groups=groups, time=time)
+            targets = as_regression(y, len(table), np.arange(len(table)))
+            times = None if time is None else read_times(as_column("time", time))
+            check_consistent_length(targets, groups, times)
+            labels = np.unique(targets, axis=0, return_inverse=True)[1].ravel()
+            table = with_relations(table, labels, groups, times)
+        kinds = dict(table.kinds or {})
+        encoding = learn_encoding(table, kinds, targets)
+        columns = encoding.features
+        assert isinstance(columns, Columns)
+        rows = columns.encode(table, Notes()) if encoding.seen is None else encoding.seen.rows
+        columns, rows = columns.scaled(rows)
+        self.kinds_, self.schema_ = kinds, Schema.of(table, columns)
+        return rows
 
     def transform(self, X: Input) -> Floats:
         """Return the features of each row."""
@@ -90,6 +130,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.target_tags.required = bool(self.supervised)
         return tags
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from kinlearn.backends import backend_for
 from kinlearn.data.arrays import Data, Flags, Indices, Labels
@@ -35,6 +37,13 @@ def copy_groups(X: Data, y: Labels, categories: Sequence[int] = ()) -> Indices:
     columns = alike[:, None] if is_whole else X
     are_copies = _hardly_chance(columns, () if is_whole else categories, alike, targets, equal)
     return _numbered(np.where(are_copies, equal, len(y) + np.arange(len(y))))
+
+
+def joined_groups(one: Indices, other: Indices) -> Indices:
+    """Return the smallest groups that split no group of either kind."""
+    offset, size = one.max() + 1, one.max() + other.max() + 2
+    links = sparse.coo_array((np.ones(len(one)), (one, offset + other)), shape=(size, size))
+    return np.unique(connected_components(links, directed=False)[1][one], return_inverse=True)[1]
 
 
 def _hardly_chance(

@@ -1,11 +1,9 @@
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from kinlearn.tables.columns.features import Columns
-from kinlearn.tables.columns.texts import TEXT_WEIGHT
+from kinlearn.tables.columns.learning import learn_encoding
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.readers.frames import as_table
 from kinlearn.tables.table import Notation
@@ -15,9 +13,13 @@ def table(**columns):
     return as_table(pd.DataFrame(columns))
 
 
+def learned(training, kinds):
+    return learn_encoding(training, kinds).features
+
+
 def test_new_rows_are_encoded_by_what_training_showed():
     training = table(x=[1, 2, 9, None], c=["a", "b", "b", None], d=["13/01/1970"] * 4)
-    columns = Columns.learn(training, {"x": "number", "c": "category", "d": "date"})
+    columns = learned(training, {"x": "number", "c": "category", "d": "date"})
     said = []
     notes = Notes(said.append)
     X = columns.encode(table(x=[5, None, "oops"], c=["B", "", "z"], d=["02/01/1970"] * 3), notes)
@@ -32,7 +34,7 @@ def test_new_rows_are_encoded_by_what_training_showed():
 
 
 def test_a_column_of_something_else_is_refused():
-    columns = Columns.learn(table(x=["1 kg", "2 kg"]), {"x": "number"})
+    columns = learned(table(x=["1 kg", "2 kg"]), {"x": "number"})
     with pytest.raises(ValueError, match="'1 km' in column 'x', row 0, is not a number in kg"):
         columns.encode(table(x=["1 km", "2 km", "3 km"]), Notes())
 
@@ -41,7 +43,7 @@ def test_a_column_of_something_else_is_refused():
     ("trained", "own", "other"), [("1.5", "1.234", "1,234"), ("1,5", "1,234", "45.000")]
 )
 def test_training_lends_its_decimal_mark_only_to_numbers_that_have_it(trained, own, other):
-    columns = Columns.learn(table(x=[trained, "2"]), {"x": "number"})
+    columns = learned(table(x=[trained, "2"]), {"x": "number"})
     opposite = Notation(usual_decimal="," if "." in trained else ".")
     for notation in (Notation(), opposite):
         assert columns.encode(replace(table(x=[own]), notation=notation), Notes()) == 1.234
@@ -50,7 +52,7 @@ def test_training_lends_its_decimal_mark_only_to_numbers_that_have_it(trained, o
 
 
 def test_a_two_digit_year_takes_the_century_nearest_to_training():
-    columns = Columns.learn(table(d=["1925-01-01", "1950-01-01"]), {"d": "date"})
+    columns = learned(table(d=["1925-01-01", "1950-01-01"]), {"d": "date"})
     short, full = (table(d=[f"03/15/{year}"]) for year in ("20", "1920"))
     assert columns.encode(short, Notes()).tolist() == columns.encode(full, Notes()).tolist()
 
@@ -68,27 +70,8 @@ def test_a_two_digit_year_takes_the_century_nearest_to_training():
 )
 def test_a_date_gives_the_cycles_that_its_range_covers(step, count, cycles):
     training = table(d=pd.date_range("2020-01-01", periods=count, freq=step))
-    columns = Columns.learn(training, {"d": "date"})
+    columns = learned(training, {"d": "date"})
     X = pd.DataFrame(columns.encode(training, Notes()), columns=columns.feature_names)
     assert columns.encoders[0].cycles == cycles
     if "weekday" in cycles:
         assert X.d_Wednesday[0] == 1
-
-
-@pytest.mark.parametrize("scaling", ["standard", "non_negative"])
-def test_text_beside_a_number_neither_drowns_it_nor_is_drowned(scaling):
-    random = np.random.default_rng(0)
-    texts = [" ".join(random.choice(["red", "fox", "runs", "home"], 5)) for _ in range(50)]
-    training = table(x=np.append(random.normal(size=49) * 1e6, 1e15), t=texts)
-    columns = Columns.learn(training, {"x": "number", "t": "text"})
-    X = columns.scaled(training, scaling).encode(training, Notes())
-    assert 0.1 < X[:49, 0].var() < 1.5
-    assert X[:, 1:].var(axis=0).sum() == pytest.approx(TEXT_WEIGHT)
-    assert (X >= 0).all() == (scaling == "non_negative")
-
-
-def test_a_text_is_encoded_alike_whatever_comes_before_it():
-    texts = ["a red fox", "", "ab", "runs home"]
-    columns = Columns.learn(table(t=texts), {"t": "text"})
-    alone = [columns.encode(table(t=[text]), Notes())[0] for text in texts]
-    np.testing.assert_array_equal(columns.encode(table(t=texts), Notes()), alone)

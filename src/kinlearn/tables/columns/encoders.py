@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
-from kinlearn.data.arrays import Flags, Floats
+from kinlearn.data.arrays import Flags, Floats, Indices
 from kinlearn.data.gaps import in_nines, placeholders, without_placeholders
 from kinlearn.fitted import derived
 from kinlearn.tables.cells import distinct_texts
@@ -133,7 +133,7 @@ class DateEncoder:
 
 @dataclass(frozen=True, eq=False)
 class CategoryEncoder:
-    """A 0/1 column for each of the commonest values, a gap being one. Any other is all zeros."""
+    """A 0/1 column for each value, the commonest first. A gap is one, and a new one is zeros."""
 
     name: str
     values: list[str]
@@ -141,24 +141,28 @@ class CategoryEncoder:
     @classmethod
     def learn(cls, column: Column) -> Self:
         texts, codes = column.cells.distinct
-        counts = commonest_spellings(texts, np.bincount(codes))
-        return cls(column.name, list(counts)[:MOST_CATEGORIES])
+        return cls(column.name, list(commonest_spellings(texts, np.bincount(codes))))
 
     @property
     def feature_names(self) -> list[str]:
         return [f"{self.name}_{value or 'missing'}" for value in self.values]
 
     def encode(self, column: Column, notes: Notes) -> list[Floats]:
+        return list(self.places(column, notes) == np.arange(len(self.values))[:, None])
+
+    def places(self, column: Column, notes: Notes) -> Indices:
+        """Return each cell's place among the values, or -1."""
         texts, codes = column.cells.distinct
-        places = self._spellings.places(texts)[codes]
+        places: Indices = self._spellings.places(texts)[codes]
         if column.cells.as_written is not None and not column.notation.is_file:
             texts, codes = distinct_texts(column.cells.as_written)
             own = self._spellings.places(texts)[codes]
             places = np.where(own >= 0, own, places)
-        is_whole = len(self.values) < MOST_CATEGORIES
-        what = f"{'Unseen' if is_whole else 'Rare or unseen'} categories in {quoted(self.name)}"
-        column.count(places < 0, what, notes, routine=not is_whole)
-        return list(places == np.arange(len(self.values))[:, None])
+        # Among so many values a new one is no surprise, and older models kept no more.
+        is_open = len(self.values) >= MOST_CATEGORIES
+        what = f"{'Rare or unseen' if is_open else 'Unseen'} categories in {quoted(self.name)}"
+        column.count(places < 0, what, notes, routine=is_open)
+        return places
 
     @derived
     def _spellings(self) -> Spellings:

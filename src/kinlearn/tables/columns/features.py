@@ -1,76 +1,70 @@
 """How a whole table becomes the rows that an estimator takes: numbers, texts or sparse rows."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from kinlearn.data.arrays import Data, Floats, Indices, Labels
+from kinlearn.data.arrays import Data, Flags, Floats, Indices, Labels
 from kinlearn.data.scaling import Scaler, Scaling, apply_scaling
 from kinlearn.resources import require_memory
 from kinlearn.tables.columns.encoders import CategoryEncoder, DateEncoder, NumberEncoder
-from kinlearn.tables.columns.texts import HashedText, LandmarkText, can_fold, read_texts
+from kinlearn.tables.columns.strings import ManyValues, TextEncoder
+from kinlearn.tables.columns.terms import Terms
+from kinlearn.tables.columns.texts import can_fold, read_texts
 from kinlearn.tables.notes import Notes
-from kinlearn.tables.table import Table
+from kinlearn.tables.table import Column, Table
 
-# The kind of a lone column of text that goes to a string kernel as it is.
-STRINGS = "strings"
+# The kinds of a lone column of text: as it is for a string kernel, and as sparse TF-IDF.
+STRINGS, TERMS = "strings", "terms"
 
-_Encoder: TypeAlias = NumberEncoder | DateEncoder | CategoryEncoder
-_ENCODERS: dict[str, type[_Encoder]] = {
-    "number": NumberEncoder,
-    "date": DateEncoder,
-    "category": CategoryEncoder,
-}
+Encoder: TypeAlias = NumberEncoder | DateEncoder | CategoryEncoder
+_KINDS = {NumberEncoder: "number", DateEncoder: "date"}
 
 
 @dataclass(frozen=True, eq=False)
 class Columns:
     """Each column's encoding, side by side, with the texts last.
 
-    The many features of a text share one scale, or they would drown the other columns. Those are
-    scaled only if there is a `centre`.
+    The features of `encoders` are scaled only if there is a `centre`.
     """
 
-    encoders: list[_Encoder]
-    texts: list[HashedText | LandmarkText]
+    encoders: list[Encoder]
+    texts: list[TextEncoder]
     scaling: Scaling = None
     centre: Floats | None = None
     spread: Floats | None = None
 
-    @classmethod
-    def learn(cls, table: Table, kinds: Mapping[str, str]) -> Self:
-        return cls(
-            [_ENCODERS[k].learn(table.column(name)) for name, k in kinds.items() if k != "text"],
-            [HashedText.learn(table.column(name)) for name, k in kinds.items() if k == "text"],
-        )
-
-    def scaled(self, table: Table, scaling: Scaling) -> Self:
-        """Return the encoding that also scales every column but the texts."""
-        if not self.encoders:
-            return self
-        rows = type(self)(self.encoders, []).encode(table, Notes())
-        scaler = Scaler.learn(rows, scaling, as_given=False, unbounded=True)
-        return replace(self, scaling=scaling, centre=scaler.centre, spread=scaler.spread)
+    def scaled(self, rows: Floats) -> tuple[Self, Floats]:
+        """Return the encoding that also scales such features as these, and these scaled."""
+        width = sum(len(encoder.feature_names) for encoder in self.encoders)
+        if not width:
+            return self, rows
+        scaler = Scaler.learn(rows[:, :width], "standard", self.as_given[:width], unbounded=True)
+        scaled = apply_scaling(rows[:, :width], scaler.centre, scaler.spread, "standard")
+        columns = replace(self, scaling="standard", centre=scaler.centre, spread=scaler.spread)
+        return columns, np.hstack([scaled, rows[:, width:]])
 
     @property
     def kinds(self) -> dict[str, str]:
-        kind_of = {encoder: kind for kind, encoder in _ENCODERS.items()}
-        texts = {text.name: "text" for text in self.texts}
-        return {encoder.name: kind_of[type(encoder)] for encoder in self.encoders} | texts
+        kinds = {encoder.name: _KINDS.get(type(encoder), "category") for encoder in self.encoders}
+        return kinds | {text.name: "text" for text in self.texts}
 
     @property
     def origins(self) -> list[str]:
         """The column that each feature comes from."""
-        origins = [encoder.name for encoder in self.encoders for _ in encoder.feature_names]
-        return origins + [text.name for text in self.texts for _ in range(text.width)]
+        return [one.name for one in (*self.encoders, *self.texts) for _ in one.feature_names]
 
     @property
     def feature_names(self) -> list[str]:
-        names = [name for encoder in self.encoders for name in encoder.feature_names]
-        return names + [f"{text.name}_{n}" for text in self.texts for n in range(text.width)]
+        return [name for one in (*self.encoders, *self.texts) for name in one.feature_names]
+
+    @property
+    def as_given(self) -> Flags:
+        """The features that have a scale of their own. Each scaled, they would drown the rest."""
+        many = [encoder.name for encoder in self.encoders if isinstance(encoder, ManyValues)]
+        return np.isin(self.origins, many + [text.name for text in self.texts])
 
     def encode(self, table: Table, notes: Notes) -> Floats:
         if len(table) > 1000:
@@ -106,6 +100,31 @@ class LoneText:
         return read_texts(table.column(self.name), folded=self.folded)
 
 
+@dataclass(frozen=True, eq=False)
+class TermColumn:
+    """One column of texts as sparse TF-IDF, for a linear model. It keeps no text."""
+
+    name: str
+    folded: bool
+    terms: Terms
+
+    @classmethod
+    def learn(cls, column: Column) -> Self:
+        folded = can_fold(column.cells.distinct[0])
+        return cls(column.name, folded, Terms.learn(read_texts(column, folded=folded).tolist())[0])
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {self.name: "text"}
+
+    @property
+    def origins(self) -> list[str]:
+        return [self.name] * len(self.terms)
+
+    def encode(self, table: Table, notes: Notes) -> Data:
+        return self.terms.matrix(read_texts(table.column(self.name), folded=self.folded).tolist())
+
+
 @dataclass(frozen=True)
 class SparseColumns:
     """The indices that a LIBSVM training file uses. Only they take room, however high they go."""
@@ -138,14 +157,4 @@ class SparseColumns:
         return sparse.csr_array(kept, shape=(len(table), len(self.indices)))
 
 
-Features: TypeAlias = Columns | LoneText | SparseColumns
-
-
-def learn_features(table: Table, kinds: Mapping[str, str]) -> Features:
-    """Learn the encoding of the columns in `kinds`."""
-    if table.sparse is not None:
-        return SparseColumns.learn(table)
-    if STRINGS in kinds.values():
-        (name,) = kinds
-        return LoneText(name, can_fold(table.columns[name].distinct[0]))
-    return Columns.learn(table, kinds)
+Features: TypeAlias = Columns | LoneText | TermColumn | SparseColumns

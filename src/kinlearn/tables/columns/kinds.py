@@ -26,6 +26,9 @@ _PLURALS = {"number": "Numbers", "date": "Dates", "category": "Categories", "tex
 _SAMPLE = 2_000
 _WORTH_THREADS = 50_000
 
+# Labels that repeat in this share of the rows name products or customers, and not the rows.
+_SHARE_OF_REPEATS = 0.15
+
 
 @dataclass(frozen=True)
 class _Verdict:
@@ -237,4 +240,8 @@ def _judge_words(name: str, cells: Cells) -> _Verdict:
     if len(texts) <= max(2, cells.filled.sum() / 2):
         is_long = n_words >= 4 or lengths.mean() >= 30
         return _Verdict("text" if is_long and len(texts) > 100 else "category")
-    return _Verdict("text", _IDENTIFIER if texts_label_rows(name, sample) else None)
+    if not texts_label_rows(name, sample):
+        return _Verdict("text")
+    if len(texts) > (1 - _SHARE_OF_REPEATS) * cells.filled.sum():
+        return _Verdict("text", _IDENTIFIER)
+    return _Verdict("text" if n_words >= 2 else "category")
