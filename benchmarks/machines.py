@@ -14,6 +14,7 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from benchmarks.case import OURS, Case, Contender, Scores, Stopwatch
 from benchmarks.datasets import Split
+from benchmarks.work import WorkMeter
 
 PEER_CACHE_MB = 2000
 
@@ -46,19 +47,25 @@ class Machine:
 
     def kinlearn(self, data: Split, clock: Stopwatch) -> Scores:
         make = partial(getattr(import_module("kinlearn"), self.estimator), C=self.C)
-        model, scores = self._fit_and_predict(make, data.X, data.X_test, data, clock)
-        return scores | {"kkt_violation_": model.kkt_violation_}
+        meter = WorkMeter()
+        model = clock("fit", lambda: meter.fit(make(), data.X, data.y))
+        scores = self._predict(model, data.X_test, data, clock)
+        work = meter.scores(data.X, model.support_)
+        return scores | {"kkt_violation_": model.kkt_violation_} | work
 
     def scikit_learn(self, data: Split, clock: Stopwatch) -> Scores:
         form = sparse.csr_matrix if self.sparse_suits_scikit_learn else lambda X: X
         # kinlearn breaks ties by default, which costs scikit-learn nothing.
         ties = {"break_ties": True} if self.estimator == "SVC" else {}
         make = partial(self._peer("sklearn.svm"), **ties)
-        return self._fit_and_predict(make, form(data.X), form(data.X_test), data, clock)[1]
+        X = form(data.X)
+        model = clock("fit", lambda: make().fit(X, data.y))
+        return self._predict(model, form(data.X_test), data, clock)
 
     def intelex(self, data: Split, clock: Stopwatch, dtype: str) -> Scores:
         X, X_test = data.X.astype(dtype, copy=False), data.X_test.astype(dtype, copy=False)
-        return self._fit_and_predict(self._peer("sklearnex.svm"), X, X_test, data, clock)[1]
+        make = self._peer("sklearnex.svm")
+        return self._predict(clock("fit", lambda: make().fit(X, data.y)), X_test, data, clock)
 
     def libsvm(self, data: Split, clock: Stopwatch) -> Scores:
         from libsvm.svm import libsvm, svm_parameter, svm_problem
@@ -79,12 +86,9 @@ class Machine:
         estimator = getattr(import_module(module), self.estimator)
         return partial(estimator, C=self.C, cache_size=PEER_CACHE_MB)
 
-    def _fit_and_predict(
-        self, make: Callable[[], Any], X: Any, X_test: Any, data: Split, clock: Stopwatch
-    ) -> tuple[Any, Scores]:
-        model = clock("fit", lambda: make().fit(X, data.y))
+    def _predict(self, model: Any, X_test: Any, data: Split, clock: Stopwatch) -> Scores:
         predicted = clock("predict", lambda: model.predict(X_test))
-        return model, self._scores(data, predicted, model.support_, model.dual_coef_)
+        return self._scores(data, predicted, model.support_, model.dual_coef_)
 
     def _scores(self, data: Split, predicted: Any, support: Any, coefficients: Any) -> Scores:
         score = r2_score if self.estimator == "SVR" else accuracy_score
