@@ -60,7 +60,9 @@ class PairLoop {
         split_(variables.offsets[1] - variables.offsets[0]),
         size_(ids.size()),
         stride_(strip_stride<T>(size_)),
-        strip_rows_(rows.workload().cost < rules.strips_from_cost ? 1 : rows.workload().strip_rows),
+        strip_rows_(rows.workload().cost < rules.strips_from_cost
+                        ? 1
+                        : divide_up(rows.workload().strip_rows, 2)),
         levels_{middle_level(0, split_), middle_level(split_, size_)},
         memory_(stride_ * (3 + 2 * sides_)),
         drift_(memory_.data()),
@@ -87,6 +89,7 @@ class PairLoop {
       const Index i = rising.place;
       const Partner partner =
           rising.value > -kInfinity<T> ? best_partner(i, rising.value) : Partner{};
+      if (partner.violation > 0) middle_ = rising.value - partner.violation / 2;
       const double stretch = steps < rules_.exact_steps ? 1 : rules_.overrelaxation;
       const double step = partner.violation > goal ? move(i, partner.place, stretch) : 0;
       turn_to(side = sides_ - 1 - side);
@@ -239,22 +242,22 @@ class PairLoop {
     return matrix[i];
   }
 
-  // Fills the strip with rows that are likely to be needed next: bad violators on i's side.
+  // Fills the strip with rows that are likely to be needed next: the worst violators, if the
+  // intercept is midway between the ends of the last pair.
   [[gnu::noinline]] void compute_rows_with(Index i) {
     wanted_.assign(1, i);
     known_[i] = kInfinity<T>;
-    const bool rises = rise_[i] > -kInfinity<T>;
     for (Index before = 0; before < std::ssize(wanted_) && std::ssize(wanted_) < strip_rows_;) {
       before = std::ssize(wanted_);
       const auto [urgency, places] = largest_by_lane<T>(stride_, [&](Index t) {
-        const Vec<T> drift = load(&drift_[t]);
-        return (rises ? drift + load(&rise_[t]) : -(drift + load(&fall_[t]))) - load(&known_[t]);
+        const Vec<T> drift = load(&drift_[t]) - middle_;
+        return max(drift + load(&rise_[t]), -(drift + load(&fall_[t]))) - load(&known_[t]);
       });
       std::array<std::pair<T, Index>, kLanes<T>> best;
       for (int lane = 0; lane < kLanes<T>; ++lane) best[lane] = {-urgency[lane], places[lane]};
       std::ranges::sort(best);
       for (const auto& [key, place] : best) {
-        if (!(key < kInfinity<T>) || std::ssize(wanted_) == strip_rows_) break;
+        if (!(key < 0) || std::ssize(wanted_) == strip_rows_) break;
         wanted_.push_back(place);
         known_[place] = kInfinity<T>;
       }
@@ -293,6 +296,7 @@ class PairLoop {
   const Buffer<T> memory_;
   T *const drift_, *const known_, *const diagonal_;  // `known_` is infinite once a row is computed
   const T *rise_, *fall_;                            // of the side whose turn it is
+  T middle_ = 0;
   std::vector<Index> wanted_;
   double stopped_share_ = rules_.first_stopped_share;  // as the last Newton step left it
 };
