@@ -67,6 +67,7 @@ PROBES: dict[str, Callable[[], Iterator[Job]]] = {
     "COARSE_TOLERANCE COARSE_FROM_COST SYMMETRY_FROM_COST": partial(
         fits, (9000,), (70, 130, 400), Cs=(10,)
     ),
+    "HELD_ROWS_PER_COST": partial(fits, (9000,), (20, 50, 130), Cs=(100,)),
     "STORE_FROM_PASSES STORE_FROM_COST": grid_searches,
     "GUESS_FROM_K": partial(searches, widths=(200,), ranks=(30,), ks=(30, 60, 120)),
     "PROJECT_FROM": partial(searches, (50_000, 200_000), (600,), (20,)),

@@ -1,5 +1,7 @@
 """Matrices that are stored once give the values of the rows that they were computed from."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -23,7 +25,7 @@ def stored(dtype, sizes):
 def test_any_columns_can_be_read_and_summed(dtype, share):
     K, offsets, squares = stored(dtype, [1, 0, 17, 48, 611])
     rng = np.random.default_rng(1)
-    for first, end in zip(offsets, offsets[1:], strict=False):
+    for first, end in pairwise(offsets):
         ids = np.arange(first, end)
         for columns in (ids[rng.random(len(ids)) < share], rng.permutation(ids)):
             block, sums = np.empty((len(ids), len(columns)), dtype), np.empty(len(columns))

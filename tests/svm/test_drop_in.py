@@ -35,7 +35,7 @@ def both(name, X, y, weights=None, **params):
 def test_every_parameter_has_the_same_default(name):
     ours, theirs = (inspect.signature(getattr(lib, name)).parameters for lib in (kinlearn, svm))
     differing = {key for key in theirs if ours[key].default != theirs[key].default}
-    assert differing <= {"break_ties", "probability"}
+    assert differing <= {"break_ties", "cache_size", "probability"}
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])

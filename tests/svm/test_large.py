@@ -6,32 +6,14 @@ from importlib import import_module
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from optimality import blobs, violation
+from optimality import blobs
 from sklearn import svm
 from sklearn.model_selection import cross_val_score
 
-from kinlearn import SVC, SVCCV, SVR, KNeighborsClassifier, LogisticRegression, _core
-from kinlearn.kernels import Gaussian, Linear
+from kinlearn import SVC, SVCCV, KNeighborsClassifier, LogisticRegression
+from kinlearn.svm import training
 
 solver = import_module("kinlearn.solvers.dual.solve")
-
-
-@pytest.mark.parametrize(
-    ("model", "classes"),
-    [(SVC(C=3), 2), (SVC(), 3), (SVR(), 3), (SVC(kernel=Gaussian() + 0.001 * Linear()), 2)],
-    ids=str,
-)
-def test_a_coarse_start_ends_at_the_optimum_on_any_threads(model, classes, monkeypatch):
-    started, start = [], solver.coarse_start
-    monkeypatch.setattr("kinlearn.solvers.dual.coarse_start._COARSE_FROM_VARIABLES", 500)
-    monkeypatch.setattr(solver, "coarse_start", lambda *a: started.append(start(*a)) or started[-1])
-    X, y = blobs(1500, 130, classes)
-    first = model.set_params(n_jobs=1).fit(X.astype("f4"), y).dual_coef_
-    # Bytes hold distances alone, and a sum with a linear kernel needs products too.
-    has_codec = _core.LEVELS_PAY if isinstance(model.kernel, str) else _core.SHORTS_PAY
-    assert (started[0] is not None) == has_codec
-    assert violation(model, model.kernel_(X.astype("f4")), y) <= model.kkt_violation_ + 1e-9 <= 1e-3
-    assert_array_equal(model.set_params(n_jobs=2).fit(X.astype("f4"), y).dual_coef_, first)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
@@ -91,3 +73,11 @@ def test_a_linear_model_scores_float32_rows_in_float64():
     X, y = blobs(500, 70, 15)
     model, rows = LogisticRegression().fit(X, y), X.astype("f4")
     assert_allclose(model.predict_proba(rows), model.predict_proba(rows.astype("f8")), rtol=1e-12)
+
+
+@pytest.mark.parametrize(("gigabytes", "expected"), [(1, 200), (8, 512), (64, 1000)])
+def test_the_default_cache_is_a_cores_share_of_the_memory(gigabytes, expected, monkeypatch):
+    monkeypatch.setattr(training, "machine_memory", lambda: gigabytes * 2**30)
+    monkeypatch.setattr("os.cpu_count", lambda: 8)
+    assert training._cache_bytes(None) == expected * 2**20
+    assert training._cache_bytes(3000) == 3000 * 2**20

@@ -1,6 +1,7 @@
 """What a back end offers: a few whole operations on rows that it holds."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, TypeAlias
@@ -123,6 +124,12 @@ class KernelOperator(Protocol):
     def uncached(self) -> "KernelOperator":
         """Return the same values, for work on rows that are too few to fill a cache's rows."""
 
+    def holding(self, rows: Lists, passes: float) -> AbstractContextManager["KernelOperator"]:
+        """Lend the same values, with each list's matrix in memory, for work within those lists.
+
+        It lends itself if they do not fit, or are quicker computed `passes` times.
+        """
+
     def working_sizes(self, sizes: Indices) -> Indices:
         """Return the size of a working set for problems of these sizes."""
 
@@ -159,6 +166,9 @@ class Gram(Protocol):
 
         They come with no proof, so they can only suggest a start.
         """
+
+    def working(self) -> AbstractContextManager[None]:
+        """Return the context in which to do arithmetic on the arrays of its lists."""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class KernelMachine(Interruptible, BaseEstimator):
     coef0: float
     tol: float
     shrinking: bool
-    cache_size: float
+    cache_size: float | None
     verbose: bool | int
     max_iter: int
     time_limit: float | None

@@ -14,11 +14,11 @@ from kinlearn.data.checks import check_number
 from kinlearn.data.ragged import RowLists
 from kinlearn.data.targets import ClassWeight, numeric_target
 from kinlearn.kernels.names import KernelLike
-from kinlearn.solvers.dual import DualProblems, DualStopping, Fitted, Solutions
+from kinlearn.solvers.dual import DualProblems, DualStopping, Fitted, Solutions, filled
 from kinlearn.stopping import Stop
 from kinlearn.svm.classifier import KernelClassifier
 from kinlearn.svm.machine import KernelMachine
-from kinlearn.svm.training import Task, Training, filled
+from kinlearn.svm.training import Task, Training
 
 # The margin of a machine is never taken to be less than this, so `tol` can shrink only so far.
 _LEAST_MARGIN = 1e-9
@@ -60,7 +60,7 @@ class NuSVC(KernelClassifier):
         shrinking: bool = True,
         probability: bool = False,
         tol: float = 1e-3,
-        cache_size: float = 200,
+        cache_size: float | None = None,
         class_weight: ClassWeight = None,
         verbose: bool | int = False,
         max_iter: int = -1,
@@ -201,7 +201,7 @@ class NuSVR(RegressorMixin, KernelMachine):
         coef0: float = 0.0,
         shrinking: bool = True,
         tol: float = 1e-3,
-        cache_size: float = 200,
+        cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
         time_limit: float | None = None,

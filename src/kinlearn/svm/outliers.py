@@ -9,9 +9,9 @@ from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_number
 from kinlearn.data.ragged import RowLists
 from kinlearn.kernels.names import KernelLike
-from kinlearn.solvers.dual import DualProblems, Solutions
+from kinlearn.solvers.dual import DualProblems, Solutions, filled
 from kinlearn.svm.machine import KernelMachine
-from kinlearn.svm.training import Task, filled
+from kinlearn.svm.training import Task
 
 
 class OneClassSVM(OutlierMixin, KernelMachine):
@@ -56,7 +56,7 @@ class OneClassSVM(OutlierMixin, KernelMachine):
         tol: float = 1e-3,
         nu: float = 0.5,
         shrinking: bool = True,
-        cache_size: float = 200,
+        cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
         time_limit: float | None = None,

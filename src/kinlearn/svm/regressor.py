@@ -55,7 +55,7 @@ class SVR(RegressorMixin, PenalisedMachine):
         C: float = 1.0,
         epsilon: float = 0.1,
         shrinking: bool = True,
-        cache_size: float = 200,
+        cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
         time_limit: float | None = None,

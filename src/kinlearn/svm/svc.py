@@ -34,8 +34,9 @@ class SVC(KernelClassifier, PenalisedMachine):
         nor `decision_function`, so with class weights the predicted class may not be the likeliest.
     tol : float, default=1e-3
         The largest `kkt_violation_` to accept.
-    cache_size : float, default=200
-        Megabytes for kernel values, in all.
+    cache_size : float, optional
+        The most megabytes for kernel values, in all. By default it is from 200 to 1,000, as the
+        machine's memory allows.
     class_weight : dict or "balanced", optional
         Multiplies C for the rows of each class.
     verbose : bool, default=False
@@ -89,7 +90,7 @@ class SVC(KernelClassifier, PenalisedMachine):
         shrinking: bool = True,
         probability: bool = False,
         tol: float = 1e-3,
-        cache_size: float = 200,
+        cache_size: float | None = None,
         class_weight: ClassWeight = None,
         verbose: bool | int = False,
         max_iter: int = -1,

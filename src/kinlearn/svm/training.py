@@ -1,6 +1,7 @@
 """One fit's rows and kernel matrix, on which any number of problems can be solved."""
 
 import math
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,11 +12,13 @@ from numpy.typing import NDArray
 from kinlearn.backends import Backend
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.checks import check_number
-from kinlearn.data.ragged import RowLists
 from kinlearn.data.rows import shifted
 from kinlearn.data.scaling import far_origin
 from kinlearn.kernels import Kernel, Linear
+from kinlearn.resources import machine_memory
 from kinlearn.solvers.dual import DualProblems, DualStopping, Solutions, solve
+
+_LEAST_DEFAULT_CACHE, _MOST_DEFAULT_CACHE = 200, 1000  # megabytes
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,6 @@ def check_penalty(C: float) -> None:
         check_number("C", C, above=0)
 
 
-def filled(lists: RowLists, room: Floats, totals: Floats) -> Floats:
-    """Share each list's total among its entries, filling each in turn as far as its `room`."""
-    before = np.append(0, room.cumsum())
-    left = lists.spread(totals + before[lists.offsets[:-1]]) - before[:-1]
-    # What only rounding leaves over, or short, would be a free variable.
-    slack = 1e-9 * np.minimum(room, lists.spread(totals))
-    return np.where(left >= room - slack, room, np.where(left > slack, left, 0.0))
-
-
 class Training:
     """Solves problems on the rows of `X`.
 
@@ -61,7 +55,7 @@ class Training:
         kernel: Kernel,
         X: Data,
         group_of: Indices | None,
-        cache_size: float,
+        cache_size: float | None,
         backend: Backend,
         balanced: bool,
         passes: int,
@@ -72,9 +66,8 @@ class Training:
         may_move = balanced and isinstance(kernel, Linear)
         self._origin = far_origin(X, deviations=20) if may_move else np.zeros(0)
         self._moved = shifted(X, self._origin)
-        cache_bytes = check_number("cache_size", cache_size, above=0) * 2**20
         self._gram = backend.gram(
-            kernel.encoder(self._moved)(self._moved), cache_bytes, group_of, passes
+            kernel.encoder(self._moved)(self._moved), _cache_bytes(cache_size), group_of, passes
         )
 
     def solve(
@@ -87,3 +80,11 @@ class Training:
         return replace(
             found, levels=found.levels - found.support.reduce(np.add, shifts, 0.0)[:, None]
         )
+
+
+def _cache_bytes(cache_size: float | None) -> float:
+    if cache_size is not None:
+        return check_number("cache_size", cache_size, above=0) * 2**20
+    # A search may run one fit on every core, and together they should leave half of the memory.
+    share = machine_memory() / 2 / (os.cpu_count() or 1)
+    return min(max(share, _LEAST_DEFAULT_CACHE * 2**20), _MOST_DEFAULT_CACHE * 2**20)

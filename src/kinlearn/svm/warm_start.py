@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kinlearn.data.arrays import Data, Floats, Indices
-from kinlearn.solvers.dual import DualProblems
-from kinlearn.svm.training import filled
+from kinlearn.solvers.dual import DualProblems, filled
 
 
 def warm_starts(

@@ -42,3 +42,23 @@ def test_machines_share_a_class_of_values():
     for targets in (np.r_[:200], np.r_[:100, 200:300], np.r_[:300]):
         values.sums(lists(np.arange(50)), np.ones(50), lists(targets))
     assert sum(computed) == 50 * 300
+
+
+def test_held_matrices_give_the_same_sums_and_leave_the_cache_right(monkeypatch):
+    monkeypatch.setattr("kinlearn.backends.cpu.costs.LARGEST_BLOCK", 10)
+    rng = np.random.default_rng(0)
+    X, kernel = rng.normal(size=(200, 300)), Gaussian(gamma=0.002)
+    K, cached = kernel(X), backend_for(2).gram(kernel.encoder(X)(X), 1e9).exact
+    every, ones = lists(np.arange(200)), np.ones(200)
+    cached.sums(every, ones, every)
+    # The lists overlap, and each names some rows twice.
+    parts = [rng.integers(200, size=size) for size in (150, 0, 70)]
+    with cached.uncached().holding(lists(*parts), passes=5) as held:
+        assert held is not cached.uncached()
+        sources = [part[::3] for part in parts]
+        sums = held.sums(lists(*sources), np.ones(74), lists(*parts))
+    expected = [
+        K[np.ix_(some, part)].sum(axis=0) for some, part in zip(sources, parts, strict=True)
+    ]
+    assert_allclose(sums, np.concatenate(expected))
+    assert_allclose(cached.sums(every, ones, every), K.sum(axis=0))

@@ -1,9 +1,14 @@
 """Kernel rows kept for reuse, within a fixed number of bytes."""
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from threading import Lock
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kinlearn import _core
 from kinlearn.backends.cpu import costs
@@ -26,11 +31,24 @@ class Ring:
     """A fixed stretch of memory in which new rows overwrite the oldest."""
 
     def __init__(self, n_bytes: int) -> None:
-        # Pages that are never written cost nothing.
-        self.memory = np.empty(n_bytes // 8, np.float64).view(np.uint8)
+        self.n_bytes = n_bytes // 8 * 8
         self.has_wrapped = False
         self._head = 0
         self._entries: deque[_Entry] = deque()
+        self._lock = Lock()
+
+    @cached_property
+    def memory(self) -> NDArray[np.uint8]:
+        # Pages that are never written cost nothing.
+        return np.empty(self.n_bytes // 8, np.float64).view(np.uint8)
+
+    @contextmanager
+    def lent(self) -> Iterator[NDArray[np.uint8]]:
+        """Forget every row, and lend the whole memory to one thread at a time."""
+        with self._lock:
+            self._head = 0
+            self._evict(until=self.n_bytes)
+            yield self.memory
 
     @property
     def is_empty(self) -> bool:

@@ -196,8 +196,9 @@ def _guess_levels(X: Data) -> tuple[Floats, float] | None:
     """Return the lowest levels and the step, which is the least gap in a sample, if levels pay."""
     if len(np.unique(sample_of(X[:4]))) > 256:
         return None
-    # Skipping zeros takes two multiply-adds for each value that is left.
-    values = np.unique(sample_of(X)) if 2 * fill_of(X) * _core.LEVELS_PER_WORD > 1 else np.empty(0)
+    # Skipping zeros takes two or three multiply-adds for each value that is left.
+    pays = 2.5 * fill_of(X) * _core.LEVELS_PER_WORD > 1
+    values = np.unique(sample_of(X)) if pays else np.empty(0)
     if not 1 < len(values) <= 256:
         return None
     span = float(values[-1] - values[0])

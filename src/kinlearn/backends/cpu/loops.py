@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from kinlearn import _core
 from kinlearn.data.arrays import Data
 from kinlearn.data.directions import Directions
+from kinlearn.data.ragged import RowLists
 from kinlearn.data.rows import as_dense
 from kinlearn.teams import share_of
 
@@ -49,3 +50,13 @@ def diagonal(rows: Rows, threads: int) -> NDArray[Any]:
     out = np.empty(len(rows), rows.dtype)
     _core.store_diagonal(rows, out, share_of(threads))
     return out
+
+
+def room_for_squares(lists: RowLists) -> int:
+    """Return how many values of memory `stored_squares` needs."""
+    return int(lists.sizes @ (lists.sizes + _core.SQUARE_PADDING)) + _core.SQUARE_PADDING
+
+
+def stored_squares(rows: Rows, lists: RowLists, memory: NDArray[Any], threads: int) -> Rows:
+    """Compute each list's matrix into `memory`, and return a row for each entry of the lists."""
+    return _core.stored_squares(rows, lists.offsets, lists.ids, memory, share_of(threads))

@@ -5,7 +5,7 @@ rows of the set's matrix that it needs, which spares it the download of all of t
 """
 
 import math
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -98,8 +98,8 @@ class TorchOperator:
     def uncached(self) -> "TorchOperator":
         return self
 
-    def holding(self, rows: Lists) -> "TorchOperator":
-        return self
+    def holding(self, rows: Lists, passes: float) -> AbstractContextManager[KernelOperator]:
+        return nullcontext(self)
 
     def working_sizes(self, sizes: Indices) -> Indices:
         return np.full(len(sizes), self._working_size)

@@ -122,9 +122,18 @@ class Batch(Variables):
         if len(moved := part.rows.places(change != 0)):
             sources, weights = part.rows.take(moved), change[moved]
             self._follow(sources, weights, places, values)
+        self.put_back(part, places)
+
+    def put_back(self, part: "Batch", places: Indices) -> None:
+        """Take back a part, and leave the scores of the other variables as they were."""
         self.coef[places] = part.coef
         self.score[places] = part.score
         self.error[places] = part.error
+
+    def move(self, places: Indices, change: Floats, values: KernelOperator) -> None:
+        """Change some coefficients, and all the scores with them."""
+        self.coef[places] += change
+        self._follow(self.rows.take(places), change, places[:0], values)
 
     def update_pairs(
         self, values: KernelOperator, goals: Floats, most: Indices, eager: bool

@@ -1,6 +1,8 @@
 """The outer loop. Shrinking and working sets are the same move: improve a part, and absorb it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +20,10 @@ _SHRUNK_GAIN = 100
 _WORKING_GAIN = 4
 _QUIET_WORKING_GAIN = 16  # where few variables are free, so that pair updates are few too
 
+# A part's matrix is worth holding if this share of its variables are free, since those move again
+# and again.
+_HELD_FROM_FREE = 1 / 4
+
 # In a problem this small, most variables will move.
 _FEW = 128
 
@@ -25,6 +31,7 @@ _FEW = 128
 # this many score updates, so that Python's share of the time stays small.
 _STEPS_PER_VARIABLE = 8
 _LEAST_ROUND = 10**7
+_LONGEST_ROUND = 2**32  # also in score updates, so that the deadline is seen within seconds
 
 # Roundings mostly cancel, so the error of a score is about this share of its bound.
 _LIKELY_ERROR = 1 / 2000
@@ -35,12 +42,18 @@ class Descent:
     """Brings batches nearer to their optimum, with kernel values of one precision.
 
     `noise` adds up the likely error in each problem's scores. A violation smaller than that cannot
-    be removed, so it is not pursued.
+    be removed, so it is not pursued. `is_held` says that `values` has the batch's whole matrix.
     """
 
     values: KernelOperator
     ledger: Ledger
     noise: Floats
+    is_held: bool = False
+
+    @classmethod
+    def of(cls, values: KernelOperator, ledger: Ledger) -> "Descent":
+        """Return a descent for scores that are fresh."""
+        return cls(values, ledger, np.zeros(len(ledger.sizes)))
 
     def run(self, batch: Batch, goals: Floats) -> None:
         """Go on until each problem's violation is at most its goal, or it can go no further."""
@@ -58,10 +71,27 @@ class Descent:
             if active is None:
                 self._work(batch, slopes, unsolved, goals, standing)
             else:
-                part = batch.part(active)
-                self.run(part, np.maximum(goals, violation / _SHRUNK_GAIN))
-                batch.absorb(part, active, self.values)
+                self.improve(batch, active, goals, np.maximum(goals, violation / _SHRUNK_GAIN))
             moving &= self.ledger.steps > steps
+
+    def improve(self, batch: Batch, places: Indices, goals: Floats, loose: Floats) -> None:
+        """Solve a part to `loose`, or to `goals` if its matrix is held, and absorb it."""
+        part = batch.part(places)
+        with self.holding(part, goals) as descent:
+            descent.run(part, goals if descent.is_held else loose)
+        batch.absorb(part, places, self.values)
+
+    @contextmanager
+    def holding(self, batch: Batch, goals: Floats) -> Iterator["Descent"]:
+        """Lend a descent that has the batch's matrix in memory, if that pays, or else this one."""
+        n_free = batch.rows.count(batch.free()).sum()
+        if n_free < _HELD_FROM_FREE * len(batch.coef) or not self.ledger.left().any():
+            yield self
+            return
+        # Working sets would compute each value about once for every digit that is to be gained.
+        digits = np.log10((batch.slopes().violation / goals).max(initial=1))
+        with self.values.holding(batch.rows, digits) as values:
+            yield self if values is self.values else replace(self, values=values, is_held=True)
 
     @cached_property
     def _working_sizes(self) -> Indices:
@@ -69,7 +99,7 @@ class Descent:
 
     def _active(self, batch: Batch, slopes: Slopes, unsolved: Flags) -> Indices | None:
         """Return the variables that are in some violating pair, if it is time to shrink to them."""
-        if not (self.ledger.stopping.shrinking and self.ledger.steps.any()):
+        if self.is_held or not (self.ledger.stopping.shrinking and self.ledger.steps.any()):
             return None
         unsolved = batch.by_side(unsolved)
         top = batch.sides.spread(np.where(unsolved, slopes.top, -np.inf))
@@ -131,6 +161,7 @@ class Descent:
         most = np.maximum(_STEPS_PER_VARIABLE * sizes, _LEAST_ROUND // sizes)
         # Rounds lengthen on a slow problem, which lets the pair loop afford its Newton step.
         most = np.maximum(most, np.minimum(self.ledger.steps // 2, 32 * most))
+        most = np.minimum(most, _LONGEST_ROUND // sizes)
         most = np.minimum(most, self.ledger.left()) * unsolved
         # The pair loop aims a little lower, since it measures the violation in its own precision.
         moves = batch.update_pairs(self.values, 0.99 * goals, most, eager)

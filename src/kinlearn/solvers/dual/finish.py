@@ -5,7 +5,8 @@ import numpy as np
 from kinlearn.backends.protocol import Gram, KernelOperator
 from kinlearn.data.arrays import Floats
 from kinlearn.data.ragged import RowLists
-from kinlearn.solvers.dual.batch import Batch, Slopes
+from kinlearn.solvers.dual.batch import Batch
+from kinlearn.solvers.dual.margin import levels_of
 from kinlearn.solvers.dual.problem import Fitted, Solutions
 from kinlearn.solvers.dual.stopping import Ledger
 
@@ -48,7 +49,7 @@ def solutions(
         coef,
         support - used.spread(batch.rows.offsets[:-1]),
         batch.rows.sizes,
-        _levels(batch, slopes).reshape(-1, batch.n_sides),
+        levels_of(batch).reshape(-1, batch.n_sides),
         violations,
         ledger.steps,
         ledger.stops(violations),
@@ -64,14 +65,3 @@ def _rounding(used: RowLists, coef: Floats, values: KernelOperator) -> Floats:
     largest = used.reduce(np.add, np.abs(coef) * sizes, 0.0) * used.reduce(np.maximum, sizes, 0.0)
     rounding: Floats = largest * 2.0**-53
     return rounding
-
-
-def _levels(batch: Batch, slopes: Slopes) -> Floats:
-    """Return each side's common slope of free variables or, with none, the middle of its range."""
-    free = (slopes.rise == slopes.fall).nonzero()[0]
-    lists, ends = batch.sides.take(free), np.array([slopes.top, slopes.bottom])
-    is_finite = np.isfinite(ends)
-    middles = np.where(is_finite, ends, 0).sum(axis=0) / np.maximum(is_finite.sum(axis=0), 1)
-    means = lists.reduce(np.add, slopes.rise[free], 0.0) / np.maximum(lists.sizes, 1)
-    levels: Floats = np.where(lists.sizes > 0, means, middles)
-    return levels

@@ -121,16 +121,22 @@ class Solutions:
     def as_starts(
         self, problems: Iterable[DualProblems], growth: float = 1.0
     ) -> Iterator[DualProblems]:
-        """Start the same problems from here. If their bounds have grown, so do the coefficients."""
+        """Start the same problems from here, with bounds that have grown by a factor.
+
+        Coefficients at a bound tend to follow it, and free ones to stay. Their sum must be kept, so
+        all of a problem's coefficients do as most of them would.
+        """
         first = 0
         for some in problems:
-            own = self.between(first, first := first + len(some))
+            own, rows = self.between(first, first := first + len(some)), some.rows
             start = np.zeros(len(some.start))
-            start[own.support.spread(some.rows.offsets[:-1]) + own.places] = growth * own.coef
-            for bound in (some.lower, some.upper):
-                start = np.where(np.abs(start - bound) <= 1e-14 * np.abs(bound), bound, start)
-            fitted = own.fitted and Fitted(growth * own.fitted.values, growth * own.fitted.error)
-            yield replace(some, start=start, fitted=fitted)
+            start[own.support.spread(rows.offsets[:-1]) + own.places] = own.coef
+            grown = _snapped(growth * start, some)
+            n_bounded = rows.count((start != 0) & ((grown == some.lower) | (grown == some.upper)))
+            grows = rows.spread((2 * n_bounded >= own.support.sizes) | (growth < 1))
+            factors, fitted = np.where(grows, growth, 1.0), own.fitted
+            fitted = fitted and Fitted(factors * fitted.values, factors * fitted.error)
+            yield replace(some, start=np.where(grows, grown, start), fitted=fitted)
 
     def between(self, first: int, end: int) -> "Solutions":
         (support, own), run = self.support.between(first, end), slice(first, end)
@@ -138,3 +144,19 @@ class Solutions:
         fitted = self.fitted and self.fitted[offsets[first] : offsets[end]]
         ends = self.levels[run], self.violations[run], self.steps[run], self.stops[run]
         return Solutions(support, self.coef[own], self.places[own], self.sizes[run], *ends, fitted)
+
+
+def _snapped(coef: Floats, problems: DualProblems) -> Floats:
+    """Put at its bound each coefficient that only rounding keeps from it."""
+    for bound in (problems.lower, problems.upper):
+        coef = np.where(np.abs(coef - bound) <= 1e-14 * np.abs(bound), bound, coef)
+    return coef
+
+
+def filled(lists: RowLists, room: Floats, totals: Floats) -> Floats:
+    """Share each list's total among its entries, filling each in turn as far as its `room`."""
+    before = np.append(0, room.cumsum())
+    left = lists.spread(totals + before[lists.offsets[:-1]]) - before[:-1]
+    # What only rounding leaves over, or short, would be a free variable.
+    slack = 1e-9 * np.minimum(room, lists.spread(totals))
+    return np.where(left >= room - slack, room, np.where(left > slack, left, 0.0))

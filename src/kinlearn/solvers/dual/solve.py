@@ -1,7 +1,6 @@
 """Solving problems in batches: approximate values steer, and float64 finishes."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import chain, islice
 
 import numpy as np
@@ -9,11 +8,10 @@ import numpy as np
 from kinlearn.backends.protocol import Gram, KernelOperator, require_finite
 from kinlearn.solvers.dual import finish
 from kinlearn.solvers.dual.batch import Batch
-from kinlearn.solvers.dual.coarse_start import coarse_start
 from kinlearn.solvers.dual.descent import Descent
+from kinlearn.solvers.dual.growing_start import growing_start
 from kinlearn.solvers.dual.problem import DualProblems, Solutions
 from kinlearn.solvers.dual.stopping import DualStopping, Ledger
-from kinlearn.solvers.dual.subsample_start import subsample_start
 from kinlearn.teams import side_by_side
 
 _BATCH_VARIABLES = 2**16
@@ -40,7 +38,11 @@ def solve(
 
     Batches that share no cache go to several `workers`. `fitted` asks for what a warm start needs.
     """
-    together = partial(_solve_together, gram, stopping, fitted)
+
+    def together(parts: list[DualProblems]) -> Solutions:
+        with gram.working():
+            return _solve_together(gram, DualProblems.joined(parts), stopping, fitted)
+
     # Overflow shows in the scores, which are checked.
     with np.errstate(over="ignore", invalid="ignore"):
         batches = _batches(gram, problems)
@@ -69,25 +71,21 @@ def _batches(gram: Gram, problems: Iterable[DualProblems]) -> Iterator[list[Dual
 
 
 def _solve_together(
-    gram: Gram, stopping: DualStopping, fitted: bool, parts: list[DualProblems]
+    gram: Gram, problems: DualProblems, stopping: DualStopping, fitted: bool
 ) -> Solutions:
-    problems = DualProblems.joined(parts)
     target, values = problems.target, _first_values(gram, problems)
     ledger, batch = Ledger(stopping, problems.rows.sizes), None
-    if stopping.shrinking and not values.is_exact:
+    if stopping.shrinking:
         goals = np.full(len(problems), _aim(values, stopping.tol))
-        batch = coarse_start(gram, problems, values, ledger, goals)
+        batch = growing_start(gram, problems, values, ledger, goals)
     if batch is None:
         batch = Batch.starting(problems, values)
     else:
         values = values.uncached()
     unsolved, worst = np.ones(len(problems), bool), np.inf
     for _ in range(_ATTEMPTS):
-        descent = Descent(values, ledger, np.zeros(len(problems)))
         goals = np.where(unsolved, _aim(values, stopping.tol), np.inf)
-        if stopping.shrinking:
-            subsample_start(descent, batch, goals)
-        descent.run(batch, goals)
+        Descent.of(values, ledger).run(batch, goals)
         require_finite(batch.sides.reduce(np.maximum, abs(batch.score), 0.0))
         finish.refresh(batch, target, gram, negligible=1e-6 * stopping.tol)
         slopes = batch.slopes()
