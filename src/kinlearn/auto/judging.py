@@ -12,6 +12,7 @@ from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.view import View
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.data.target_scale import TargetScale
+from kinlearn.linear.mixing import learn_mixing
 from kinlearn.tuning.answers import Answers
 from kinlearn.tuning.axes import ParameterAxis, Point
 from kinlearn.tuning.calibration import Calibration, calibrate
@@ -104,19 +105,22 @@ def judged(
 
 def calibrated(model: ScaledModel, answers: Answers, dataset: Dataset) -> ScaledModel:
     """Return a classifier with the calibration that suits these scores."""
+    is_whole = bool(np.isfinite(np.asarray(answers.scores)).all())
     answers = answers.take(np.flatnonzero(answers.possible)[: _MOST_SCORES // answers.n_classes])
-    fitted = Calibration()
+    fitted, mixing = Calibration(), None
     if answers.scores is not None and len(answers.y):
         # Class weights have moved the scores, and must not count again through the probabilities.
         are_moved = bool(np.ptp(model.class_weights))
         counts = dataset.counts[answers.rows]
-        fitted = calibrate(answers.scores, answers.y, counts, need_offsets=are_moved)
-    return model.having(sharpness=fitted.scale, offsets=fitted.offsets)
+        mixing = learn_mixing(answers.scores, answers.y, counts) if is_whole else None
+        scores = answers.scores if mixing is None else answers.scores @ mixing
+        fitted = calibrate(scores, answers.y, counts, need_offsets=are_moved)
+    return model.having(sharpness=fitted.scale, offsets=fitted.offsets, mixing=mixing)
 
 
 def with_probabilities(model: ScaledModel, answers: Answers) -> Answers:
     assert answers.scores is not None
-    shares = Calibration(model.sharpness, model.offsets).probabilities(answers.scores)
+    shares = model.calibrated(answers.scores)
     return replace(answers, probabilities=shares, predicted=model.choices(shares))
 
 

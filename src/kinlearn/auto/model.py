@@ -214,6 +214,8 @@ class ScaledClassifier(ClassifierMixin, ScaledModel):
         estimator's own choice.
     threshold : float, optional
         In place of that, the second of two classes is chosen where its probability is this or more.
+    mixing : ndarray, optional
+        A matrix that the scores are first multiplied by, so that each can draw on the others.
 
     Attributes
     ----------
@@ -230,6 +232,7 @@ class ScaledClassifier(ClassifierMixin, ScaledModel):
     time: str | None = None
     class_weights: Floats | None = None
     threshold: float | None = None
+    mixing: Floats | None = None
 
     @property
     def classes_(self) -> Labels:
@@ -249,8 +252,13 @@ class ScaledClassifier(ClassifierMixin, ScaledModel):
     def probabilities_scaled(self, rows: Data) -> Floats:
         if self.sharpness is None:
             return np.asarray(self.estimator_.predict_proba(rows))
-        calibration = Calibration(self.sharpness, self.offsets)
-        return calibration.probabilities(class_scores(self.estimator_, rows))
+        return self.calibrated(class_scores(self.estimator_, rows))
+
+    def calibrated(self, scores: Floats) -> Floats:
+        """Return the probabilities that the estimator's scores stand for."""
+        assert self.sharpness is not None
+        mixed = scores if self.mixing is None else scores @ self.mixing
+        return Calibration(self.sharpness, self.offsets).probabilities(mixed)
 
     def predict_scaled(self, rows: Data) -> Labels:
         if self.class_weights is None and self.threshold is None:

@@ -15,7 +15,6 @@ from kinlearn.auto.rotation import rotated
 from kinlearn.auto.rungs import FACTOR, QUICK_ROWS, metric_rows
 from kinlearn.auto.view import View, encoding_for
 from kinlearn.data.arrays import Data, Floats, Indices, Labels
-from kinlearn.metric.estimator import steps_for
 from kinlearn.stopping import Deadline
 from kinlearn.tables.columns.learning import Encoding
 from kinlearn.tuning.axes import Point, params_at
@@ -135,7 +134,7 @@ class Race:
         def learn(key: tuple[str, int]) -> View:
             model, given = self.forms[key[0]], (*examples(key), self._encodings.get(shared[key]))
             if model.metric is not None:
-                quick = clone(model.metric).set_params(max_iter=steps_for(len(wanted[key])) // 2)
+                quick = clone(model.metric).set_params(max_iter=model.metric.max_iter // 2 or 1)
                 view = View.learn(model.having(metric=quick), deadline, *given)
                 if view.metric is None or view.metric.alpha_ > _NOISELESS:
                     return view

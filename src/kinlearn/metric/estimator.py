@@ -47,11 +47,6 @@ _PLAIN_STEPS = 12
 _VARIANCE_KEPT, _MOST_DIRECTIONS = 0.999, 96
 
 
-def steps_for(n_rows: int) -> int:
-    """Return the default number of steps. More rows show finer detail, which takes longer."""
-    return int(np.clip(1.6 * np.sqrt(n_rows), 100, 300))
-
-
 class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Maps rows so that the Euclidean distance between them reflects the target.
 
@@ -64,9 +59,8 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     Parameters
     ----------
-    max_iter : int, optional
-        The steps of learning, each of which reads 640 rows. By default from 100 to 300, as the
-        table grows.
+    max_iter : int, default=100
+        The steps of learning. Each reads at most 1,280 rows, however many there are.
     time_limit : float, optional
         Seconds after which to stop learning.
     random_state : int or RandomState, default=0
@@ -96,7 +90,7 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def __init__(
         self,
         *,
-        max_iter: int | None = None,
+        max_iter: int = 100,
         time_limit: float | None = None,
         random_state: Input = 0,
         n_jobs: int | None = None,
@@ -157,8 +151,7 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         *,
         checked: bool,
     ) -> Self:
-        if self.max_iter is not None:
-            check_integer("max_iter", self.max_iter, at_least=1)
+        check_integer("max_iter", self.max_iter, at_least=1)
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         most = min(_MOST_ROWS, max(500, _MOST_NUMBERS // X.shape[1]))
         ids = random.permutation(np.flatnonzero(weights))[:most]
@@ -195,7 +188,7 @@ class LearnedMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         shares = np.vstack([(bins.shares(run) - origin).astype(np.float32) for run in runs])
         pool = replace(scaled, features=shares)
         mapping = Mapping(bins, pool.features[:_SAMPLE_ROWS])
-        n_steps = self.max_iter or steps_for(len(rows))
+        n_steps = self.max_iter
         learner = make(mapping, n_steps)
         if plain is not None:
             cut = min(_MOST_HELD_OUT, int(_HELD_OUT * len(rows)))

@@ -11,7 +11,10 @@ from kinlearn.stopping import Deadline
 from kinlearn.teams import side_by_side
 from kinlearn.tuning.copies import copy_groups
 
-_BATCH = 320
+# A batch of too few rows makes the kernel too sharp for a large table, so it grows with the root of
+# the rows, between these sizes.
+_BATCHES, _BATCH_PER_ROOT = (320, 640), 4.3
+
 _RATES = dict.fromkeys(PRIORS, 0.08) | {"mixing": 0.02, "kernel": 0.12}
 _KERNEL_PRIOR = 4.0
 
@@ -51,6 +54,12 @@ class Pool:
         return Pool(self.features[rows], self.targets[rows], self.weights[rows])
 
 
+def _batch_size(n_rows: int) -> int:
+    """A small table gives a third of its rows, but at least 60 of them."""
+    full = int(np.clip(_BATCH_PER_ROOT * np.sqrt(n_rows), *_BATCHES))
+    return min(full, max(n_rows // 3, min(n_rows, 60)))
+
+
 class Learner:
     """Takes `n_steps` steps in all. Without a `mapping`, it learns only the kernel."""
 
@@ -73,7 +82,7 @@ class Learner:
         A random batch shows the broad trends. One of near rows is as dense as the whole table, and
         so shows what matters between neighbours.
         """
-        size, near = min(_BATCH, max(len(pool) // 3, min(len(pool), 60))), list[Indices]()
+        size, near = _batch_size(len(pool)), list[Indices]()
         while self.steps < until and not deadline.passed():
             batches = [self._random.choice(len(pool), size, replace=False) for _ in range(2)]
             if 5 * self.steps >= self._n_steps and len(pool) > 2 * size:
@@ -81,7 +90,7 @@ class Learner:
                 batches[1] = near.pop()
             parts = [pool[rows] for rows in batches]
             try:
-                workers = self._threads if size == _BATCH else 1
+                workers = self._threads if size >= _BATCHES[0] else 1
                 (first, one), (second, other) = side_by_side(self._gradient, parts, workers)
             except np.linalg.LinAlgError:
                 self.parameters["kernel"][2] += 1
