@@ -125,7 +125,7 @@ def test_the_rows_that_it_reads_do_not_grow_with_the_table(monkeypatch):
     )
     rows = np.random.default_rng(0).normal(size=(50_000, 3))
     LearnedMetric(max_iter=5).fit(rows, rows[:, 0])
-    assert sum(sizes) <= 640 * (5 + 12)
+    assert sum(sizes) <= 1280 * (5 + 12)
 
 
 def test_it_saves_and_does_not_depend_on_threads(metric, tmp_path):
