@@ -15,6 +15,7 @@ Each result is kept in the folder CACHE, and is not computed again while its fil
 
 import argparse
 import json
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
@@ -86,6 +87,10 @@ def automatic(X: pd.DataFrame, classes: bool) -> Any:
     return kinlearn.AutoClassifier() if classes else kinlearn.AutoRegressor()
 
 
+def compact(X: pd.DataFrame, classes: bool) -> Any:
+    return automatic(X, classes).set_params(compact=True)
+
+
 def catboost(X: pd.DataFrame, classes: bool) -> Any:
     from catboost import CatBoostClassifier, CatBoostRegressor
 
@@ -140,6 +145,7 @@ def mutual(step: type, X: pd.DataFrame, classes: bool) -> Any:
 
 CONTENDERS: dict[str, Callable[[pd.DataFrame, bool], Any]] = {
     "kinlearn": automatic,
+    "compact": compact,
     "catboost": catboost,
     "lightgbm": StoppedLightGBM,
     "skrub": skrub,
@@ -175,7 +181,14 @@ def measure(split: Split, classes: bool, contender: str) -> dict[str, float]:
     start, cpu_start = time.perf_counter(), time.process_time()
     model.fit(split.X, split.y)
     seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
-    return {"seconds": seconds, "cpu_seconds": cpu_seconds, "error": error(model, split, classes)}
+    found = {"seconds": seconds, "cpu_seconds": cpu_seconds, "error": error(model, split, classes)}
+    return found | {"bytes": file_size(model)} if contender == "compact" else found
+
+
+def file_size(model: Any) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        kinlearn.save(model, path := Path(folder, "model.kin"))
+        return path.stat().st_size
 
 
 def report(results: pd.DataFrame) -> str:
@@ -199,7 +212,11 @@ def report(results: pd.DataFrame) -> str:
     totals = [f"{seconds[name].sum():.0f} s" for name in names]
     wins = f"median {ratios.median():.3f}, {(ratios < 1).sum()} of {ratios.count()} won"
     rows.append(["In all", *totals, wins if ratios.count() else ""])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    if {"kinlearn", "compact"} <= set(names):
+        median, largest = (errors.compact / errors.kinlearn).median(), results["bytes"].max()
+        lines += ["", f"Compact over default: median {median:.3f}. Largest file: {largest:,.0f} B."]
+    return "\n".join(lines)
 
 
 def main() -> None:

@@ -68,6 +68,8 @@ def estimators():
         "svc_mixture": kinlearn.SVC(kernel=mixture, probability=True, multi_class="ovr"),
         "svr_cv": kinlearn.SVRCV([1, 10], [0.5], cv=splits.KFold(2)),
         "auto_regressor": kinlearn.AutoRegressor(families=["ridge", "knn"], cv=2),
+        "compact_regressor": kinlearn.AutoRegressor(families=["ridge"], cv=2, compact=True),
+        "compact_classifier": kinlearn.AutoClassifier(families=["ridge"], cv=2, compact=True),
         "auto_ridge_classifier": kinlearn.AutoClassifier(families=["ridge"], cv=2),
         "cosine_ridge": kinlearn.KernelRidge(kernel="cosine"),
         "chi_square_ridge": kinlearn.KernelRidge(kernel="additive_chi2"),

@@ -37,6 +37,7 @@ from kinlearn.tuning.folds import is_count
 def check_options(options: Any) -> None:
     """Check these first, or their errors would be reported as families that do not suit."""
     check_choice("scale", options.scale, (True, False))
+    check_choice("compact", options.compact, (True, False))
     check_choice("refit", options.refit, (True, False))
     backend_for(options.n_jobs, options.device)
     if is_classifier(options):

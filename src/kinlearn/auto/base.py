@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.auto.arguments import check_options, read_arguments, read_truth
-from kinlearn.auto.building import build
+from kinlearn.auto.building import build, compacted
 from kinlearn.auto.dataset import Dataset
 from kinlearn.auto.entries import plan_race
 from kinlearn.auto.family import family_of, search_among
@@ -125,6 +125,8 @@ class AutoModel(Interruptible, BaseEstimator):
             if len(rows) < len(dataset):
                 note = f"{board[0].note}; there was time to fit only {len(rows):,} rows"
                 board[0] = replace(board[0], note=note)
+            if self.compact:
+                model, rows = compacted(model, dataset.X), rows[:0]
         if dataset.classifying:
             self.classes_ = np.unique(dataset.y)
             _remark_on_missed_classes(winner.model, winner.result.answers, notes)
@@ -140,7 +142,7 @@ class AutoModel(Interruptible, BaseEstimator):
         self.target_, self.cut_short_ = dataset.target, race.cut_short
         self.fitted_rows_, self.lines_ = dataset.positions[rows], dataset.lines[rows]
         _training_rows.pop(self, None)
-        if self.refit and family_of(model.estimator_).kept_rows is None:
+        if len(rows) and family_of(model.estimator_).kept_rows is None:
             _training_rows[self] = dataset.take(rows).X
         return stop
 
@@ -191,7 +193,7 @@ class AutoModel(Interruptible, BaseEstimator):
 
         It looks among the rows that the model keeps: all of them, the support vectors or the
         landmarks. If those are fewer than `n`, it gives them all. A linear model keeps its rows
-        only until it is saved or pickled.
+        only until it is saved or pickled, and a compact one keeps none.
         """
         model = self.explained("positions of its rows")
         distances, places = self.similar_places(model.scaled(X), n)
@@ -220,6 +222,8 @@ class AutoModel(Interruptible, BaseEstimator):
 
     @derived
     def _kept_rows(self) -> tuple[Any, Indices | None]:
+        if self.compact:
+            raise ValueError("A compact model keeps no training rows. Ask it for reasons instead.")
         view, estimator = self._model.view_, self._model.estimator_
         if kept_rows := family_of(estimator).kept_rows:
             return kept_rows(estimator)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -11,6 +12,7 @@ from kinlearn.auto.importances import importances
 from kinlearn.auto.judging import Contender, calibrated
 from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.race import Race
+from kinlearn.compact.parts import smaller_intervals, smaller_metric, without_rare_values
 from kinlearn.conformal.horizon import Horizon
 from kinlearn.conformal.intervals import Intervals
 from kinlearn.data.arrays import Floats, Indices
@@ -63,6 +65,13 @@ def adjusted(
     answers = Answers.joined([own for _, own in held_out])
     model = model if deadline.passed() else _adding_up(model, answers, dataset, excess)
     return model.having(intervals_=_intervals(model, held_out, dataset))
+
+
+def compacted(model: ScaledModel, X: Any) -> ScaledModel:
+    """Return a complete model in less room, and with no rare category of its training rows."""
+    schema = without_rare_values(model.view_.schema, X)
+    view = replace(model.view_, schema=schema, metric=smaller_metric(model.view_.metric))
+    return model.having(view_=view, intervals_=smaller_intervals(model.intervals_))
 
 
 def _in_units_of(

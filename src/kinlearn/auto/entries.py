@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 from kinlearn.auto.arguments import check_threshold
 from kinlearn.auto.dataset import Dataset
-from kinlearn.auto.families import FAMILIES
+from kinlearn.auto.families import COMPACT, FAMILIES
 from kinlearn.auto.family import Family, Setting, family_named, family_of
 from kinlearn.auto.judging import Contender
 from kinlearn.auto.model import ScaledClassifier, ScaledModel, ScaledRegressor
@@ -139,7 +139,7 @@ def _kinds(options: Any, table: Table, families: list[Family]) -> Mapping[str, s
         return dict.fromkeys(kinds, TERMS)
     if options.families is None and is_prose(table.columns[next(iter(kinds))].distinct[0]):
         return dict.fromkeys(kinds, TERMS)
-    has_kernel = any("kernel" in family.options for family in families)
+    has_kernel = any("kernel" in family.options for family in families) and not options.compact
     return dict.fromkeys(kinds, STRINGS) if has_kernel else kinds
 
 
@@ -196,6 +196,9 @@ def _entrants(
     entrants: list[Contender] = []
     reasons: dict[str, str] = {}
     for family in families:
+        if options.compact and not (family.name in COMPACT and family.classes):
+            reasons[family.name] = "it may keep training rows, so it cannot be compact"
+            continue
         views = {"never": {False}, "both": {False, True}, "only": {bool(mapped)}}[family.metric]
         for form, own in ((form, own) for form, own in settings.items() if own.mapped in views):
             reservation = family.reservation(own) if options.families is None else None

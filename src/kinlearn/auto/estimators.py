@@ -63,6 +63,9 @@ class AutoClassifier(ClassifierMixin, AutoModel):
         For the "svm" family.
     scale : bool, default=True
         Whether to scale the columns, inside each fold, as `ScaledClassifier` describes.
+    compact : bool, default=False
+        Whether to choose only among small models that hold no training row and no text: linear
+        ones, and kernel ridge on means of several rows. That is no formal guarantee of privacy.
     refit : bool, default=True
         If false, `best_estimator_` is left unfitted.
     n_jobs : int, optional
@@ -83,7 +86,7 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     fitted_rows_ : ndarray
         The rows that `best_estimator_` was fitted on: all, less any of weight 0 or, in a
         regression, whose target is a placeholder or a lone typing mistake. They are fewer if
-        `time_limit` was too short, and none with `refit=False`.
+        `time_limit` was too short. None are listed with `refit=False` or `compact=True`.
     feature_importances_ : ndarray
     kinds_, likely_leaks_ : dict, list
         For a table: the kind of each column used, and those that alone all but give `y` away.
@@ -115,6 +118,7 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     n_neighbors: int | None = None
     multi_class: Literal["ovo", "ovr"] = "ovo"
     scale: bool = True
+    compact: bool = False
     refit: bool = True
     n_jobs: int | None = None
     random_state: Input = 0
@@ -184,6 +188,7 @@ class AutoRegressor(RegressorMixin, AutoModel):
     gamma: float | None = None
     n_neighbors: int | None = None
     scale: bool = True
+    compact: bool = False
     refit: bool = True
     n_jobs: int | None = None
     random_state: Input = 0

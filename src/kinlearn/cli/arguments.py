@@ -124,6 +124,7 @@ training_options = _gathered(
         "--scoring", metavar="NAME", help="A scikit-learn scorer. [default: accuracy, r2]"
     ),
     _number("--time-limit", metavar="SECONDS", help="Cut tuning short, to end in about this time."),
+    click.option("--compact", is_flag=True, help="Make a small model that holds no training row."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="[default: 0]"),
     device_option,
 )

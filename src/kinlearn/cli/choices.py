@@ -48,6 +48,7 @@ class Choices:
     threshold: float | None = None
     scoring: str | None = None
     time_limit: float | None = None
+    compact: bool = False
     seed: int = 0
     device: str = "cpu"
 

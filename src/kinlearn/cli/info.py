@@ -24,7 +24,8 @@ def _of_auto(model: AutoModel) -> list[str]:
     target, best = model.target_, model.best_estimator_
     task = "classifier" if isinstance(target, Classes) else "regression"
     subject = f" of {quoted(target.name)}" if target.name else ""
-    size = f", fitted on {counted(len(model.lines_), 'row')}" if len(model.lines_) else ""
+    n_fitted = scores.n_fitted_rows(model)
+    size = f", fitted on {counted(n_fitted, 'row')}" if n_fitted else ""
     lines = [f"A {task}{subject}{size}."]
     if isinstance(target, Classes):
         lines.append(f"Classes: {listed(target.labels, most=len(target.labels))}.")

@@ -66,9 +66,17 @@ def important_columns(model: ScaledModel, most: int = _MOST_COLUMNS_SHOWN) -> di
     return {schema.inputs[at]: float(shares[at]) for at in leading if shares[at] >= 0.005}
 
 
+def n_fitted_rows(model: AutoModel) -> int:
+    """A model from an older file has no profile, and a compact one has no list of its rows."""
+    profile = model.best_estimator_.profile_
+    return len(model.lines_) if profile is None else profile.n_rows
+
+
 def kept_rows_line(model: AutoModel) -> str | None:
     """Say what training data the model file holds, if it holds any."""
     best = model.best_estimator_
+    if model.compact:
+        return "This model is compact, and keeps no training row."
     if (kept_rows := family_of(best.estimator_).kept_rows) is None:
         return None
     try:

@@ -59,7 +59,7 @@ def run(
         terminal.say(line)
     if model.cut_short_:
         terminal.say("--time-limit cut the search short, so more time may give a better model.")
-    n_fitted, rows = len(model.lines_), counted(len(dataset), "row")
+    n_fitted, rows = scores.n_fitted_rows(model), counted(len(dataset), "row")
     if n_fitted < len(dataset):
         terminal.say(f"--time-limit left time to fit only {n_fitted:,} of the {rows}.")
         terminal.say(f"That model is saved as {output}.")

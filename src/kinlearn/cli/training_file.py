@@ -81,6 +81,7 @@ def _auto(target: Classes | Quantity, choices: Choices, families: list[str] | No
         C=choices.C,
         gamma=choices.fixed_gamma,
         n_neighbors=choices.neighbors,
+        compact=choices.compact,
         random_state=choices.seed,
         device=choices.device,
         **_task_options(target, choices),

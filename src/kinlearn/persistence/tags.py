@@ -78,6 +78,12 @@ CLASSES = {
     "local_kernel_ridge_classifier": SavedClass(
         "kinlearn.ridge:LocalKernelRidgeClassifier", f"{_LOCAL_RIDGE} classes_ class_weight_"
     ),
+    "compact_ridge": SavedClass(
+        "kinlearn.compact.ridge:CompactRidge", f"{_LOCAL_RIDGE} target_shape_"
+    ),
+    "compact_ridge_classifier": SavedClass(
+        "kinlearn.compact.ridge:CompactRidgeClassifier", f"{_LOCAL_RIDGE} classes_ class_weight_"
+    ),
     # The learned metric.
     "bins": SavedClass("kinlearn.metric.bins:Bins"),
     "learned_metric": SavedClass("kinlearn:LearnedMetric", _METRIC),

@@ -14,7 +14,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import check_random_state, gen_batches
 
 from kinlearn.auto.base import AutoModel, Progress
-from kinlearn.auto.building import adjusted
+from kinlearn.auto.building import adjusted, compacted
 from kinlearn.auto.dataset import Dataset
 from kinlearn.auto.importances import importances
 from kinlearn.auto.judging import with_probabilities
@@ -22,6 +22,7 @@ from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.recommendation import recommend
 from kinlearn.auto.view import View
 from kinlearn.backends import device_name
+from kinlearn.compact.centres import MOST_BYTES
 from kinlearn.data.arrays import Flags, Floats, Indices
 from kinlearn.kernels.names import as_kernel
 from kinlearn.profile.quantiles import Profile
@@ -124,6 +125,7 @@ def fit_streamed(
     whole = planned.having(estimator_=stream.solved(totals.rest + totals.held))
 
     whole = _completed(whole, unseen, dataset, drawn, Fold(fold.train, fold.test[::2]), totals)
+    whole = compacted(whole, dataset.X) if auto.compact else whole
     checked, scored = _as_fitted(whole, unseen), Fold(fold.train, fold.test[1::2])
     n_rows = totals.rest.n_rows + totals.held.n_rows
     _record(model, whole, _score(auto, checked, dataset, scored), n_seen)
@@ -148,7 +150,8 @@ def _planned(
     """Place the landmarks and the centres. Return the stream, and the rows of one batch."""
     width = _mapped(view, dataset, rows[:1]).shape[1]
     n_targets = int(dataset.strata.max()) + 1
-    n_centres = min(_MOST_CENTRES, _MODEL_BYTES // (8 * width + 16 * (n_targets + 1)))
+    room = MOST_BYTES if auto.compact else _MODEL_BYTES
+    n_centres = min(_MOST_CENTRES, room // (8 * width + 16 * (n_targets + 1)))
     kind = LocalKernelRidgeClassifier if dataset.classifying else LocalKernelRidge
     tuned = view.suited(clone(recipe.estimator)).get_params(deep=False)
     taken = {"alpha", "kernel", "gamma", "random_state"} & tuned.keys()
@@ -199,7 +202,8 @@ def _completed(
     # With no rows to train on, the model itself is asked, and not a small one in its place.
     only_held = Fold(np.arange(0), fold.test)
     shares = importances(_as_fitted(whole, unseen), dataset, only_held, Deadline())
-    profile = Profile.learn(dataset.X[drawn], whole.schema)
+    n_rows = totals.rest.n_rows + totals.held.n_rows
+    profile = replace(Profile.learn(dataset.X[drawn], whole.schema), n_rows=n_rows)
     whole = whole.having(view_=whole.view_.finished(), estimator=clone(whole.estimator_))
     return whole.having(importances_=shares, profile_=profile)
 

@@ -2,3 +2,6 @@
 
 # The simplest comes first. Within noise, the earlier one wins.
 FAMILIES = ("logistic", "linear", "ridge", "svm", "landmarks", "mutual", "knn")
+
+# These have a form that keeps no training rows.
+COMPACT = ("logistic", "linear", "ridge")

@@ -6,6 +6,7 @@ from sklearn.base import BaseEstimator
 
 from kinlearn.auto.family import Family, Setting, Space, search_among
 from kinlearn.backends import device_name
+from kinlearn.compact.ridge import CompactRidge, CompactRidgeClassifier
 from kinlearn.data.arrays import Indices
 from kinlearn.data.forms import dense_width
 from kinlearn.neighbors import NearestNeighbors
@@ -18,6 +19,7 @@ from kinlearn.ridge import (
 from kinlearn.tuning.axes import ParameterAxis
 
 _EXACT = KernelRidge, KernelRidgeClassifier
+_COMPACT = CompactRidge, CompactRidgeClassifier
 _LOCAL = LocalKernelRidge, LocalKernelRidgeClassifier
 
 # Past this many rows the local form is the quicker, on a CPU and on a GPU.
@@ -33,7 +35,9 @@ def _spaces(setting: Setting) -> Iterator[Space]:
     on_cpu = device_name(setting.options.device) == "cpu"
     is_large = setting.n_rows > (_MOST_EXACT_ROWS if on_cpu else _MOST_ON_A_DEVICE)
     estimator: BaseEstimator
-    if is_large and dense_width(setting.sample):
+    if setting.options.compact:
+        estimator = _COMPACT[setting.classifying]()
+    elif is_large and dense_width(setting.sample):
         estimator = _LOCAL[setting.classifying]()
     elif setting.classifying:
         estimator = KernelRidgeClassifier(tol=_TOL)
@@ -45,8 +49,14 @@ def _spaces(setting: Setting) -> Iterator[Space]:
         yield from setting.kernel_spaces(estimator, _ALPHAS)
 
 
+def _objection(setting: Setting) -> str | None:
+    if setting.options.compact and not dense_width(setting.sample):
+        return "to be compact it needs dense rows of numbers"
+    return None
+
+
 def _reservation(setting: Setting) -> str | None:
-    if setting.mapped:
+    if setting.mapped or setting.options.compact:
         return None
     return "it goes with the learned metric, which does not suit these rows or options"
 
@@ -66,6 +76,7 @@ FAMILY = Family(
     growth=1.5,
     metric="only",
     suited=lambda ridge, metric: ridge.set_params(kernel=metric.kernel_, alpha=metric.alpha_),
+    objection=_objection,
     reservation=_reservation,
     kept_rows=_kept_rows,
 )

@@ -1,0 +1,1 @@
+"""Models that are small, and hold no training row."""

@@ -1,0 +1,61 @@
+"""Smaller forms of the parts that surround an estimator."""
+
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+
+from kinlearn.conformal.intervals import Intervals
+from kinlearn.metric import LearnedMetric
+from kinlearn.ridge.local.halving import ROWS_PER_MEAN
+from kinlearn.tables.columns.encoders import MOST_CATEGORIES, CategoryEncoder
+from kinlearn.tables.columns.features import Columns, Encoder
+from kinlearn.tables.columns.strings import ManyValues
+from kinlearn.tables.notes import Notes
+from kinlearn.tables.schema import Schema
+from kinlearn.tables.table import Table
+
+_MOST_LEVELS = 500
+
+
+def without_rare_values(schema: Schema | None, table: Table) -> Schema | None:
+    """Forget each category that so few training rows have that it could be a name."""
+    if schema is None or not isinstance(columns := schema.features, Columns):
+        return schema
+    encoders = [_of_common_values(encoder, table) for encoder in columns.encoders]
+    return replace(schema, features=replace(columns, encoders=encoders))
+
+
+def _of_common_values(encoder: Encoder, table: Table) -> Encoder:
+    """The commonest values come first. A rare one that may have a feature leaves a stand-in."""
+    if not isinstance(encoder, CategoryEncoder):
+        return encoder
+    places = encoder.places(table.column(encoder.name), Notes())
+    is_common = np.bincount(places[places >= 0], minlength=len(encoder.values)) >= ROWS_PER_MEAN
+    count = len(encoder.values)
+    if isinstance(encoder, ManyValues):
+        count = max(MOST_CATEGORIES, np.flatnonzero(is_common).max(initial=0) + 1)
+        encoder = replace(encoder, table=(encoder.table * is_common[:, None])[:count])
+    values = [
+        value if is_common[place] or not value else f"(rare value {place})"
+        for place, value in enumerate(encoder.values[:count])
+    ]
+    return replace(encoder, values=values)
+
+
+def smaller_metric(metric: LearnedMetric | None) -> LearnedMetric | None:
+    """The map was learned in float32, which is all the precision that it has."""
+    if metric is None or not metric.learned_:
+        return metric
+    metric = copy(metric)
+    metric.projection_ = metric.projection_.astype(np.float32)
+    return metric
+
+
+def smaller_intervals(intervals: Intervals | None) -> Intervals | None:
+    """Keep evenly spaced errors from the largest down, so that no interval becomes narrower."""
+    if intervals is None:
+        return None
+    count = len(intervals.ratios)
+    kept = np.arange(count - 1, -1, -(1 + count // _MOST_LEVELS))[::-1]
+    return replace(intervals, ratios=intervals.ratios[kept], levels=intervals.levels[kept])
