@@ -108,7 +108,7 @@ def test_wide_rows_are_copied_only_as_far_as_there_is_room(model, stand_in):
 
 @pytest.mark.parametrize(
     ("model", "stand_in"),
-    [(SVC(), "mps"), (KernelRidge(), "cuda"), (NearestNeighbors(), "cuda")],
+    [(SVC(), "cuda"), (SVC(), "mps"), (KernelRidge(), "cuda"), (NearestNeighbors(), "cuda")],
     indirect=["stand_in"],
 )
 def test_a_lack_of_memory_at_any_step_is_a_memory_error(model, stand_in, monkeypatch):
