@@ -3,7 +3,8 @@
 import joblib
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from clusters import two_workers
+from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import make_moons
@@ -16,14 +17,7 @@ X, y = make_moons(200, noise=0.3, random_state=0)
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-            local_directory=str(tmp_path_factory.mktemp("dask")),
-        ) as cluster,
+        two_workers(tmp_path_factory.mktemp("dask")) as cluster,
         Client(cluster) as client,
     ):
         yield client
