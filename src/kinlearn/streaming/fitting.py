@@ -105,16 +105,20 @@ def fit_streamed(
         stream, batch = _planned(auto, recipe, view, dataset, rows)
         usual, held_rows = view.finished(), sample.rows[places[held]]
         held_out = HeldOut.of(held_rows, dataset, held, usual, group, sample.n_rows)
-        skipped, targets = sample.rows.positions[places[learned]], Targets.of(dataset)
+        skipped = sample.rows.positions[places[np.union1d(learned, held)]]
+        targets = Targets.of(dataset)
         job = Summing(usual, stream, batch, targets, held_out, skipped, sample.agreement)
         totals = source.total(job)
         if totals.n_read != sample.n_rows:
             counts = f"{sample.n_rows:,} rows to {totals.n_read:,}"
             raise ValueError(f"The data changed while it was read, from {counts}.")
         # The view encodes the rows that it learned from in its own way, so they are summed here.
-        X = _mapped(view, dataset, learned)
-        own = stream.sums(X, view.modelled(part.y, X), part.counts)
-        return recipe.having(view_=view), stream, replace(totals, rest=totals.rest + own)
+        # So are the held-out ones, or every task would need a second set of sums for a few of them.
+        for sums, own in ((totals.rest, learned), (totals.held, np.setdiff1d(held, learned))):
+            if len(own):
+                X = _mapped(view, dataset, own)
+                stream.add(sums, X, view.modelled(dataset.y[own], X), dataset.counts[own])
+        return recipe.having(view_=view), stream, totals
 
     planned, stream, totals = summed(fold.train, np.sort(fold.test))
     unseen, n_seen = planned.having(estimator_=stream.solved(totals.rest)), totals.rest.n_rows

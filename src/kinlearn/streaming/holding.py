@@ -78,13 +78,12 @@ def mixed_in(fold: Fold, rng: np.random.RandomState) -> Indices:
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """The rows at `positions`, and any that would give them away.
+    """The rows that would give away those of the sample that are held out.
 
-    Those are their copies, which have the same `digests`, the other rows of their `groups`, and the
+    They are their copies, which have the same `digests`, the other rows of their `groups`, and the
     rows whose `time` is not before `start`. `group` names a column, unless parts have `groups`.
     """
 
-    positions: Indices
     digests: Keys
     group: str | None = None
     groups: frozenset[str] = frozenset()
@@ -100,7 +99,7 @@ class HeldOut:
         y = dataset.strata if dataset.classifying else dataset.y
         contents = _contents(view.encoded(dataset.X[places]), y[places])
         are_rare = n * _chances(contents) < _HARDLY_CHANCE
-        held = cls(rows.positions, np.unique(_digests(contents[are_rare])), group)
+        held = cls(np.unique(_digests(contents[are_rare])), group)
         if group is not None or rows.groups is not None:
             labels = rows.group_column(group).cells.distinct[0]
             held = replace(held, groups=frozenset(canonical(text) for text in labels if text))
@@ -112,8 +111,7 @@ class HeldOut:
 
     def among(self, part: Part, features: Floats, y: Labels) -> Flags:
         """Flag the rows that the model which is scored must not see."""
-        flags = are_in(part.positions, self.positions)
-        flags |= are_in(_digests(_contents(features, y)), self.digests)
+        flags = are_in(_digests(_contents(features, y)), self.digests)
         if self.groups:
             labels, codes = part.group_column(self.group).cells.distinct
             flags |= np.array([canonical(text) in self.groups for text in labels])[codes]

@@ -155,5 +155,5 @@ class _Batches:
         if self._waiting:
             X, y, weights = map(np.concatenate, zip(*self._waiting, strict=True))
             self._waiting.clear()
-            self._sums += self._stream.sums(X, y, weights)
+            self._stream.add(self._sums, X, y, weights)
         return self._sums
