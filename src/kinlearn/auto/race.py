@@ -31,7 +31,7 @@ _FINISHING, _MOST_FOR_REFIT = 0.25, 0.4
 
 # Half of a metric's steps show what it is worth, unless its penalty is below this. The target is
 # then all but free of noise, and errors go on falling.
-_NOISELESS = 1e-3
+_NOISELESS = 0.007
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import inspect
 import math
 import warnings
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -64,14 +65,16 @@ class Scorer:
         return score(np.pad(kept, padding), np.append(y[kept], missing), np.pad(weights, padding))
 
     def _weighted(self, weights: Floats | None) -> dict[str, Floats]:
-        if weights is None:
-            return {}
+        return {"sample_weight": weights} if weights is not None and self._takes_weights else {}
+
+    @cached_property
+    def _takes_weights(self) -> bool:
         metric = getattr(self._function, "_score_func", self._function)
         taken = inspect.signature(metric).parameters.values()
         if any(one.name == "sample_weight" or one.kind is one.VAR_KEYWORD for one in taken):
-            return {"sample_weight": weights}
+            return True
         warnings.warn("The scorer takes no sample_weight, so scores are unweighted.", stacklevel=1)
-        return {}
+        return False
 
 
 def _usual_score(answers: Answers, weights: Floats | None) -> float:
