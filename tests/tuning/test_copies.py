@@ -21,6 +21,7 @@ def n_groups(*given):
         RANDOM.normal(size=(150, 3)).astype(np.float32),
         RANDOM.integers(100_000, size=(150, 2)) * 1.0,
         RANDOM.integers(2, size=(150, 40)) * 1.0,
+        np.random.default_rng(1).permutation(np.indices([5] * 5, float).reshape(5, -1).T)[:150],
         sparse.csr_array(RANDOM.random((150, 3000)) < 0.01) * 1.0,
         np.array([f"message {n}" for n in range(150)], object),
     ],

@@ -14,6 +14,9 @@ from kinlearn.search.groups import Groups
 # Equal rows are copies if chance would give a row fewer twins than this.
 _HARDLY_CHANCE = 0.05
 
+# So they are if chance would give their features less than one twin, and this share of those found.
+_CHANCE_SHARE = 0.5
+
 # A column with no more values than this repeats them by its nature, as a category does.
 _FEW_VALUES = 30
 
@@ -51,7 +54,7 @@ def _hardly_chance(
 ) -> Flags:
     """Multiply up the chance that another row shares each value, as if columns were independent."""
     firsts = np.unique(equal, return_index=True)[1]
-    is_repeated = np.bincount(equal)[equal] > 1
+    found = np.bincount(equal)[equal] - 1
     twins = np.full(len(equal), float(len(equal)))
 
     def column(place: int) -> Indices:
@@ -68,13 +71,14 @@ def _hardly_chance(
     # A town adds nothing to its postcode, nor does a target that the features decide.
     finest = max(categories, key=lambda place: column(place).max(), default=None)
     given = None if finest is None else column(finest)
-    narrow(targets, False, alike)
     for place in range(X.shape[1]):
-        if not (twins[is_repeated] >= _HARDLY_CHANCE).any():
+        if not (twins[found > 0] >= _HARDLY_CHANCE).any():
             break
         is_category = place in categories
         narrow(column(place), is_category, given if is_category and place != finest else None)
-    return twins < _HARDLY_CHANCE
+    are_too_many = twins < np.minimum(_CHANCE_SHARE * found, 1)
+    narrow(targets, False, alike)
+    return np.asarray(are_too_many | (twins < _HARDLY_CHANCE))
 
 
 def _follows(codes: Indices, given: Indices) -> bool:
