@@ -41,6 +41,17 @@ def test_natural_repeats_are_scored_as_new_rows_will_be(random):
     assert AutoRegressor().fit(X, random.normal(size=60)[codes]).best_score_ > 0.99
 
 
+@pytest.mark.parametrize("time", ["auto", "week"])
+def test_groups_that_span_the_time_are_held_out_in_turn(random, time):
+    weeks = np.tile(pd.date_range("2021-01-04", periods=30, freq="7D"), 9)
+    X = pd.DataFrame({"week": weeks, "price": random.uniform(-2, 2, 270)})
+    y, shops = X.price**2 + 0.1 * random.normal(size=270), np.arange(270) // 30
+    model = AutoRegressor(families=["linear", "svm"]).fit(X, y, groups=shops, time=time)
+    assert (model.time_, model.best_family_) == ("week", "svm")
+    assert model.best_score_ > 0.9
+    assert covered(model, X, y) > 0.8
+
+
 def test_rare_large_losses_count_in_the_score_the_total_and_the_intervals(random):
     X = random.normal(size=(6000, 2))
     y = 50 + 8 * X[:, 0] + random.normal(size=6000)

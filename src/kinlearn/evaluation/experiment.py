@@ -1,6 +1,6 @@
 """Which rows are held out of the whole automatic fit, so that its score is that of new rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -34,10 +34,10 @@ class Experiment:
         if dataset.times is not None:
             if folds := later_rows(dataset, seed, _PERIODS if is_small else 1):
                 return cls(dataset, auto, folds)
-            cause = "The earlier rows are too few, or of one class,"
-            if later_rows(replace(dataset, groups=np.arange(len(dataset))), seed, 1):
-                cause = "The groups span so much of the time that too few rows are left"
-            raise ValueError(f"{cause} to learn from and score on later ones. Give --split random.")
+            raise ValueError(
+                "The earlier rows are too few, or of one class, to learn from and score on later "
+                "ones. Give --split random."
+            )
         strata, rest = dataset.strata, "to hold some out and learn from the rest."
         folds = make_folds(FOLDS, None, strata, strata, dataset.groups, np.random.RandomState(seed))
         if sum(len(fold.test) for fold in folds) < 2 or min(len(f.train) for f in folds) < 2:

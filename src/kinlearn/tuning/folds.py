@@ -19,6 +19,9 @@ _KEPT_OF_EACH_CLASS = 5
 # Two folds of a regression need two targets each.
 _FEWEST_TARGETS = 4
 
+# Groups that span the time are held out in this many turns, so that most are trained on.
+_TURNS = 3
+
 
 @dataclass(frozen=True)
 class Fold:
@@ -78,11 +81,14 @@ def splits_in_time(
 
     Each begins to hold out at a share of the rows in `starts`, which fall. Rows of one time stay
     together, those of no time count as earliest, and no group that is held out is trained on.
+    Groups that span the time, as shops do, would then leave little, so they take turns.
     """
     times, splits, end = np.nan_to_num(times, nan=-np.inf), [], np.inf
-    for start in np.sort(times)[(np.array(starts) * len(times)).astype(int)]:
+    for turn, start in enumerate(np.sort(times)[(np.array(starts) * len(times)).astype(int)]):
         train, test = times < start, (start <= times) & (times < end)
         if groups is not None:
+            if 2 * np.isin(groups[train], groups[test]).sum() > train.sum():
+                test &= np.isin(groups, np.unique(groups[test])[turn % _TURNS :: _TURNS])
             train &= ~np.isin(groups, groups[test])
         if train.any() and test.any():
             splits.append((np.flatnonzero(train), np.flatnonzero(test)))
