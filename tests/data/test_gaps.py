@@ -27,6 +27,11 @@ def test_a_negative_placeholder_is_found_among_large_amounts_and_beside_another(
     assert_array_equal(np.flatnonzero(np.isnan(without_placeholders(incomes))), [0, 1])
 
 
+@pytest.mark.parametrize("others", [3000 * AGES, AGES - 35])
+def test_minus_99_is_a_gap_among_amounts_and_among_temperatures(others):
+    assert_array_equal(without_placeholders(np.append(-99, others)), np.append(np.nan, others))
+
+
 def test_one_of_two_values_is_no_placeholder():
     assert not holds_placeholders(np.array([[0.0], [999]] * 20))
 

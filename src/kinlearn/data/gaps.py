@@ -13,8 +13,9 @@ from kinlearn.data.wild import far_values, lone_values
 _SIZES = [(10**digits - 1) / 10**point for point in range(3) for digits in range(2 + point, 16)]
 _NINES = np.array([-9.0, *_SIZES, *np.negative(_SIZES)])
 
-# A placeholder lies this many lengths beyond the range of the other values.
-_LENGTHS = 2
+# A placeholder lies this many lengths below or above the range of the other values. Real values
+# are often 99 or 999, but seldom -99.
+_BELOW, _ABOVE = 1, 2
 
 
 def in_nines(values: Floats) -> Flags:
@@ -26,11 +27,11 @@ def in_nines(values: Floats) -> Flags:
 def placeholders(values: Floats, low: Floats | float, high: Floats | float) -> Flags:
     """Flag the values in nines that lie far outside the range from `low` to `high`.
 
-    Among values that are never negative, -999 is far however wide their range is.
+    Among values that are never negative, -99 is far however wide their range is.
     """
-    margin = np.where(high > low, _LENGTHS * (np.asarray(high) - low), np.inf)
-    flags: Flags = (values < low - margin) | (values > high + margin)
-    flags |= (values <= -999) & (np.asarray(low) >= 0)
+    length = np.where(high > low, np.asarray(high) - low, np.inf)
+    flags: Flags = (values < low - _BELOW * length) | (values > high + _ABOVE * length)
+    flags |= (values <= -99) & (np.asarray(low) >= 0)
     if flags.any():
         flags[flags] = in_nines(values[flags])
     return flags
