@@ -208,3 +208,11 @@ def test_termination_leaves_no_draft(tmp_path):
         subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == -signal.SIGTERM
     )
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_placeholder_is_no_target_to_evaluate_by(kin, fruit, fruit_csv):
+    kin("train", fruit_csv, "--target=grams", "--model=linear", "-o", "grams.kin")
+    fruit.assign(grams=fruit.grams.mask(fruit.index < 4, -999)).to_csv("new.csv", index=False)
+    scores = json.loads(kin("evaluate", "grams.kin", "new.csv", "--json").out)
+    assert scores["rows"] == 56
+    assert scores["r2"] > 0.99

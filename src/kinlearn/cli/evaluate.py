@@ -16,6 +16,7 @@ from kinlearn.cli import scores, terminal
 from kinlearn.cli.applying import labelled_table, load_model
 from kinlearn.cli.terminal import MOST_CLASSES_SHOWN
 from kinlearn.data.arrays import Labels
+from kinlearn.data.gaps import mistaken_targets
 from kinlearn.evaluation.measures import (
     answers_of,
     confusion,
@@ -53,6 +54,10 @@ def run(
         raise ValueError(f"No row has a number under {quoted(column.name)}.")
     if isinstance(target, Classes):
         y, unseen = _with_unseen(y, column, target)
+    else:
+        filled = np.flatnonzero(target.is_known(y))
+        y = y.copy()
+        y[filled[mistaken_targets(y[filled])[0]]] = np.nan
     column.count(~(known := target.is_known(y)), NO_TARGET, notes)
     classes = model.classes_ if isinstance(target, Classes) else None
     answers = answers_of(best, table, y, np.flatnonzero(known), classes, notes)
