@@ -81,6 +81,12 @@ def check_report_output(output: Path, data: Path) -> None:
     _check_output(output, [data], "a kinlearn report", lambda p: "<title>Models for" in _start(p))
 
 
+def check_graph_output(output: Path, model: Path) -> None:
+    if output == DASH:
+        raise ValueError("A graph is written to a file, not to standard output. Give -o a name.")
+    _check_output(output, [model], "an earlier export", _is_export)
+
+
 def _check_output(
     output: Path, inputs: list[Path], kind: str, is_of_kind: Callable[[Path], bool]
 ) -> None:
@@ -102,6 +108,12 @@ def _is_model(path: Path) -> bool:
     except zipfile.BadZipFile:
         return False
     return [name for name in names if not name.endswith(".npy")] == [DOCUMENT]
+
+
+def _is_export(path: Path) -> bool:
+    """An ONNX file starts with two bytes for its version, and then the field of its producer."""
+    with path.open("rb") as file:
+        return file.read(12)[2:] == b"\x12\x08kinlearn"
 
 
 def _is_predictions(n_kept: int, path: Path) -> bool:

@@ -133,6 +133,16 @@ def info(model: Path) -> None:
     info.run(model)
 
 
+@kinlearn.command()
+@click.argument("model", type=FILE)
+@click.option("-o", "--output", type=FILE, help="The graph. [default: MODEL's name, with .onnx]")
+def export(model: Path, output: Path | None) -> None:
+    """Write a saved model as an ONNX graph, which runs without kinlearn."""
+    from kinlearn.cli import export
+
+    export.run(model, output)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Whatever goes wrong is told in one line."""
     _spare_address_space()

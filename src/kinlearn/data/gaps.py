@@ -11,7 +11,7 @@ from kinlearn.data.wild import far_values, lone_values
 
 # -9, and from 99 upward with either sign and up to two decimals: 99, -999, 9999.9 and so on.
 _SIZES = [(10**digits - 1) / 10**point for point in range(3) for digits in range(2 + point, 16)]
-_NINES = np.array([-9.0, *_SIZES, *np.negative(_SIZES)])
+NINES = np.array([-9.0, *_SIZES, *np.negative(_SIZES)])
 
 # A placeholder lies this many lengths below or above the range of the other values. Real values
 # are often 99 or 999, but seldom -99.
@@ -21,7 +21,7 @@ _BELOW, _ABOVE = 1, 2
 def in_nines(values: Floats) -> Flags:
     """Flag the values that are spelt in nines, even if they have been through float32."""
     with np.errstate(over="ignore"):
-        return np.isin(np.round(np.asarray(values, np.float64), 3), _NINES)
+        return np.isin(np.round(np.asarray(values, np.float64), 3), NINES)
 
 
 def placeholders(values: Floats, low: Floats | float, high: Floats | float) -> Flags:

@@ -1,7 +1,8 @@
-"""Importing this registers kinlearn's models with skl2onnx. It needs the `onnx` extra.
+"""Models as ONNX graphs, which compute in float64. It needs the `onnx` extra.
 
-A graph computes in float64, and gives its values in the type of its input. A classifier has two
-outputs: its labels, and its probabilities or, if it has none, its decision values.
+`export` takes an `AutoClassifier` or an `AutoRegressor`. Importing this module also registers the
+other models with skl2onnx, whose graphs answer in the type of their input. Such a classifier gives
+its labels, and its probabilities or, if it has none, its decision values.
 
 Examples
 --------
@@ -13,6 +14,14 @@ Examples
 ['label', 'scores']
 """
 
-from kinlearn.onnx.registry import register
+try:
+    from kinlearn.onnx.automatic import export
+    from kinlearn.onnx.registry import register
+except ModuleNotFoundError as error:
+    if error.name not in ("onnx", "skl2onnx"):
+        raise
+    raise ImportError("kinlearn.onnx needs skl2onnx: pip install skl2onnx") from error
+
+__all__ = ["export"]
 
 register()

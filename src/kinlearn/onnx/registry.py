@@ -3,28 +3,31 @@
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto
+from onnx import TensorProto, helper
 from skl2onnx import update_registered_converter
 from skl2onnx.common import data_types
 from sklearn.base import is_classifier, is_outlier_detector
 from sklearn.utils.validation import check_is_fitted
 
 from kinlearn import landmarks, linear, metric, ridge, svm
+from kinlearn.compact.ridge import CompactRidge, CompactRidgeClassifier
 from kinlearn.onnx import models, wrappers
-from kinlearn.onnx.graph import Graph, Value
+from kinlearn.onnx.graph import OPSET, Graph, Value
 
 EXPORTED = (
     *(svm.SVC, svm.SVCCV, svm.NuSVC, svm.SVR, svm.SVRCV, svm.NuSVR, svm.OneClassSVM),
     *(linear.LinearSVC, linear.LinearSVR, linear.LogisticRegression, linear.RidgeRegression),
     *(landmarks.LandmarkSVC, landmarks.LandmarkRidge, landmarks.Landmarks),
-    *(ridge.KernelRidge, metric.LearnedMetric),
+    *(ridge.KernelRidge, ridge.KernelRidgeClassifier),
+    *(ridge.LocalKernelRidge, ridge.LocalKernelRidgeClassifier),
+    *(CompactRidge, CompactRidgeClassifier),
+    metric.LearnedMetric,
 )
 _LABEL_TYPES = {
     "i": data_types.Int64TensorType,
     "f": data_types.DoubleTensorType,
     "b": data_types.BooleanTensorType,
 }
-_LEAST_OPSET = 18
 
 
 def register() -> None:
@@ -46,7 +49,7 @@ def _parse(scope: Any, model: Any, inputs: list[Any], custom_parsers: Any = None
     numbers = data_types.DoubleTensorType if is_double else data_types.FloatTensorType
     outputs = {"variable": numbers}
     if is_classifier(model) or is_outlier_detector(model):
-        label = _LABEL_TYPES.get(_labels(model).dtype.kind, data_types.StringTensorType)
+        label = _LABEL_TYPES.get(models.labels_of(model).dtype.kind, data_types.StringTensorType)
         second = "probabilities" if hasattr(model, "predict_proba") else "scores"
         outputs = {"label": label, second: numbers}
     for name, kind in outputs.items():
@@ -75,12 +78,11 @@ def _shapes(operator: Any) -> None:
 
 
 def _convert(scope: Any, operator: Any, container: Any) -> None:
-    if container.target_opset < _LEAST_OPSET:
-        raise ValueError(f"kinlearn's models need a target_opset of at least {_LEAST_OPSET}.")
+    if container.target_opset < OPSET:
+        raise ValueError(f"kinlearn's models need a target_opset of at least {OPSET}.")
     model = getattr(operator.raw_operator, "best_estimator_", operator.raw_operator)
-    graph = Graph(scope, container)
-    parts = (Value(graph, each.full_name).as_double() for each in operator.inputs)
-    X = graph.node("Concat", *parts, axis=1)
+    graph = Graph(scope.get_unique_variable_name)
+    X = graph.hstack([Value(graph, each.full_name).as_double() for each in operator.inputs])
     if hasattr(model, "transform"):
         numbers = models.features(model, X)
     elif is_classifier(model):
@@ -89,14 +91,25 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     else:
         numbers = models.values(model, X)
     if is_outlier_detector(model):
-        codes = numbers.columns(0).apply("GreaterOrEqual", 0.0).apply("Cast", to=TensorProto.INT64)
+        codes = (numbers.columns(0) >= 0.0).as_integer()
     if len(operator.outputs) == 2:
-        graph.node("Gather", _labels(model), codes, name=operator.outputs[0].full_name)
+        graph.node("Gather", models.labels_of(model), codes, name=operator.outputs[0].full_name)
     is_double = isinstance(operator.outputs[-1].type, data_types.DoubleTensorType)
     kind = TensorProto.DOUBLE if is_double else TensorProto.FLOAT
     numbers.apply("Cast", to=kind, name=operator.outputs[-1].full_name)
+    _hand_over(graph, scope, container)
 
 
-def _labels(model: Any) -> Any:
-    labels = np.array(np.asarray(getattr(model, "classes_", [-1, 1])).tolist())
-    return labels.astype(np.int64) if labels.dtype.kind == "u" else labels
+def _hand_over(graph: Graph, scope: Any, container: Any) -> None:
+    for tensor in graph.constants:
+        content = list(tensor.string_data) or tensor
+        container.add_initializer(tensor.name, tensor.data_type, list(tensor.dims), content)
+    for node in graph.nodes:
+        container.add_node(
+            node.op_type,
+            list(node.input),
+            list(node.output),
+            op_version=container.target_opset,
+            name=scope.get_unique_operator_name(node.op_type),
+            **{each.name: helper.get_attribute_value(each) for each in node.attribute},
+        )

@@ -31,7 +31,7 @@ def second_output(operator: Any, decision: Decision) -> Value:
     _check_wrapper(wrapper, probabilities is not None)
     if isinstance(wrapper, VotingClassifier) and wrapper.voting == "hard":
         choices = np.arange(len(wrapper.classes_))
-        return decision.codes.apply("Unsqueeze", [1]).apply("Equal", choices).as_double()
+        return decision.codes.with_axis(1).apply("Equal", choices).as_double()
     if isinstance(wrapper, StackingClassifier) and place < len(wrapper.estimators_):
         methods = [method for method in wrapper.stack_method_ if method != "drop"]
         if methods[place] == "decision_function":
@@ -44,7 +44,7 @@ def second_output(operator: Any, decision: Decision) -> Value:
         return both
     if isinstance(wrapper, OneVsRestClassifier) and probabilities is None:
         # They are compared with a half, and with each other. A logistic curve would tie far ones.
-        return both / (both.apply("Abs") + 1.0) * 0.5 + 0.5
+        return both / (abs(both) + 1.0) * 0.5 + 0.5
     return probabilities or both
 
 

@@ -13,7 +13,10 @@ from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.calibration import decide
 
 # Estimates of a probability are bent within about the inverse of this from 0.
-_BEND = 20
+BEND = 20
+
+# Below this a bent value's exponential would underflow.
+LEAST_BENT = -500.0
 
 
 class KernelRidgeClassifier(ClassifierMixin, RidgeMachine):
@@ -84,6 +87,6 @@ def decision_values(values: Floats) -> Floats:
 
 def _log_probability(values: Floats) -> Floats:
     """(1 + value) / 2 estimates a probability, but may be negative, so it is first bent upward."""
-    bent = np.maximum(_BEND * (1 + values) / 2, -500)
-    logs: Floats = np.log(np.logaddexp(0, bent) / _BEND)
+    bent = np.maximum(BEND * (1 + values) / 2, LEAST_BENT)
+    logs: Floats = np.log(np.logaddexp(0, bent) / BEND)
     return logs

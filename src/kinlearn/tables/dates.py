@@ -30,6 +30,9 @@ _UNORDERED = (
 _DATES_SAMPLED = 200
 _EPOCH = date(1970, 1, 1).toordinal()
 
+# The days from the end of the year 1 to the start of 9999.
+REAL_DAYS = date(2, 1, 1).toordinal() - _EPOCH, date(9999, 1, 1).toordinal() - _EPOCH
+
 
 def order_votes(texts: Texts) -> Counter[bool]:
     """Count the different dates that prove the day to come first, and to come second."""
@@ -73,9 +76,7 @@ def read_moments(column: Column, notes: Notes, first_year: int | None = None) ->
 
 def placeholder_dates(days: Floats) -> Flags:
     """Flag the dates in the years 1 and 9999, which databases write for "unknown" and "never"."""
-    return (days < date(2, 1, 1).toordinal() - _EPOCH) | (
-        days >= date(9999, 1, 1).toordinal() - _EPOCH
-    )
+    return (days < REAL_DAYS[0]) | (days >= REAL_DAYS[1])
 
 
 def packed_dates(numbers: Floats) -> Floats:

@@ -21,7 +21,7 @@ from kinlearn.search.index import NeighborIndex
 from kinlearn.search.metrics import Minkowski
 
 # A row is near at most this many cells. The next nearest centre marks where their weights end.
-_MOST_CELLS = 8
+MOST_CELLS = 8
 
 # A training row seeks its cells among this many around its own, which keeps the search linear.
 _CANDIDATES = 1024
@@ -51,9 +51,9 @@ class Cells:
 
     def near(self, X: Floats) -> dict[int, Near]:
         """Return the rows that each cell reaches, leaving out the cells that reach none."""
-        margins, cells = _nearest(self._index, X, _MOST_CELLS + 1)
+        margins, cells = _nearest(self._index, X, MOST_CELLS + 1)
         reaches = self._reaches[cells]
-        if cells.shape[1] > _MOST_CELLS:
+        if cells.shape[1] > MOST_CELLS:
             reaches = np.minimum(reaches, margins[:, -1:])
         reaches = np.maximum(reaches, _TINY)
         rows, places = np.nonzero(margins < reaches)
@@ -134,7 +134,7 @@ def _search(
     if len(centres) > _CANDIDATES:
         candidates = index.nearest(centres[cell : cell + 1], _CANDIDATES)[1][0]
         index = _index(centres[candidates], index.backend, "brute")
-    margins, places = _nearest(index, X[rows], _MOST_CELLS)
+    margins, places = _nearest(index, X[rows], MOST_CELLS)
     return margins, candidates[places]
 
 

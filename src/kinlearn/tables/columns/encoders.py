@@ -30,7 +30,7 @@ _CELLS_TO_REFUSE = 10
 
 _DATES_TO_OVERRULE = 3
 _WEEKDAYS = ("Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday")
-_PERIODS = {"time_of_day": 1.0, "season": DAYS_PER_YEAR}
+PERIODS = {"time_of_day": 1.0, "season": DAYS_PER_YEAR}
 _WAVES = ("sin", "cos", "sin2", "cos2")
 
 
@@ -125,7 +125,7 @@ class DateEncoder:
             if cycle == "weekday":
                 features += list(1.0 * (np.floor(days) % 7 == np.arange(7)[:, None]))
             else:
-                angles = 2 * np.pi * (days / _PERIODS[cycle] % 1)
+                angles = 2 * np.pi * (days / PERIODS[cycle] % 1)
                 waves = [wave(n * angles) for n in (1, 2) for wave in (np.sin, np.cos)]
                 features += list(np.nan_to_num(waves).round(12))
         return features

@@ -25,6 +25,7 @@ from sklearn.preprocessing import StandardScaler
 
 import kinlearn as kl
 import kinlearn.onnx
+from kinlearn.ridge.local.cells import MOST_CELLS
 
 MODELS = [
     kl.SVC(),
@@ -41,6 +42,9 @@ MODELS = [
     kl.OneClassSVM(),
     kl.KernelRidge(kernel="rbf"),
     kl.KernelRidge(fit_intercept=True),
+    kl.ridge.KernelRidgeClassifier(),
+    kl.LocalKernelRidge(),
+    kl.ridge.LocalKernelRidgeClassifier(max_centers=50),
     kl.LinearSVC(),
     kl.LinearSVR(),
     kl.LogisticRegression(),
@@ -85,6 +89,27 @@ def test_rows_far_from_the_origin_several_targets_and_float32():
     assert_exports(kl.SVC().fit(X[:90] + 1e7, y[:90] == 1), X[90:] + 1e7)
     assert_exports(kl.KernelRidge(kernel="laplacian").fit(X, X[:, :2]), 2 * X)
     assert_exports(kl.SVC().fit(X, y), X.astype(np.float32), 1e-5)
+
+
+def test_a_rough_kernel_at_its_own_rows_in_clusters_far_apart():
+    """The expanded square would cancel here, and the root would magnify what was left."""
+    X, y = blobs(700)
+    X[::2] += 1e5
+    model = kl.KernelRidge(0.01, kernel=kl.kernels.Exponential(1.0, power=0.3)).fit(X, y)
+    assert_exports(model, X, 1e-9)
+
+
+@pytest.mark.parametrize("max_centers", [None, 3_000])
+def test_local_ridge_with_cells(max_centers):
+    X = np.random.default_rng(0).normal(size=(6_500, 2))
+    y = np.column_stack([np.sin(9 * X[:, 0]) * np.cos(7 * X[:, 1]), np.sin(11 * X[:, 1])])
+    model = kl.LocalKernelRidge(0.1, gamma=2.0, max_centers=max_centers).fit(X[:6_000], y[:6_000])
+    assert len(model.cell_centers_) > MOST_CELLS
+    assert model.share_.all()
+    assert_exports(model, np.vstack([X[5_900:], 1e3 * X[:5]]), 1e-9)
+    session = InferenceSession(to_onnx(model, X[:1]).SerializeToString())
+    assert session.run(None, {"X": X[:0]})[0].shape == (0, 2)
+    assert np.isnan(session.run(None, {"X": np.nan * X[:1]})[0]).all()
 
 
 @pytest.mark.parametrize("kernel", ["spectrum", "precomputed", FORMULAS["function"][0]])
