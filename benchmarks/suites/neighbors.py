@@ -16,9 +16,13 @@ from sklearn.preprocessing import scale
 
 from benchmarks import datasets
 from benchmarks.case import OURS, Case, Contender, Scores, Stopwatch
-from kinlearn._core import supported
+from kinlearn._core import instruction_set
 
 K = 10
+FAISS_SETTINGS = {
+    "avx512": {"OPENBLAS_CORETYPE": "SkylakeX"},
+    "avx2": {"OPENBLAS_CORETYPE": "Haswell", "FAISS_SIMD_LEVEL": "AVX2"},
+}
 Rows = tuple[np.ndarray, np.ndarray]
 
 
@@ -39,12 +43,43 @@ def pykdtree(X: Any, queries: Any) -> np.ndarray:
     return KDTree(X).query(queries, K)[0]
 
 
-def faiss_flat(X: Any, queries: Any) -> np.ndarray:
+def flat_index(X: Any, metric: int) -> Any:
+    return import_module("faiss").IndexFlat(X.shape[1], metric)
+
+
+def panorama_index(X: Any, metric: int) -> Any:
+    """It drops a row once its first columns rule it out, so a rotation puts the widest first.
+
+    That centres the rows, so it ranks by distance even where the metric is the inner product.
+    """
+    width = X.shape[1]
+    index = import_module("faiss").index_factory(
+        width, f"PCA{width},FlatL2Panorama{min(width // 2, 8)}"
+    )
+    index.train(np.ascontiguousarray(X[:: 1 + len(X) // 4096]))
+    return index
+
+
+def faiss_search(
+    make_index: Callable[..., Any], options: dict[str, Any], X: Any, queries: Any
+) -> np.ndarray:
     import faiss
 
-    index = faiss.IndexFlatL2(X.shape[1])
+    metric = options.get("metric", "euclidean")
+    if metric == "cosine":
+        X, queries = X.copy(), queries.copy()
+        faiss.normalize_L2(X)
+        faiss.normalize_L2(queries)
+    kinds = {"euclidean": "L2", "manhattan": "L1", "cosine": "INNER_PRODUCT"}
+    index = make_index(X, getattr(faiss, f"METRIC_{kinds[metric]}"))
     index.add(X)
-    return np.sqrt(np.maximum(index.search(queries, K)[0], 0))
+    if "radius" in options:
+        found = index.range_search(queries, options["radius"] ** 2)[1]
+    else:
+        found = index.search(queries, options["n_neighbors"])[0]
+    if metric == "cosine":
+        return found / 2 if index.metric_type == faiss.METRIC_L2 else 1 - found
+    return found if metric == "manhattan" else np.sqrt(np.maximum(found, 0))
 
 
 def contender(
@@ -53,7 +88,7 @@ def contender(
     def run(rows: Rows, clock: Stopwatch) -> Scores:
         dtype = name[-7:] if name.endswith(("float32", "float64")) else rows[0].dtype
         X, queries = (part.astype(dtype, copy=False) for part in rows)
-        search(X[:300], queries[:100])  # Imports are not timed.
+        search(X[:1000], queries[:100])  # Imports are not timed.
         distances = clock("search", lambda: search(X, queries))
         return {"Mean distance": distances.mean(dtype=np.float64)}
 
@@ -65,6 +100,18 @@ def intelex(algorithm: str) -> list[Contender]:
     return [contender(f"intelex {dtype}", search, "sklearnex") for dtype in ("float32", "float64")]
 
 
+def faiss_peers(**options: Any) -> list[Contender]:
+    """faiss gets the instruction set that kinlearn does, whatever its own BLAS would choose."""
+    env = FAISS_SETTINGS.get(instruction_set, {})
+    indexes = {"faiss float32": flat_index}
+    if options.get("metric") != "manhattan":
+        indexes["faiss Panorama float32"] = panorama_index
+    return [
+        contender(name, partial(faiss_search, make_index, options), "faiss", env=env)
+        for name, make_index in indexes.items()
+    ]
+
+
 ALWAYS = [
     contender(OURS, partial(estimator, "kinlearn"), "kinlearn"),
     contender("scikit-learn", partial(estimator, "sklearn.neighbors"), "sklearn"),
@@ -74,11 +121,7 @@ TREES = [
     contender("pykdtree float32", pykdtree, "pykdtree"),
     contender("pykdtree float64", pykdtree, "pykdtree"),
 ]
-# The BLAS inside faiss may not know a recent processor, and then leaves its widest vectors unused.
-CORE_TYPE = {"avx512": "SkylakeX", "avx2": "Haswell"}.get(supported[-1])
-FAISS = contender(
-    "faiss float32", faiss_flat, "faiss", env={"OPENBLAS_CORETYPE": CORE_TYPE} if CORE_TYPE else {}
-)
+FAISS = faiss_peers(n_neighbors=K)
 
 
 def cube(folder: Path) -> Rows:
@@ -109,8 +152,8 @@ def noise(folder: Path) -> Rows:
 
 CASES = [
     Case("cube-1000000x3", cube, [*ALWAYS, *TREES, *intelex("kd_tree")]),
-    Case("california-self", california, [*ALWAYS, *TREES, FAISS, *intelex("auto")]),
-    Case("ijcnn1-20000", ijcnn1, [*ALWAYS, *TREES, FAISS, *intelex("brute")]),
-    Case("fashion-test", fashion, [*ALWAYS, FAISS, *intelex("brute")]),
-    Case("noise-50000x128", noise, [*ALWAYS, FAISS, *intelex("brute")]),
+    Case("california-self", california, [*ALWAYS, *TREES, *FAISS, *intelex("auto")]),
+    Case("ijcnn1-20000", ijcnn1, [*ALWAYS, *TREES, *FAISS, *intelex("brute")]),
+    Case("fashion-test", fashion, [*ALWAYS, *FAISS, *intelex("brute")]),
+    Case("noise-50000x128", noise, [*ALWAYS, *FAISS, *intelex("brute")]),
 ]

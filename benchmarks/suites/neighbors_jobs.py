@@ -1,4 +1,4 @@
-"""Other searches, build plus query: cosine, long lists, Manhattan, a radius, and tied rows."""
+"""Other searches, build plus query: cosine, long lists, Manhattan, radii, and tied rows."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,7 +11,7 @@ from sklearn.preprocessing import scale
 
 from benchmarks import datasets
 from benchmarks.case import OURS, Case, Contender
-from benchmarks.suites.neighbors import FAISS, Rows, contender
+from benchmarks.suites.neighbors import Rows, contender, faiss_peers
 
 
 def estimator(module: str, options: dict[str, Any], X: Any, queries: Any) -> np.ndarray:
@@ -21,23 +21,6 @@ def estimator(module: str, options: dict[str, Any], X: Any, queries: Any) -> np.
     return search.kneighbors(queries)[0]
 
 
-def faiss_flat(options: dict[str, Any], X: Any, queries: Any) -> np.ndarray:
-    import faiss
-
-    metric = options.get("metric", "euclidean")
-    kinds = {"euclidean": "L2", "manhattan": "L1", "cosine": "INNER_PRODUCT"}
-    index = faiss.IndexFlat(X.shape[1], getattr(faiss, f"METRIC_{kinds[metric]}"))
-    if metric == "cosine":
-        X, queries = X.copy(), queries.copy()
-        faiss.normalize_L2(X)
-        faiss.normalize_L2(queries)
-    index.add(X)
-    if "radius" in options:
-        return np.sqrt(np.maximum(index.range_search(queries, options["radius"] ** 2)[1], 0))
-    found = index.search(queries, options["n_neighbors"])[0]
-    return {"euclidean": np.sqrt(np.abs(found)), "manhattan": found, "cosine": 1 - found}[metric]
-
-
 def case(name: str, load: Callable[[Path], Rows], dtype: str = "", **options: Any) -> Case:
     def library(title: str, module: str) -> Contender:
         return contender(title, partial(estimator, module, options), module.partition(".")[0])
@@ -45,7 +28,7 @@ def case(name: str, load: Callable[[Path], Rows], dtype: str = "", **options: An
     peers = [
         library(f"scikit-learn{dtype}", "sklearn.neighbors"),
         library("intelex float32", "sklearnex.neighbors"),
-        contender(FAISS.name, partial(faiss_flat, options), "faiss", env=FAISS.env),
+        *faiss_peers(**options),
     ]
     return Case(name, load, [library(OURS, "kinlearn"), *peers])
 
@@ -55,9 +38,20 @@ def embeddings(folder: Path) -> Rows:
     return data.X, data.X_test
 
 
-def noise(folder: Path) -> Rows:
-    rows = np.random.default_rng(0).normal(size=(32_000, 64))
+def noise(width: int, n_queries: int, folder: Path) -> Rows:
+    rows = np.random.default_rng(0).normal(size=(30_000 + n_queries, width))
     return rows[:30_000], rows[30_000:]
+
+
+def thumbnails(folder: Path) -> Rows:
+    """Fashion-MNIST without its border, averaged down to 6 x 6 pixels."""
+    data = datasets.fashion(folder, 30_000)
+
+    def shrunk(images: np.ndarray) -> np.ndarray:
+        inner = images.reshape(-1, 28, 28)[:, 2:-2, 2:-2]
+        return inner.reshape(-1, 6, 4, 6, 4).mean(axis=(2, 4)).reshape(-1, 36)
+
+    return shrunk(data.X), shrunk(data.X_test)
 
 
 def magic(folder: Path) -> Rows:
@@ -76,8 +70,11 @@ def one_hot(jitter: float, folder: Path) -> Rows:
 CASES = [
     case("embeddings-cosine", embeddings, " float32", metric="cosine", n_neighbors=10),
     case("embeddings-k200", embeddings, " float32", n_neighbors=200),
-    case("manhattan-64", noise, metric="manhattan", n_neighbors=10),
+    case("manhattan-64", partial(noise, 64, 2000), metric="manhattan", n_neighbors=10),
     case("magic-radius", magic, radius=1.2),
+    case("thumbnails-radius", thumbnails, radius=0.5),
+    case("noise-radius", partial(noise, 36, 10_000), radius=5.8),
+    case("embeddings-radius", embeddings, " float32", radius=0.42),
     case("one-hot-tied", partial(one_hot, 0.0), n_neighbors=10),
     case("one-hot-untied", partial(one_hot, 0.05), n_neighbors=10),
 ]
