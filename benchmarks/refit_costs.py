@@ -69,8 +69,12 @@ PROBES: dict[str, Callable[[], Iterator[Job]]] = {
     ),
     "HELD_ROWS_PER_COST": partial(fits, (9000,), (20, 50, 130), Cs=(100,)),
     "STORE_FROM_PASSES STORE_FROM_COST": grid_searches,
-    "GUESS_FROM_K": partial(searches, widths=(200,), ranks=(30,), ks=(30, 60, 120)),
-    "PROJECT_FROM": partial(searches, (50_000, 200_000), (600,), (20,)),
+    "PROJECT_FROM_QUERIES PROJECT_FROM_WORK AXES_COST AXES_UP_TO_SHARE COARSE_SCREEN_FROM "
+    "COARSE_UP_TO_SHARE BAND_EXPONENT BAND_COST PASSED_SHARE "
+    "SIFT_COST PROJECT_WAIT ORDER_COST": partial(
+        searches, (10_000, 50_000), (40, 600), (8, 30, 100)
+    ),
+    "NARROW_FROM_WIDTH": partial(searches, widths=(130, 300), ranks=(120,)),
     "COUNTS_UP_TO_WIDTH": one_hot_searches,
     "APPROXIMATE_GRAM_FROM": partial(fits, sizes=(300, 500, 700), widths=(10, 50)),
     "APPROXIMATE_SUMS_FROM APPROXIMATE_FROM_QUERIES": predictions,
@@ -88,8 +92,8 @@ PROBES: dict[str, Callable[[], Iterator[Job]]] = {
     "FEW_ROWS TREE_UP_TO_WIDTH": partial(searches, (400, 800, 20_000), (20, 50), (2, 12)),
     "SCANNED_PER_LEAF SCAN_START": partial(searches, (3000, 20_000), ranks=(4, 6, 9, 14), p=1),
     "SCREENED_PER_LEAF SCREEN_START": partial(searches, (3000, 20_000), ranks=(4, 6, 9, 14)),
-    "SCREEN_OVERHEAD": partial(searches, (5000,), (64,), (30,), (12, 18, 25, 35)),
-    "CHECK_COST CHECK_WAIT": partial(searches, widths=(300,), ranks=(10, 40, 100)),
+    "SCREEN_OVERHEAD SCREEN_START_K": partial(searches, (1000, 2500), (64,), (30,), (5, 30, 100)),
+    "CHECK_COST CHECK_WAIT TYPICAL_K": partial(searches, widths=(300,), ranks=(10, 40, 100)),
 }
 
 

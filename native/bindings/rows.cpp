@@ -116,6 +116,9 @@ void bind_integers(nb::module_& module) {
   module.attr("LEVELS_PAY") = kLevelsPay;
   module.attr("MOST_INTEGER_COLUMNS") = kMostIntegerColumns;
   module.attr("LEVELS_PER_WORD") = kLevelsPerWord;
+  module.attr("NARROW_LEVELS_PAY") = kNarrowLevelsPay;
+  module.attr("NARROW_REACH") = kNarrowReach;
+  module.attr("NARROW_RUN") = kNarrowRun;
   module.attr("INT16_LENGTH") = kInt16Length;
   module.def(
       "int16_rows",
@@ -124,6 +127,13 @@ void bind_integers(nb::module_& module) {
                           threads);
       },
       "rows"_a, "centre"_a, "scale"_a, "norms"_a.noconvert(), "threads"_a, WithoutGil());
+  module.def(
+      "narrow_rows",
+      [](const Source& rows, Centre origin, double step, double scale, PerRow moved, int threads) {
+        return narrow_rows(rows, {view(origin, roundable_width(rows)), step}, scale,
+                           view(moved, rows.rows), threads);
+      },
+      "rows"_a, "origin"_a, "step"_a, "scale"_a, "moved"_a.noconvert(), "threads"_a, WithoutGil());
   const auto bind_quantized = [&](const char* name, auto make) {
     module.def(name, make, "rows"_a, "origin"_a, "step"_a, "measure"_a, "scale"_a,
                "moved"_a.noconvert(), "threads"_a, WithoutGil());

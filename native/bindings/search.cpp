@@ -1,9 +1,13 @@
 // Neighbour search. Each search returns the arrays of a `Neighborhoods`, in the order declared.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include "bindings/arrays.hpp"
 #include "bindings/bind.hpp"
 #include "neighbors/distinct.hpp"
+#include "neighbors/ordering.hpp"
+#include "neighbors/projection.hpp"
 #include "reduce/top_k.hpp"
 #include "simd/buffer.hpp"
 #include "threads.hpp"
@@ -94,24 +98,60 @@ nb::tuple among(const Rows<double>& reference, const Array2<const Index>& candid
   });
 }
 
+// Rows, offsets, spans, gain and stretch. Both sides of a screen have the same last two.
+template <class T>
+using HeldSketch = std::tuple<const Rows<T>&, Array1<const T>, Array1<const T>, double, double>;
+
+// The sketch of the rows, that of the queries, and the scale.
+template <class T>
+using HeldScreen = std::tuple<HeldSketch<T>, HeldSketch<T>, double>;
+
+template <class T>
+Sketch<T> sketch_for(const HeldSketch<T>& held, Index size) {
+  const auto& [rows, offsets, spans, gain, stretch] = held;
+  require(rows.size() == size, "every row needs a sketch");
+  return {rows, view(offsets, size), view(spans, size)};
+}
+
+template <class T>
+Screen<T> screen_for(const HeldScreen<T>& held, Index n_rows, Index n_queries) {
+  const auto& [own, other, scale] = held;
+  const auto& [rows, offsets, spans, gain, stretch] = own;
+  require_comparable(rows, std::get<0>(other));
+  return {sketch_for(own, n_rows), sketch_for(other, n_queries), gain, stretch, scale};
+}
+
 template <class T>
 nb::tuple screened(const Rows<double>& reference, const IndexArray& ids,
                    const Rows<double>& queries, const IndexArray& columns,
-                   const Rows<T>& reference_sketch, const Array1<const T>& reference_offsets,
-                   const Rows<T>& query_sketch, const Array1<const T>& query_offsets, double scale,
-                   const HeldRequest& request, int threads) {
+                   const HeldScreen<T>& held_fine,
+                   const std::optional<HeldScreen<float>>& held_coarse, const HeldRequest& request,
+                   int threads) {
   require_comparable(reference, queries);
-  require_comparable(reference_sketch, query_sketch);
-  require(reference_sketch.size() == reference.size() && query_sketch.size() == queries.size(),
-          "every row needs a sketch");
   require(reference.workload().threaded, "only native rows can be screened");
-  const Screen<T> screen{{reference_sketch, view(reference_offsets, reference.size())},
-                         {query_sketch, view(query_offsets, queries.size())},
-                         scale};
+  const Screen<T> fine = screen_for(held_fine, reference.size(), queries.size());
+  std::optional<Screen<float>> coarse;
+  if (held_coarse) coarse.emplace(screen_for(*held_coarse, reference.size(), queries.size()));
   return run(threads, [&] {
-    return screened_scan(side(reference, ids), side(queries, columns), screen,
+    return screened_scan(side(reference, ids), side(queries, columns), fine,
+                         coarse ? &*coarse : nullptr,
                          request.for_rows(reference.size(), queries.size()), threads);
   });
+}
+
+void along_axes(const Source& rows, const Array1<const double>& centre, double scale,
+                const Array2<const float>& axes, const Array2<float>& out,
+                const Array1<double>& norms, int threads) {
+  const Index count = axes.shape(0);
+  require(axes.size() > 0, "a projection needs at least one axis and one column");
+  project(rows, view(centre, rows.columns()), scale, view(axes, count, rows.columns()),
+          view(out, rows.rows, count), view(norms, rows.rows), threads);
+}
+
+void order_points(const Array2<const float>& points, Index leaf, const Array1<Index>& out,
+                  int threads) {
+  require(1 <= leaf && leaf <= 1 << 20, "the size of a leaf is out of range");
+  order_by_halves(view(points), leaf, view(out, points.shape(0)), threads);
 }
 
 void make_tree(KdTree* tree, const Array2<const double>& points, Measure measure, double p,
@@ -163,6 +203,7 @@ void bind_tree(nb::module_& module) {
 
 void bind_search(nb::module_& module) {
   module.attr("STRICTLY") = kStrictly;
+  module.attr("ROWS_PER_RUN") = kRun;
   nb::class_<HeldRequest>(module, "Request")
       .def(
           "__init__",
@@ -174,9 +215,17 @@ void bind_search(nb::module_& module) {
   bind_tree(module);
   module.def("scan", &plain);
   module.def("scan_candidates", &among);
-  module.def("screened_scan", &screened<float>);
-  module.def("screened_scan", &screened<double>);
+  const auto bind_screened = [&](auto scan) {
+    module.def("screened_scan", scan, "reference"_a, "ids"_a, "queries"_a, "columns"_a, "fine"_a,
+               "coarse"_a.none(), "request"_a, "threads"_a);
+  };
+  bind_screened(&screened<float>);
+  bind_screened(&screened<double>);
   const auto out = "out"_a.noconvert();
+  module.def("order_by_halves", &order_points, "points"_a, "leaf"_a, out, "threads"_a,
+             WithoutGil());
+  module.def("project", &along_axes, "rows"_a, "centre"_a, "scale"_a, "axes"_a, out,
+             "norms"_a.noconvert(), "threads"_a, WithoutGil());
   module.def("number_distinct", &distinct<double>, "offsets"_a, "values"_a, out, "threads"_a,
              WithoutGil());
   module.def("number_distinct", &distinct<float>, "offsets"_a, "values"_a, out, "threads"_a,

@@ -1,7 +1,6 @@
 #include "neighbors/shortlist.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace kinlearn {
 namespace {
@@ -17,8 +16,25 @@ Shortlist::Shortlist(const Request& request)
     : request_(request),
       tie_(std::pow(kStrictly, -1.01 * request.gauge.power)),
       tracks_keys_(request.k <= kMostTracked),
-      smallest_(tracks_keys_ ? request.k : 1),
-      entries_(2 * request.typical_size() + 48) {}
+      smallest_(tracks_keys_ ? request.k : 1) {}
+
+void Shortlist::offer_all(Indices rows, const double* keys, Index stride) {
+  if (size_ + std::ssize(rows) > std::ssize(entries_)) make_room(std::ssize(rows));
+  if (tracks_keys_) {
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      if (keys[i * stride] <= bound_) offer(keys[i * stride], rows[i]);
+    }
+    return;
+  }
+  const double bound = bound_, noise = request_.gauge.noise;
+  Entry* next = entries_.data() + size_;
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    const double key = keys[i * stride];
+    *next = {key > noise ? key : 0, rows[i]};
+    next += key <= bound;
+  }
+  size_ = next - entries_.data();
+}
 
 void Shortlist::absorb(const Shortlist& other) {
   for (const Entry entry : std::span(other.entries_).first(other.size_)) {
@@ -26,9 +42,10 @@ void Shortlist::absorb(const Shortlist& other) {
   }
 }
 
-void Shortlist::make_room() {
+void Shortlist::make_room(Index count) {
   prune();
-  entries_.resize(std::max(std::ssize(entries_), 2 * size_));
+  const Index wanted = std::max(2 * size_ + count, 2 * request_.typical_size() + 48);
+  if (wanted > std::ssize(entries_)) entries_.resize(wanted);
 }
 
 void Shortlist::prune() {
@@ -54,19 +71,27 @@ void Shortlist::drop_beyond_bound() {
   size_ = kept - entries_.data();
 }
 
-// Deals the entries into buckets by key, so that few are left to be compared with each other.
+// Deals the entries into buckets by key, so that few are left to be compared with each other. In
+// many dimensions most keys lie near the bound, so the buckets of a long list narrow towards it.
 void Shortlist::sort() {
   const std::span list(entries_.data(), size_);
-  const double per_key = 2 * size_ / bound_;
+  const double per_key = 1 / bound_;
   if (!(per_key < kInfinity<double>) || per_key == 0) return std::sort(list.begin(), list.end());
-  ends_.assign(2 * size_ + 2, 0);
-  const auto bucket = [=](const Entry& entry) { return Index(entry.key * per_key); };
+  const Index even = 2 * size_, steep = size_ > 2 * kCrowd ? even : 0;
+  ends_.assign(even + steep + 2, 0);
+  const auto bucket = [=](const Entry& entry) {
+    const double share = entry.key * per_key, squared = share * share, fourth = squared * squared;
+    return Index(steep ? (share + fourth * fourth) * even : share * even);
+  };
   for (const Entry& entry : list) ++ends_[bucket(entry) + 1];
-  const bool crowded = std::ranges::max(ends_) > kCrowd;
-  std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
+  Index start = 0, fullest = 0;
+  for (Index& end : ends_) {
+    fullest = std::max(fullest, end);
+    end = start += end;
+  }
   unsorted_.assign(list.begin(), list.end());
   for (const Entry& entry : unsorted_) list[ends_[bucket(entry)]++] = entry;
-  if (crowded) {
+  if (fullest > kCrowd) {
     if (!std::is_sorted(list.begin(), list.end())) std::sort(list.begin(), list.end());
     return;
   }

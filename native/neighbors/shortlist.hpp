@@ -58,11 +58,17 @@ class Shortlist {
 
   // `key` is not NaN.
   void offer(double key, Index row) {
-    if (size_ == std::ssize(entries_)) make_room();
+    if (size_ == std::ssize(entries_)) make_room(1);
     key = key > request_.gauge.noise ? key : 0;
     entries_[size_++] = {key, row};
     if (tracks_keys_) tighten(smallest_.take(key) * tie_);
   }
+
+  // Offers the rows whose keys, which lie `stride` apart, are within the bound.
+  void offer_all(Indices rows, const double* keys, Index stride);
+
+  // Says that k rows, which have been or will be offered, have no larger key.
+  void holds_enough_within(double key) { tighten(key * tie_); }
 
   // Brings the bound of a long list up to date.
   void settle() {
@@ -97,7 +103,7 @@ class Shortlist {
 
   void tighten(double key) { bound_ = min(bound_, max(key, request_.gauge.noise)); }
   void clear();
-  void make_room();
+  void make_room(Index count);
   void prune();
   void drop_beyond_bound();
   void sort();

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "neighbors/neighborhoods.hpp"
-#include "rows/rows.hpp"
+#include "neighbors/screen.hpp"
+#include "rows/engine.hpp"
 
 namespace kinlearn {
 
@@ -20,24 +21,16 @@ std::vector<Neighborhoods> scan_candidates(const Rows<double>& reference,
                                            Matrix<const Index> candidates, Side queries,
                                            const Request& request, int threads);
 
-// Cheap stand-ins for rows. With v the value that the sketches of rows a and b give,
-//   offsets[a] + offsets[b] - v <= scale * key(a, b),
-// rounding errors included.
-template <class T>
-struct Sketch {
-  const Rows<T>& rows;
-  std::span<const T> offsets;
-};
+// A screened scan puts rows in order, and hands them from screen to screen, this many at a time.
+constexpr Index kRun = 8 * kDenseStripRows;
 
+// The same answer as `scan`, with keys computed only for the pairs that `fine` lets through. If
+// there is a `coarse` screen, a few queries at a time meet only the rows that it lets through for
+// one of them. That saves most where the ids of both sides keep near rows together. Only its lower
+// bound need hold.
 template <class T>
-struct Screen {
-  Sketch<T> reference, queries;
-  double scale;
-};
-
-// The same answer as `scan`, with keys computed only for the pairs that the screen lets through.
-template <class T>
-std::vector<Neighborhoods> screened_scan(Side reference, Side queries, const Screen<T>& screen,
-                                         const Request& request, int threads);
+std::vector<Neighborhoods> screened_scan(Side reference, Side queries, const Screen<T>& fine,
+                                         const Screen<float>* coarse, const Request& request,
+                                         int threads);
 
 }  // namespace kinlearn

@@ -2,6 +2,7 @@
 #include <array>
 #include <utility>
 
+#include "rows/lone.hpp"
 #include "rows/words.hpp"
 #include "simd/transpose.hpp"
 #include "tally.hpp"
@@ -39,8 +40,6 @@ class DenseRows;
 template <class T, class M>
 class DensePanel final : public Panel<T> {
   static constexpr Index kBand = kStripPadding<T>, kWidth = kLanes<T>;
-  static constexpr Index kLoneVectors = divide_up(kDenseStripRows, kWidth);
-  static constexpr Index kLoneRows = kLoneVectors * kWidth;
 
  public:
   DensePanel(const Storage<T>& storage, Indices ids, M measure)
@@ -67,11 +66,8 @@ class DensePanel final : public Panel<T> {
     const Storage<T>& storage = static_cast<const DenseRows<T, M>&>(rows).storage;
     const Index count = std::ssize(ids);
     n_compared_ += count;
-    if (is_lone_) {
-      for (Index r = 0; r < count; r += kLoneRows) {
-        cross_lone(pointers<kLoneRows>(storage, ids, r), count - r, strip + r * stride_);
-      }
-      return;
+    if constexpr (std::is_floating_point_v<T>) {
+      if (is_lone_) return cross_lone(storage, ids, strip);
     }
     if (count == 1) return cross<1, 1>(pointers<1>(storage, ids, 0), 1, strip);
     for (Index r = 0; r < count; r += kDenseStripRows) {
@@ -150,39 +146,14 @@ class DensePanel final : public Panel<T> {
     }
   }
 
-  // One column would fill one lane, so the rows take the lanes. The sums run in the same order.
-  void cross_lone(const Pointers<kLoneRows>& rows, Index count, T* strip) const {
-    Vec<T> totals[kLoneVectors] = {};
-    for (Index first = 0; first < features_; first += kFeatureRun) {
-      Vec<T> run[kLoneVectors] = {};
-      const Index last = std::min(first + kFeatureRun, features_);
-      Index k = first;
-      for (; k + kWidth <= last; k += kWidth) {
-#pragma GCC unroll 3
-        for (int v = 0; v < kLoneVectors; ++v) {
-          Vec<T> square[kWidth];
-#pragma GCC unroll 16
-          for (int i = 0; i < kWidth; ++i) square[i] = load(rows[v * kWidth + i] + k);
-          transpose<T>(square);
-#pragma GCC unroll 16
-          for (int i = 0; i < kWidth; ++i) {
-            run[v] = measure_.add(run[v], square[i], broadcast(packed_[k + i]));
-          }
-        }
-      }
-      for (; k < last; ++k) {
-        for (int v = 0; v < kLoneVectors; ++v) {
-          Vec<T> feature{};
-          for (int i = 0; i < kWidth; ++i) feature[i] = rows[v * kWidth + i][k];
-          run[v] = measure_.add(run[v], feature, broadcast(packed_[k]));
-        }
-      }
-      for (int v = 0; v < kLoneVectors; ++v)
-        totals[v] = first ? M::merge(totals[v], run[v]) : run[v];
-    }
-    for (Index r = 0; r < std::min(count, kLoneRows); ++r) {
-      std::fill_n(strip + r * kBand, kBand, totals[r / kWidth][r % kWidth]);
-    }
+  void cross_lone(const Storage<T>& storage, Indices ids, T* strip) const {
+    const Source& source = storage.source;
+    const Index columns = storage.is_direct() ? features_ : source.stored_columns;
+    const auto cross_with = [&]<class S>(const S* values) {
+      const Matrix<const S> rows{values, storage.values.rows, columns};
+      LoneCrossing(packed_.data(), rows, source.scales, measure_)(ids, strip);
+    };
+    source.narrow ? cross_with(source.narrow) : cross_with(storage.values.data);
   }
 
   template <int Height, int Vectors>

@@ -32,11 +32,11 @@ float round_to_shorts(std::span<double> row, double squares) {
 }
 
 // Rounds in place, and returns the length of the move by the Euclidean or the Manhattan distance.
-double round_to_levels(std::span<double> steps, bool euclidean) {
+double round_to_levels(std::span<double> steps, double highest, bool euclidean) {
   Vec<double> moves{};
   for (Index k = 0; k < std::ssize(steps); k += kLanes<double>) {
     const Vec<double> exact = load(&steps[k]);
-    const Vec<double> level = nearest_whole(min(max(exact, Vec<double>{}), broadcast(255.0)));
+    const Vec<double> level = nearest_whole(min(max(exact, Vec<double>{}), broadcast(highest)));
     moves += euclidean ? square(exact - level) : abs(exact - level);
     store(&steps[k], level);
   }
@@ -46,18 +46,41 @@ double round_to_levels(std::span<double> steps, bool euclidean) {
                    : total * (1 + 1e-9) + count * 0x1p-43;
 }
 
+// Shortens each half of a run until its dot product with any other fits in 16 bits. Returns the
+// square of the move.
+double shorten(std::span<double> run) {
+  constexpr double most = std::numeric_limits<std::int16_t>::max();
+  if (sum_of(run, square) <= most) return 0;
+  double squares[2] = {}, moves = 0;
+  for (Index k = 0; k < std::ssize(run); k += 2) {
+    squares[k / 2 % 2] += run[k] * run[k] + run[k + 1] * run[k + 1];
+  }
+  if (std::max(squares[0], squares[1]) <= most) return 0;
+  for (Index k = 0; k < std::ssize(run); ++k) {
+    const double level = std::trunc(run[k] * std::min(1.0, std::sqrt(most / squares[k / 2 % 2])));
+    moves += (run[k] - level) * (run[k] - level);
+    run[k] = level;
+  }
+  return moves;
+}
+
 // Both distances are own(a) + own(b) - 2 cross(a, b): squares and products, or sums and overlaps.
+template <class T>
+struct DistanceFromCross {
+  T factor;
+
+  T operator()(Word cross, Word a, Word b) const { return factor * T((a - cross) + (b - cross)); }
+};
+
 template <class T, class Cross>
 RowsPointer<T> on_levels(const Source& source, Levels levels, double scale, std::span<double> moved,
                          int threads) {
   constexpr bool euclidean = std::is_same_v<Cross, ByteDot>;
-  const auto decode = [factor = T(scale)](Word cross, Word a, Word b) {
-    return factor * T((a - cross) + (b - cross));
-  };
-  using Quantized = WordRows<T, Cross, Word, decltype(decode)>;
-  auto rows = std::make_unique<Quantized>(source.rows, source.columns(), decode);
+  using Quantized = WordRows<T, Cross, Word, DistanceFromCross<T>>;
+  auto rows =
+      std::make_unique<Quantized>(source.rows, source.columns(), DistanceFromCross<T>{T(scale)});
   const auto encode = [&](Index r, std::span<double> row) {
-    moved[r] = round_to_levels(row, euclidean);
+    moved[r] = round_to_levels(row, 255, euclidean);
     const Word sum = sum_of(row, std::identity{});
     rows->packed[r] = euclidean ? sum_of(row, square) : sum;
     // The streamed row's term makes up for the bias in a product.
@@ -75,6 +98,8 @@ const bool kShortsPay = true, kLevelsPay = true;
 #else
 const bool kShortsPay = false, kLevelsPay = sizeof(ByteDot::Integer) == 1;
 #endif
+
+const bool kNarrowLevelsPay = sizeof(NarrowDot::Integer) == 1;
 
 const Index kLevelsPerWord = sizeof(Word) / sizeof(ByteDot::Integer);
 
@@ -97,6 +122,28 @@ RowsPointer<T> quantized_rows(const Source& source, Levels levels, Measure measu
   return measure == Measure::manhattan
              ? on_levels<T, ByteOverlap>(source, levels, scale, moved, threads)
              : on_levels<T, ByteDot>(source, levels, scale, moved, threads);
+}
+
+RowsPointer<float> narrow_rows(const Source& source, Levels levels, double scale,
+                               std::span<double> moved, int threads) {
+  using Decode = DistanceFromCross<float>;
+  using Narrow = WordRows<float, NarrowDot, Word, Decode>;
+  const Index columns = source.columns(), per_word = sizeof(Word) / sizeof(NarrowDot::Integer);
+  auto rows = std::make_unique<Narrow>(source.rows, columns, Decode{float(scale)});
+  const auto encode = [&](Index r, std::span<double> row) {
+    moved[r] = round_to_levels(row, 2 * kNarrowReach, true);
+    for (double& level : row.first(columns)) level -= kNarrowReach;
+    double moves = 0;
+    for (Index k = 0; k < columns; k += 4 * kNarrowRun)
+      moves += shorten(slice(row, k, 4 * kNarrowRun));
+    moved[r] += std::sqrt(moves) * (1 + 1e-9);
+    rows->streamed[r] = rows->packed[r] = sum_of(row, square);
+    for (double& level : row) level += NarrowDot::offset;
+    rows->fill(r, row.first(round_up(columns, per_word)));
+    std::ranges::fill(row.subspan(columns), 0);
+  };
+  for_each_shifted_row(source, levels.origin, 1 / levels.step, threads, encode);
+  return rows;
 }
 
 template RowsPointer<float> quantized_rows(const Source&, Levels, Measure, double,

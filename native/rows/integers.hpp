@@ -35,4 +35,18 @@ template <class T>
 RowsPointer<T> quantized_rows(const Source& source, Levels levels, Measure measure, double scale,
                               std::span<double> moved, int threads);
 
+// Whether narrow levels multiply four to a lane where whole bytes do not.
+extern const bool kNarrowLevelsPay;
+
+// Narrow levels go this far either way, so that two products with twice as much fit in 16 bits.
+constexpr Index kNarrowReach = 90;
+
+// The words of four levels that are summed in 16 bits, half of each word to a sum.
+constexpr Index kNarrowRun = 16;
+
+// As `quantized_rows` for the Euclidean distance, with i up to 2 `kNarrowReach`. A stretch of a row
+// so far from the middle level that its sum could overflow is drawn in, which counts as a move.
+RowsPointer<float> narrow_rows(const Source& source, Levels levels, double scale,
+                               std::span<double> moved, int threads);
+
 }  // namespace kinlearn

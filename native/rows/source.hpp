@@ -23,7 +23,8 @@ struct Source {
   void read(Index row, double* out, Index coming) const;
 };
 
-// Calls `use(r, row)` with (row r - centre) * scale, padded with zeros to whole vectors.
+// Calls `use(r, row)` with (row r - centre) * scale, padded with zeros to whole vectors. It may
+// change the row, but must leave those zeros.
 void for_each_shifted_row(const Source& source, std::span<const double> centre, double scale,
                           int threads, const std::function<void(Index, std::span<double>)>& use);
 

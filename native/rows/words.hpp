@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "rows/integers.hpp"
 #include "rows/measures.hpp"
 
 namespace kinlearn {
@@ -65,6 +66,26 @@ struct ByteOverlap : ByteDot {
 template <class Dot>
 RowsPointer<Word> word_rows(Matrix<const Word> words);
 
+// The dot product of narrow levels, each stored with `offset` added. Only AVX2 gains from them.
+#if defined(__AVX2__) && !defined(__AVX512VNNI__)
+struct NarrowDot {
+  using Integer = std::uint8_t;
+  static constexpr Integer offset = kNarrowReach;
+};
+
+template <>
+RowsPointer<Word> word_rows<NarrowDot>(Matrix<const Word> words);
+#else
+struct NarrowDot : ShortDot {
+  static constexpr Integer offset = 0;
+};
+
+template <>
+inline RowsPointer<Word> word_rows<NarrowDot>(Matrix<const Word> words) {
+  return word_rows<ShortDot>(words);
+}
+#endif
+
 // Rows whose value is `decode(dot, streamed[r], packed[c])`. Their maker fills them in.
 template <class T, class Dot, class Term, class Decode>
 class WordRows final : public Rows<T> {
@@ -116,23 +137,45 @@ class WordRows final : public Rows<T> {
     void compare(const Rows<T>& other, Indices ids, T* strip) override {
       const auto& rows = static_cast<const WordRows&>(other);
       const Decode decode = rows.decode_;
+      for (const Index id : ids) __builtin_prefetch(&rows.streamed[id]);
       for (Index r = 0; r < std::ssize(ids); ++r, strip += terms_.size()) {
         if (r % kDenseStripRows == 0) {
+          rows.fetch(slice(ids, std::min(r + kDenseStripRows, std::ssize(ids)), kDenseStripRows));
           panel_->compare(*rows.dots_, slice(ids, r, kDenseStripRows), dots_.data());
         }
         const Word* const dots = &dots_[r % kDenseStripRows * stride_];
         const Term own = rows.streamed[ids[r]];
-        std::transform(terms_.begin(), terms_.end(), dots, strip,
-                       [=](Term term, Word dot) { return decode(dot, own, term); });
+        decode_row(decode, own, dots, terms_.data(), std::ssize(terms_), strip);
       }
     }
 
    private:
+    // Its shape lets a compiler use whole vectors, with no test for overlap or for a remainder.
+    static void decode_row(Decode decode, Term own, const Word* __restrict dots,
+                           const Term* __restrict terms, Index count, T* __restrict out) {
+      for (Index first = 0; first < count; first += kStripPadding<T>) {
+#pragma GCC unroll 1
+        for (Index i = 0; i < kStripPadding<T>; ++i) {
+          out[first + i] = decode(dots[first + i], own, terms[first + i]);
+        }
+      }
+    }
+
     const std::unique_ptr<Panel<Word>> panel_;
     std::vector<Term> terms_;
     const Index stride_;
     const Buffer<Word> dots_;
   };
+
+  // Starts to fetch rows, which may lie anywhere. The processor follows a long one by itself.
+  void fetch(Indices ids) const {
+    constexpr Index line = kStripPadding<Word>;
+    for (const Index id : ids) {
+      for (Index k = 0; k < std::min(width_, 16 * line); k += line) {
+        __builtin_prefetch(&words_[id * width_ + k]);
+      }
+    }
+  }
 
   const Index width_;
   const Buffer<Word> words_;

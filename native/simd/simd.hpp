@@ -168,4 +168,15 @@ inline unsigned true_lanes(M mask) {
 #endif
 }
 
+// `true_lanes(a >= b)`, which compilers do not see to be one instruction of AVX-512.
+template <class V>
+inline unsigned lanes_at_least(V a, V b) {
+#if defined(__AVX512F__)
+  if constexpr (sizeof(Lane<V>) == 4) return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ);
+  if constexpr (sizeof(Lane<V>) == 8) return _mm512_cmp_pd_mask(a, b, _CMP_GE_OQ);
+#else
+  return true_lanes(a >= b);
+#endif
+}
+
 }  // namespace kinlearn

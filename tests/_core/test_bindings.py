@@ -62,6 +62,15 @@ def request():
     return Checked(asking(), [*bad, asking(n_radii=2)])
 
 
+def screens(make_rows, dtype):
+    def sketch(height=3, width=2, n_offsets=3, n_spans=3):
+        return make_rows(height, width), np.ones(n_offsets, dtype), np.ones(n_spans, dtype), 1, 1
+
+    bad = [sketch(height=2), sketch(width=3), sketch(n_offsets=2), sketch(n_spans=4)]
+    either_side = [(one, sketch(), 1) for one in bad] + [(sketch(), one, 1) for one in bad]
+    return Checked((sketch(), sketch(), 1), either_side)
+
+
 def means(width=3):
     return _core.Means(np.arange(4), np.zeros(3, np.int64), np.ones(3), width)
 
@@ -71,7 +80,9 @@ def good_calls():
     codes, tree = np.zeros(3, np.uint32), _core.KdTree(np.ones((3, 2)), MANHATTAN, 1, 1)
     points = Checked(np.ones((3, 2)), [np.ones((3, 1)), np.ones((3, 3))])
     variables = [offsets(), three, sized(3), sized(3), sized(3), 0.0]
-    sketch = [Checked(dense(), [dense(height=2), dense(width=3)]), sized(3)]
+    fine = screens(dense, np.float64)
+    coarse = screens(lambda *shape: _core.dense_rows(np.ones(shape, np.float32), DOT), np.float32)
+    axes = Checked(np.ones((4, 2), np.float32), [np.ones(n, np.float32) for n in [(0, 2), (4, 3)]])
     starts = Checked(np.zeros((3, 3), int), [np.zeros(shape, int) for shape in [(2, 3), (3, 2)]])
     source = _core.Source(np.ones((3, 2)))
     roundable = Checked(source, [_core.Source(np.ones((3, n))) for n in (0, 2**15)])
@@ -97,6 +108,7 @@ def good_calls():
         "combined_rows": [dense(), Checked(dense(), [dense(height=2)]), _core.Combination.sum],
         "cached_rows": [square(), three, starts, ids(), ids()],
         "int16_rows": [roundable, sized(2), 1.0, out, 1],
+        "narrow_rows": [roundable, sized(2), 1, 1, out, 1],
         "quantized_rows32": leveled,
         "quantized_rows64": leveled,
         "subsequence_rows": [offsets(), codes, sized(2), Checked(2, [0, 2**60]), 0.5],
@@ -139,7 +151,9 @@ def good_calls():
             request(),
             1,
         ],
-        "screened_scan": [dense(), ids(), like_dense(), ids(), *sketch, *sketch, 1.0, request(), 1],
+        "screened_scan": [dense(), ids(), like_dense(), ids(), fine, coarse, request(), 1],
+        "project": [source, sized(2), 1.0, axes, sized(3, 4, dtype=np.float32), out, 1],
+        "order_by_halves": [np.ones((3, 8), np.float32), Checked(1, [0, 2**60]), places, 1],
         "number_distinct": [offsets(), three, whole(2), 1],
         "PairRules": [1.5, 256, 64.0, 128.0, 256.0, 0.15, sized(3), sized(3)],
         "Means": [offsets(), ids(), sized(3), Checked(3, [0, 2])],

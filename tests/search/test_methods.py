@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist
 from kinlearn import NearestNeighbors, _core
 from kinlearn.backends import backend_for
 from kinlearn.backends.cpu import codecs, costs, loops
-from kinlearn.backends.cpu.search import Scan, Tree
-from kinlearn.backends.cpu.sketches import DenseSketcher
+from kinlearn.backends.cpu.screens import DenseSketcher
+from kinlearn.backends.cpu.search import Tree
 from kinlearn.kernels import Gaussian
 from kinlearn.search.index import NeighborIndex
 from kinlearn.search.metrics import Minkowski
@@ -20,11 +20,6 @@ from kinlearn.search.metrics import Minkowski
 @pytest.fixture(autouse=True)
 def _screen_even_small_scans(monkeypatch):
     monkeypatch.setattr(costs, "SCREEN_OVERHEAD", 0)
-
-
-@pytest.fixture
-def _projecting(monkeypatch):
-    monkeypatch.setattr(costs, "PROJECT_FROM", 1)
 
 
 def assert_nearest(X, queries, k, p=2, **options):
@@ -36,10 +31,6 @@ def assert_nearest(X, queries, k, p=2, **options):
     assert_allclose(distances, np.take_along_axis(exact, indices, axis=1), rtol=1e-12)
     assert ((np.diff(distances) > 0) | (np.diff(indices) > 0)).all()
     return distances, indices
-
-
-def low_rank(random, n, width):
-    return random.normal(size=(n, 6)) @ np.random.default_rng(0).normal(size=(6, width))
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -113,32 +104,6 @@ def test_a_tree_stays_shallow_on_exponential_rows():
     assert_nearest(X, X[::50] * 1.001, 3, algorithm="kd_tree")
 
 
-@pytest.mark.parametrize("offset", [0, 1e9])
-@pytest.mark.usefixtures("_projecting")
-def test_projected_bounds_lose_no_neighbour(offset):
-    random = np.random.default_rng(0)
-    rows = low_rank(random, 4200, 70) + 0.3 * random.normal(size=(4200, 70)) + offset
-    rows[[5, 4150]] *= 1e25
-    sketcher = DenseSketcher(rows[:4100], "squared_euclidean", 1)
-    assert sketcher.screen(None, 7)
-    assert sketcher.basis is not None
-    assert_nearest(rows[:4100], rows[4100:], 7)
-
-
-@pytest.mark.parametrize("width", [3, 200])
-@pytest.mark.usefixtures("_projecting")
-def test_sketches_never_overstate_a_distance(width):
-    random = np.random.default_rng(0)
-    X = low_rank(random, 4096, width) * 10.0 ** random.integers(-1, 2, (4096, 1))
-    sketcher = DenseSketcher(X, "squared_euclidean", 1)
-    rows = np.vstack([X[:200], X[:200] * (1 + 1e-7), X[:50] * 1e-30, X[:50] * 1e10])
-    *_, sketch, offsets, scale = sketcher.screen(rows, 1)
-    bounds = offsets[:, None].astype(float) - (loops.block(sketch, sketch, 1) - offsets)
-    exact = scale * cdist(rows, rows, "sqeuclidean")
-    assert (bounds <= exact).all()
-    assert np.median(bounds[exact > 0] / exact[exact > 0]) > 0.99
-
-
 @pytest.mark.parametrize("width", [1, 33, 128, 4096])
 @pytest.mark.parametrize("n", [1, 13, 50])
 def test_rounded_products_keep_to_their_bound(width, n, monkeypatch):
@@ -159,7 +124,7 @@ def test_sketches_are_rounded_unless_that_blurs_clusters(spacing, rounds):
     rows += spacing * rows[random.integers(0, 5, 4200)]
     rows[4100:4130] = rows[:30] = rows[0] + 1e-6 * rows[30:60]
     rows[[70, 4150]] *= 1e25
-    sketch = DenseSketcher(rows[:4100], "squared_euclidean", 1).screen(None, 7)[0]
+    sketch = DenseSketcher(rows[:4100], "squared_euclidean", 1).screen(None, 7).own.rows
     assert (sketch.cost < 41) == rounds
     assert_nearest(rows[:4100], rows[4100:], 7)
 
@@ -198,30 +163,15 @@ def test_auto_follows_the_dimension_that_the_rows_fill():
 def test_rows_on_levels_are_screened_as_bytes_and_lose_no_neighbour(stray):
     random = np.random.default_rng(0)
     rows = random.integers(0, 4, (1100, 40)) / 3
-    sketch = DenseSketcher(rows[:1000], "squared_euclidean", 1).screen(None, 5)[0]
+    sketch = DenseSketcher(rows[:1000], "squared_euclidean", 1).screen(None, 5).own.rows
     assert (sketch.cost < 40) == _core.LEVELS_PAY
     assert_nearest(rows[:1000], rows[1000:] + stray * random.normal(size=(100, 40)), 5)
-
-
-@pytest.mark.parametrize(
-    ("measure", "name"), [("squared_euclidean", "sqeuclidean"), ("manhattan", "cityblock")]
-)
-def test_rounded_bytes_never_overstate_a_distance(measure, name):
-    random = np.random.default_rng(0)
-    X = random.normal(size=(4200, 50)) + 100
-    rows = np.vstack([X[:200], X[:200] + 1e-3, X[:20] * 1.1, X[:20] * 1e10])
-    *_, sketch, offsets, scale = DenseSketcher(X, measure, 1).screen(rows, 1)
-    assert (sketch.cost < 50) == _core.LEVELS_PAY
-    bounds = offsets[:, None].astype(float) - (loops.block(sketch, sketch, 1) - offsets)
-    exact = scale * cdist(rows, rows, name)
-    assert (bounds <= exact).all()
-    assert np.median(bounds[:200, :200] / (exact[:200, :200] + 1e-9)) > 0.9
 
 
 @pytest.mark.parametrize("p", [1, 2])
 @pytest.mark.parametrize("k", [5, 60])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_wide_rows_lose_no_neighbour_to_bytes_or_to_a_guessed_radius(p, k, dtype):
+def test_wide_rows_lose_no_neighbour_to_bytes(p, k, dtype):
     random = np.random.default_rng(k)
     rows = random.normal(size=(4800, 45)).astype(dtype)
     rows[::300] *= 30
@@ -232,17 +182,6 @@ def test_wide_rows_lose_no_neighbour_to_bytes_or_to_a_guessed_radius(p, k, dtype
         .kneighbors(rows[4201:4202])
     )
     assert_array_equal(alone, (distances[1:2], indices[1:2]))
-
-
-def test_a_guess_that_falls_short_is_made_good(monkeypatch):
-    def halved(self, *arguments):
-        radii = guess(self, *arguments)
-        radii[::2] /= 2
-        return radii
-
-    guess, rows = Scan._guessed_radii, np.random.default_rng(0).normal(size=(4300, 40))
-    monkeypatch.setattr(Scan, "_guessed_radii", halved)
-    assert_nearest(rows[:4200], rows[4200:], 60)
 
 
 @pytest.mark.parametrize("stray", [0, 1e-9, -1, 300])

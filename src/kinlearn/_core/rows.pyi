@@ -10,6 +10,9 @@ SHORTS_PAY: bool
 LEVELS_PAY: bool
 MOST_INTEGER_COLUMNS: int
 LEVELS_PER_WORD: int
+NARROW_LEVELS_PAY: bool
+NARROW_REACH: int
+NARROW_RUN: int
 INT16_LENGTH: float
 
 class _Rows:
@@ -65,6 +68,9 @@ def to_float32(
 ) -> None: ...
 def int16_rows(
     rows: Source, centre: Floats, scale: float, norms: Floats, threads: int
+) -> Rows32: ...
+def narrow_rows(
+    rows: Source, origin: Floats, step: float, scale: float, moved: Floats, threads: int
 ) -> Rows32: ...
 def quantized_rows32(
     rows: Source,

@@ -2,13 +2,18 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from kinlearn._core.rows import Measure, Rows32, Rows64
+from kinlearn._core.rows import Measure, Rows32, Rows64, Source
 from kinlearn.data.arrays import Floats, Indices
 
 # For each query the size of its list and its reach; then the rows and distances, end to end.
 _Found: TypeAlias = tuple[Indices, Floats, Indices, Floats]
 
+# Rows, offsets, spans, gain and stretch; then that for both sides, and the scale.
+_Sketch: TypeAlias = tuple[Rows32 | Rows64, NDArray[Any], NDArray[Any], float, float]
+_Screen: TypeAlias = tuple[_Sketch, _Sketch, float]
+
 STRICTLY: float
+ROWS_PER_RUN: int
 
 class Request:
     def __init__(
@@ -53,6 +58,19 @@ def screened_scan(
     ids: Indices,
     queries: Rows64,
     columns: Indices,
-    *screen_request_threads: Rows32 | Rows64 | NDArray[Any] | float | Request,
+    fine: _Screen,
+    coarse: _Screen | None,
+    request: Request,
+    threads: int,
 ) -> _Found: ...
+def project(
+    rows: Source,
+    centre: Floats,
+    scale: float,
+    axes: NDArray[Any],
+    out: NDArray[Any],
+    norms: Floats,
+    threads: int,
+) -> None: ...
+def order_by_halves(points: NDArray[Any], leaf: int, out: Indices, threads: int) -> None: ...
 def number_distinct(offsets: Indices, values: NDArray[Any], out: Indices, threads: int) -> None: ...

@@ -91,9 +91,10 @@ class RadiusQueries(NeighborsBase):
         batches = list(self._lists_within(X, radius))
         distances, indices = np.empty((2, sum(len(lists.queries) for lists in batches)), object)
         for lists in batches:
-            spans = list(map(slice, lists.offsets[:-1].tolist(), lists.offsets[1:].tolist()))
+            starts, ends = lists.offsets[:-1].tolist(), lists.offsets[1:].tolist()
             for out, values in ((distances, lists.distances), (indices, lists.groups)):
-                out[lists.queries] = np.fromiter(map(values.__getitem__, spans), object, len(spans))
+                parts = map(values.__getitem__, map(slice, starts, ends))
+                out[lists.queries] = np.fromiter(parts, object, len(starts))
         return (distances, indices) if return_distance else indices
 
     def radius_neighbors_graph(

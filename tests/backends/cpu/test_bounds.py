@@ -91,4 +91,4 @@ def test_a_row_too_long_for_a_codec_gets_no_promise(codec, monkeypatch):
     if both := bounds.approximations(encode(X), 1e-2, codecs.cpu_codecs(1)).first(encode(queries)):
         assert np.isfinite(both[1].error_in_sums).tolist() == [True, False, True]
     else:
-        assert issubclass(codec, codecs.Quantized) or not _core.SHORTS_PAY
+        assert issubclass(codec, codecs.Quantized | codecs.Narrow) or not _core.SHORTS_PAY

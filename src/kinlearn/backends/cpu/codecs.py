@@ -94,11 +94,38 @@ class Rounded(Quantized):
         low, high = sample.min(axis=0), sample.max(axis=0)
         if not 1e-100 < (step := float((high - low).max()) / 224) < 1e100:
             return None
-        # Rounding moves a value by about a quarter of a step.
-        typical = math.sqrt(np.median(np.square(sample - sample.mean(axis=0)).mean(axis=1)))
-        if step / 2 > tolerance * typical:
+        if _is_too_coarse(step, sample, tolerance):
             return None
         return self._on_levels(((low + high - 255 * step) / 2, step), scale, measure)
+
+
+class Narrow(CpuCodec):
+    """Fewer levels around each column's mean, which AVX2 multiplies four to a lane."""
+
+    def distances(
+        self, reference: Data, scale: float, measure: Measure, tolerance: float
+    ) -> Coder[Distances] | None:
+        is_wide = reference.shape[1] >= costs.NARROW_FROM_WIDTH
+        pays = _core.NARROW_LEVELS_PAY and is_wide and measure == "squared_euclidean"
+        if tolerance < 1 / 256 or not (pays and _bytes_pay(reference, measure)):
+            return None
+        sample = sample_of(reference)
+        centre = sample.mean(axis=0)
+        offsets = sample - centre
+        # Few values should pass the last level, and few runs outgrow their two sums of 16 bits.
+        runs = np.arange(0, len(centre), 4 * _core.NARROW_RUN)
+        longest = np.median(np.add.reduceat(np.square(offsets), runs, axis=1).max(axis=1)) ** 0.5
+        step = float(max(np.abs(offsets).max() / _core.NARROW_REACH, longest / _TYPICAL_RUN_LENGTH))
+        if not 1e-100 < step < 1e100 or _is_too_coarse(step, sample, tolerance):
+            return None
+        origin, unit = centre - _core.NARROW_REACH * step, scale**0.5 * step
+
+        def encode(X: Data) -> Distances:
+            moved, threads = np.empty(X.shape[0]), share_of(self.threads)
+            rows = _core.narrow_rows(source(X), origin, step, unit**2, moved, threads)
+            return Distances(rows, unit * moved, 0.0, 3 * ROUNDING)
+
+        return encode
 
 
 class Int16(CpuCodec):
@@ -174,8 +201,11 @@ class Float32(CpuCodec):
 # For each measure, the most that it can change for each unit by which a row moves.
 _FLOAT32_MEASURES = {"squared_euclidean": 1, "manhattan": 1, "chi_square": 3}
 
+# In steps. At 256, the two halves of a run of narrow levels would just fill their sums.
+_TYPICAL_RUN_LENGTH = 210
+
 # The fastest comes first.
-CODECS: list[type[CpuCodec]] = [Quantized, Rounded, Int16, Float32]
+CODECS: list[type[CpuCodec]] = [Quantized, Rounded, Narrow, Int16, Float32]
 
 
 def cpu_codecs(threads: int) -> list[Codec]:
@@ -184,6 +214,12 @@ def cpu_codecs(threads: int) -> list[Codec]:
 
 def _suits_integers(X: Data) -> bool:
     return bool(costs.INTEGERS_FROM_WIDTH <= X.shape[1] <= _core.MOST_INTEGER_COLUMNS)
+
+
+def _is_too_coarse(step: float, sample: Floats, tolerance: float) -> bool:
+    """Rounding moves a value by about a quarter of a step."""
+    typical = math.sqrt(np.median(np.square(sample - sample.mean(axis=0)).mean(axis=1)))
+    return step / 2 > tolerance * typical
 
 
 def _bytes_pay(X: Data, measure: Measure) -> bool:

@@ -46,11 +46,21 @@ FEW_ROWS = 512  # up to here, no search is worth tuning
 TREE_UP_TO_WIDTH = 32
 SCANNED_PER_LEAF, SCAN_START = 80, 4_000  # rows scanned in the time of a leaf, and of a start
 SCREENED_PER_LEAF, SCREEN_START = 200, 15_000  # the same for a screened scan
-SCREEN_OVERHEAD = 16_000  # values scanned in the time that screening adds for each neighbour
-GUESS_FROM_K = 48  # from here, a trial search for a radius repays itself
-PROJECT_FROM = 4e10  # the work of a screen that repays finding its main directions
+SCREEN_OVERHEAD = 1500  # values scanned in the time that screening adds for each neighbour
+SCREEN_START_K = 30  # and it adds as much for each query as for this many more neighbours
+SIFT_COST = 4  # what a screen adds to the work of each of its values
+PROJECT_FROM_QUERIES = 1000  # the queries that repay projecting the rows for a coarse screen
+PROJECT_FROM_WORK = 1e9  # and the further work that repays a trial of it
+AXES_COST, AXES_UP_TO_SHARE = 250, 0.05  # times columns x directions²; the most of a search's work
+COARSE_SCREEN_FROM = 1e7  # the work of one search that repays projecting its queries
+COARSE_UP_TO_SHARE = 0.85  # of the fine screen's work alone, for both screens together
+BAND_EXPONENT = 0.4  # where a share p of the pairs pass, a band of queries meets this power of p
+PASSED_SHARE, BAND_COST = 0.03, 5  # of pairs past a coarse screen; the pairs each more brings along
+PROJECT_WAIT, ORDER_COST = 50, 15_000  # axes in the time of reading a row; the work of placing it
+TYPICAL_K = 16  # a codec is chosen for lists at least this long, as those within a radius are
+NARROW_FROM_WIDTH = 192  # from here, narrow levels save more than their coarseness costs in checks
 COUNTS_UP_TO_WIDTH = 512
-CHECK_COST = 24  # features screened in the time that one is checked in float64
+CHECK_COST = 48  # features screened in the time that one is checked in float64
 CHECK_WAIT = 200  # features checked in the time that a check waits for its row
 
 

@@ -1,6 +1,5 @@
 """The ways to search, and the choice between them. All give the same lists, to the last bit."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +9,13 @@ from scipy.sparse import issparse
 from kinlearn import _core
 from kinlearn.backends.cpu import costs, loops
 from kinlearn.backends.cpu.float64 import float64_encoder
-from kinlearn.backends.cpu.sketches import DenseSketcher, Sketcher, SparseSketcher
+from kinlearn.backends.cpu.screens import (
+    CoarseScreen,
+    DenseSketcher,
+    Screen,
+    Sketcher,
+    SparseSketcher,
+)
 from kinlearn.backends.protocol import NO_RADII, Found, Gauge, Searcher, TopK
 from kinlearn.data.arrays import Data, Flags, Floats, Indices
 from kinlearn.data.ragged import offsets_of, places_in_lists
@@ -78,36 +83,24 @@ class Scan:
     def __call__(self, queries: Any, k: int) -> TopK:
         encoded, terms = self._encode(queries) if queries else self._rows, self._terms
         is_whole = k > self._n_rows  # Such a list ends at a radius.
-        screen = self.sketcher and self.sketcher.screen(
-            queries and queries.values, 1 if is_whole else k
-        )
-
-        def scan(rows: Indices, ids: Indices, request: _core.Request) -> Found:
-            sides, threads = (self._rows, rows, encoded, ids), share_of(terms.threads)
-            if screen:
-                return _core.screened_scan(*sides, *screen, request, threads)
-            return _core.scan(*sides, request, threads)
+        screen, coarse = self._screens(queries, 1 if is_whole else k)
+        order, first = (coarse.row_order, coarse.screen) if coarse else (self._order, None)
 
         def run(ids: Indices, limit: int, radii: Floats) -> Found:
-            if len(radii) or not (screen and costs.GUESS_FROM_K <= k < len(self._rows) / 32):
-                return scan(self._order, ids, terms.request(k, limit, radii))
-            radii = self._guessed_radii(scan, ids, k, len(encoded))
-            found = scan(self._order, ids, terms.request(k, limit, radii))
-            if not (missed := ~(found[1] < radii[ids] * (1 - 1e-9))).any():
-                return found
-            return mended(found, missed, scan(self._order, ids[missed], terms.request(k, limit)))
+            sides, request = (self._rows, order, encoded, ids), terms.request(k, limit, radii)
+            threads = share_of(terms.threads)
+            if screen is None:
+                return _core.scan(*sides, request, threads)
+            return _core.screened_scan(*sides, screen, first, request, threads)
 
-        return TopK(np.arange(len(encoded)), run)
+        return TopK(coarse.query_order if coarse else np.arange(len(encoded)), run)
 
-    def _guessed_radii(self, scan: Callable[..., Found], ids: Indices, k: int, size: int) -> Floats:
-        """Return radii that nearly always hold k rows, from a search of one row in sixteen.
-
-        They spare a long list the many rows that would enter it only to be pushed out.
-        """
-        sample = np.random.default_rng(0).permutation(len(self._rows))[: len(self._rows) // 16]
-        count, radii = round(k / 16 + 3 * (k / 16) ** 0.5), np.full(size, np.inf)
-        radii[ids] = scan(np.sort(sample), ids, self._terms.request(count, count))[1]
-        return radii
+    def _screens(self, queries: Any, k: int) -> tuple[Screen | None, CoarseScreen | None]:
+        if self.sketcher is None:
+            return None, None
+        rows = queries and queries.values
+        fine = self.sketcher.screen(rows, k)
+        return fine, fine and self.sketcher.coarse_screen(rows, k, fine)
 
 
 def mended(found: Found, missed: Flags, again: Found) -> Found:
@@ -165,8 +158,9 @@ class CountScan:
 
 def _scattered(n_rows: int) -> Indices:
     """Rows sorted towards a query would each displace the one before, so runs are scattered."""
-    starts = 96 * np.argsort(np.arange(-(-n_rows // 96)) * 0.6180339887 % 1)
-    order = (starts[:, None] + np.arange(96)).ravel()
+    run = _core.ROWS_PER_RUN
+    starts = run * np.argsort(np.arange(-(-n_rows // run)) * 0.6180339887 % 1)
+    order = (starts[:, None] + np.arange(run)).ravel()
     return order[order < n_rows]
 
 
