@@ -67,7 +67,7 @@ PROBES: dict[str, Callable[[], Iterator[Job]]] = {
     "COARSE_TOLERANCE COARSE_FROM_COST SYMMETRY_FROM_COST": partial(
         fits, (9000,), (70, 130, 400), Cs=(10,)
     ),
-    "HELD_ROWS_PER_COST": partial(fits, (9000,), (20, 50, 130), Cs=(100,)),
+    "HELD_COST HELD_ROWS_PER_COST": partial(fits, (9000,), (20, 50, 130), Cs=(100,)),
     "STORE_FROM_PASSES STORE_FROM_COST": grid_searches,
     "PROJECT_FROM_QUERIES PROJECT_FROM_WORK AXES_COST AXES_UP_TO_SHARE COARSE_SCREEN_FROM "
     "COARSE_UP_TO_SHARE BAND_EXPONENT BAND_COST PASSED_SHARE "

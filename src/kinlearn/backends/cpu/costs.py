@@ -24,6 +24,7 @@ FUNCTION_COST = 1000.0  # nothing is known of a Python function, so its values a
 
 # The cache and the working sets.
 WORTH_CACHING = 256  # a cheaper value is computed again sooner than it is looked up
+HELD_COST = 24  # of writing and reading a value that is held in memory
 HELD_ROWS_PER_COST = 30  # the more work a held value saves, the larger a matrix it repays
 STORE_FROM_PASSES, STORE_FROM_COST = 5, 48  # from both, a whole matrix that fits is computed once
 LEAST_STORED_COST = 16_000  # storing passes over a whole group, so rows wait for this much work

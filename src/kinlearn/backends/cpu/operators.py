@@ -80,7 +80,7 @@ class CpuOperator:
         ring, dtype = self._workspace.ring, np.dtype(self.plain.dtype)
         fits = loops.room_for_squares(rows) * dtype.itemsize <= ring.n_bytes
         # The pair loop takes a small part whole, and then has its matrix anyway.
-        most = passes * self.plain.cost * costs.HELD_ROWS_PER_COST
+        most = passes * (self.plain.cost - costs.HELD_COST) * costs.HELD_ROWS_PER_COST
         if self.is_cached or not (fits and costs.LARGEST_BLOCK < rows.sizes.max() <= most):
             yield self
             return

@@ -28,7 +28,7 @@ _SAMPLE_GAIN = 10  # how many times the violation is to fall on a sample
 # Beside the violators, the nearest other variables are worked on: these shares of the support.
 _SAMPLE_SPARE = 0.15
 _FINE_SPARE = 0.35  # where coarse values have solved the whole problem
-_LAST_SPARE = 0.7  # otherwise more, since a row that is missed costs a pass over all the others
+_LAST_SPARE = 1.2  # otherwise more, since a row that is missed costs a pass over all the others
 
 # Coarse values are used if, with every coefficient at its bound, the errors of a score would be at
 # most this share of the targets' range.
@@ -80,9 +80,11 @@ class _Growth:
         for stage in range(1, stages.max() + 1):
             if not self.ledger.left().any():
                 break
-            joining = joins_at == stage
-            batch.rescore(joining, self.target, self.values)
-            members = margin.likely_to_move(batch, levels, members | joining, _SAMPLE_SPARE)
+            places = batch.sides.places(members | (joins_at == stage))
+            sample = batch.part(places)
+            sample.rescore(joins_at[places] == stage, self.target[places], self.values)
+            batch.put_back(sample, places)
+            members[places] = margin.likely_to_move(sample, levels, _SAMPLE_SPARE)
             levels = self._solve(members, levels)
         batch.rescore(~members, self.target, self.values)
         return levels

@@ -36,13 +36,13 @@ def highest(batch: Batch, values: Floats, among: Flags, quotas: Indices) -> Flag
     return chosen
 
 
-def likely_to_move(batch: Batch, levels: Floats, among: Flags, spare: float) -> Flags:
+def likely_to_move(batch: Batch, levels: Floats, spare: float) -> Flags:
     """Return the support vectors and violators, and `spare` times as many of the nearest others."""
     urge = urges(batch, levels)
-    sure = among & ((batch.coef != 0) | (urge > 0))
+    sure = (batch.coef != 0) | (urge > 0)
     counts = batch.sides.count(sure)
     quotas = np.maximum(spare * counts, _LEAST_CHOSEN - counts).astype(np.int64)
-    likely: Flags = sure | highest(batch, urge, among & ~sure, quotas)
+    likely: Flags = sure | highest(batch, urge, ~sure, quotas)
     return likely
 
 
