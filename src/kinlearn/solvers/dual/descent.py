@@ -55,6 +55,9 @@ class Descent:
         """Return a descent for scores that are fresh."""
         return cls(values, ledger, np.zeros(len(ledger.sizes)))
 
+    def uncached(self) -> "Descent":
+        return replace(self, values=self.values.uncached())
+
     def run(self, batch: Batch, goals: Floats) -> None:
         """Go on until each problem's violation is at most its goal, or it can go no further."""
         standing = batch.sides.zeros()

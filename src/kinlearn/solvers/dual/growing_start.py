@@ -17,7 +17,6 @@ from kinlearn.solvers.dual.batch import Batch
 from kinlearn.solvers.dual.bulk_move import move_to_bounds
 from kinlearn.solvers.dual.descent import Descent
 from kinlearn.solvers.dual.problem import DualProblems
-from kinlearn.solvers.dual.stopping import Ledger
 
 # Smaller problems do not repay the stages. Dear values do so sooner.
 _LEAST_VARIABLES, _LEAST_COARSE_VARIABLES = 6000, 3000
@@ -28,7 +27,9 @@ _SAMPLE_GAIN = 10  # how many times the violation is to fall on a sample
 # Beside the violators, the nearest other variables are worked on: these shares of the support.
 _SAMPLE_SPARE = 0.15
 _FINE_SPARE = 0.35  # where coarse values have solved the whole problem
-_LAST_SPARE = 1.2  # otherwise more, since a row that is missed costs a pass over all the others
+# Otherwise a row that is missed costs another pass over all the others, so there are two bands.
+_INNER_SPARE, _OUTER_SPARE = 1.2, 4
+_INNER_GAIN = 30
 
 # Coarse values are used if, with every coefficient at its bound, the errors of a score would be at
 # most this share of the targets' range.
@@ -39,10 +40,10 @@ _PROBES = 256
 
 
 def growing_start(
-    gram: Gram, problems: DualProblems, values: KernelOperator, ledger: Ledger, goals: Floats
+    gram: Gram, problems: DualProblems, descent: Descent, goals: Floats
 ) -> Batch | None:
-    """Return the problems all but solved, with scores in `values`, or None if that does not pay."""
-    largest = problems.rows.sizes.max()
+    """Return the problems all but solved, in the values of `descent`, or None if none pays."""
+    values, largest = descent.values, problems.rows.sizes.max()
     if problems.start.any() or largest < _LEAST_COARSE_VARIABLES:
         return None
     coarse = None if values.is_exact else gram.coarse(_tolerable_deviation(problems))
@@ -50,26 +51,25 @@ def growing_start(
     if coarse is None and (values.is_cached or largest < _LEAST_VARIABLES):
         return None
 
-    fine = values.uncached()
-    batch = Batch.starting(problems, coarse or fine)
+    steering = descent if coarse is None else Descent.of(coarse, descent.ledger)
+    batch = Batch.starting(problems, steering.values)
     loose = np.maximum(goals, batch.slopes().violation / _SAMPLE_GAIN)
-    growth = _Growth(batch, batch.sides.put(problems.target), coarse or fine, ledger, loose)
+    growth = _Growth(batch, batch.sides.put(problems.target), steering, loose)
     levels = growth.solve_samples(_joining_stages(problems))
     if coarse is None:
         growth.finish(levels, goals)
     else:
-        growth.refine(levels, fine, goals)
+        growth.refine(levels, descent.uncached(), goals)
     return batch
 
 
 @dataclass(frozen=True)
 class _Growth:
-    """`values` steer the samples, which are solved until their violation is `loose`."""
+    """`descent` solves the samples, but never to a violation below `loose`."""
 
     batch: Batch
     target: Floats
-    values: KernelOperator
-    ledger: Ledger
+    descent: Descent
     loose: Floats
 
     def solve_samples(self, stages: Indices) -> Floats:
@@ -78,54 +78,57 @@ class _Growth:
         members = joins_at == 0
         levels = self._solve(members, None)
         for stage in range(1, stages.max() + 1):
-            if not self.ledger.left().any():
+            if not self.descent.ledger.left().any():
                 break
             places = batch.sides.places(members | (joins_at == stage))
             sample = batch.part(places)
-            sample.rescore(joins_at[places] == stage, self.target[places], self.values)
+            sample.rescore(joins_at[places] == stage, self.target[places], self.descent.values)
             batch.put_back(sample, places)
             members[places] = margin.likely_to_move(sample, levels, _SAMPLE_SPARE)
             levels = self._solve(members, levels)
-        batch.rescore(~members, self.target, self.values)
+        batch.rescore(~members, self.target, self.descent.values)
         return levels
 
     def finish(self, levels: Floats, goals: Floats) -> None:
-        """Solve the variables near the margin, and bring the others up to date."""
-        near = margin.near(self.batch, levels, _LAST_SPARE, self.loose / 2)
-        places = self.batch.sides.places(near)
-        Descent.of(self.values, self.ledger).improve(self.batch, places, goals, goals)
+        """Solve a wide band round the margin, its middle first, and update the others once."""
+        batch, reach = self.batch, self.loose / 2
+        places = batch.sides.places(margin.near(batch, levels, _OUTER_SPARE, reach))
+        band = batch.part(places)
+        middle = band.sides.places(margin.near(band, levels, _INNER_SPARE, reach))
+        loose = np.maximum(goals, band.slopes().violation / _INNER_GAIN)
+        self.descent.improve(band, middle, goals, loose)
+        self.descent.run(band, goals)
+        batch.absorb(band, places, self.descent.values)
 
-    def refine(self, levels: Floats, fine: KernelOperator, goals: Floats) -> None:
+    def refine(self, levels: Floats, fine: Descent, goals: Floats) -> None:
         """Solve the support and the variables near it in fine values, and score the others once."""
-        batch, deviation = self.batch, self._deviation_from(fine)
+        batch, deviation = self.batch, self._deviation_from(fine.values)
         reach = self.loose / 2 + _NEAR_DEVIATIONS * deviation
         wanted = (batch.coef != 0) | margin.near(batch, levels, _FINE_SPARE, reach)
         part = batch.part(places := batch.sides.places(wanted))
         every, target = ~part.sides.zeros("bool"), self.target[places]
-        descent = Descent.of(fine, self.ledger)
-        with descent.holding(part, goals) as held:
+        with fine.holding(part, goals) as held:
             if held.is_held:
                 part.rescore(every, target, held.values)
                 held.run(part, goals)
         if not held.is_held:
-            Descent.of(self.values, self.ledger).run(part, self.loose / _COARSE_GAIN)
-            part.rescore(every, target, fine)
+            self.descent.run(part, self.loose / _COARSE_GAIN)
+            part.rescore(every, target, fine.values)
             near = margin.near(
                 part, margin.levels_of(part), _FINE_SPARE, self.loose / 2 + deviation
             )
-            descent.improve(part, part.sides.places(near), goals, goals)
-            descent.run(part, goals)
+            fine.improve(part, part.sides.places(near), goals, goals)
+            fine.run(part, goals)
         batch.put_back(part, places)
-        batch.rescore(~wanted, self.target, fine)
+        batch.rescore(~wanted, self.target, fine.values)
 
     def _solve(self, members: Flags, levels: Floats | None) -> Floats:
         """Solve some variables, which include the support, and leave the others' scores behind."""
         part = self.batch.part(places := self.batch.sides.places(members))
-        descent = Descent.of(self.values, self.ledger)
         goals = np.maximum(self.loose, part.slopes().violation / _SAMPLE_GAIN)
         if levels is not None:
-            move_to_bounds(descent, part, levels, goals)
-        with descent.holding(part, self.loose) as held:
+            move_to_bounds(self.descent, part, levels, goals)
+        with self.descent.holding(part, self.loose) as held:
             held.run(part, goals)
         self.batch.put_back(part, places)
         return margin.levels_of(part)

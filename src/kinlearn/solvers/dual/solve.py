@@ -74,18 +74,19 @@ def _solve_together(
     gram: Gram, problems: DualProblems, stopping: DualStopping, fitted: bool
 ) -> Solutions:
     target, values = problems.target, _first_values(gram, problems)
-    ledger, batch = Ledger(stopping, problems.rows.sizes), None
+    ledger = Ledger(stopping, problems.rows.sizes)
+    descent, batch = Descent.of(values, ledger), None
     if stopping.shrinking:
         goals = np.full(len(problems), _aim(values, stopping.tol))
-        batch = growing_start(gram, problems, values, ledger, goals)
+        batch = growing_start(gram, problems, descent, goals)
     if batch is None:
         batch = Batch.starting(problems, values)
     else:
-        values = values.uncached()
+        descent = descent.uncached()
     unsolved, worst = np.ones(len(problems), bool), np.inf
     for _ in range(_ATTEMPTS):
-        goals = np.where(unsolved, _aim(values, stopping.tol), np.inf)
-        Descent.of(values, ledger).run(batch, goals)
+        values = descent.values
+        descent.run(batch, np.where(unsolved, _aim(values, stopping.tol), np.inf))
         require_finite(batch.sides.reduce(np.maximum, abs(batch.score), 0.0))
         finish.refresh(batch, target, gram, negligible=1e-6 * stopping.tol)
         slopes = batch.slopes()
@@ -95,8 +96,8 @@ def _solve_together(
         # Approximate values go on while they gain, since their error shrinks with the change made.
         # What is nearly solved is quicker in float64, which needs no further check.
         before, worst = worst, slopes.violation[unsolved].max()
-        if not 4 * stopping.tol < worst < before / 4:
-            values = gram.exact
+        is_gaining = 4 * stopping.tol < worst < before / 4
+        descent = Descent.of(values if is_gaining else gram.exact, ledger)
     ledger.close(slopes.violation)
     return finish.solutions(batch, target, ledger, values, fitted=fitted)
 
