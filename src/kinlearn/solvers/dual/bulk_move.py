@@ -57,10 +57,13 @@ def _change(batch: Batch, levels: Floats, shares: Floats) -> Floats:
     rising, falling = map(sides.get, (worst(slopes.rise - level), worst(level - slopes.fall)))
     ups = np.where(rising, sides.get(batch.upper), 0.0)
     downs = np.where(falling, -sides.get(batch.lower), 0.0)
-    # As much must go up as goes down.
-    lists = RowLists(sides.offsets, np.arange(len(ups)))
-    totals = np.minimum(lists.reduce(np.add, ups, 0.0), lists.reduce(np.add, downs, 0.0))
-    return sides.put(filled(lists, ups, totals) - filled(lists, downs, totals))
+    change = np.zeros(len(ups))
+    for span in map(sides.span, np.flatnonzero(shares).tolist()):
+        # As much must go up as goes down.
+        total = np.array([min(ups[span].sum(), downs[span].sum())])
+        one = RowLists.single(np.arange(span.stop - span.start))
+        change[span] = filled(one, ups[span], total) - filled(one, downs[span], total)
+    return sides.put(change)
 
 
 def _gain(before: Batch, after: Batch) -> float:

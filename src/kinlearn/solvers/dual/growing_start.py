@@ -30,6 +30,7 @@ _FINE_SPARE = 0.35  # where coarse values have solved the whole problem
 # Otherwise a row that is missed costs another pass over all the others, so there are two bands.
 _INNER_SPARE, _OUTER_SPARE = 1.2, 4
 _INNER_GAIN = 30
+_SETTLED = 2  # the outer band is finished if it is within this many times the inner goal
 
 # Coarse values are used if, with every coefficient at its bound, the errors of a score would be at
 # most this share of the targets' range.
@@ -97,7 +98,9 @@ class _Growth:
         middle = band.sides.places(margin.near(band, levels, _INNER_SPARE, reach))
         loose = np.maximum(goals, band.slopes().violation / _INNER_GAIN)
         self.descent.improve(band, middle, goals, loose)
-        self.descent.run(band, goals)
+        # If the middle missed bad violators, the band probably has too, and will be solved anew.
+        is_settled = band.slopes().violation <= _SETTLED * loose
+        self.descent.run(band, np.where(is_settled, goals, loose))
         batch.absorb(band, places, self.descent.values)
 
     def refine(self, levels: Floats, fine: Descent, goals: Floats) -> None:
