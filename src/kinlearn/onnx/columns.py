@@ -83,7 +83,7 @@ def _of_array(model: ScaledModel, inputs: Inputs) -> Source:
         cells = inputs.matrix(width)
     if filler is None:
         return Source(cells, lambda rows: rows, width)
-    nines = np.array(list(map(_placeholder_nines, filler.low, filler.high)))
+    nines = np.array(list(map(partial(placeholders, NINES), filler.low, filler.high)))
     return Source(cells, lambda rows: _gaps(rows, nines).where(filler.median, rows), width)
 
 
@@ -112,7 +112,7 @@ def _meaning(encoder: Any) -> str:
     if isinstance(encoder, CategoryEncoder):
         return "A category. The empty string is a gap."
     if isinstance(encoder, DateEncoder):
-        return f"Days since 1970, on the clock of {encoder.clock or 'the row'}. NaN is a gap."
+        return f"Days since 1970, in {encoder.clock or 'local time'}. NaN is a gap."
     unit = encoder.unit if encoder else ""
     phrase = {"": "A number", "%": "A share, with 0.5 for 50%"}.get(unit, f"A number in {unit}")
     return f"{phrase}. NaN is a gap."
@@ -155,13 +155,8 @@ def _unreadable(values: Value, encoders: Sequence[NumberEncoder | DateEncoder]) 
         if encoder.finds_placeholders and isinstance(encoder, DateEncoder):
             starts[at], ends[at] = REAL_DAYS[0], np.nextafter(REAL_DAYS[1], 0)
         elif encoder.finds_placeholders:
-            nines[at] = _placeholder_nines(encoder.low, encoder.high)
+            nines[at] = placeholders(NINES, encoder.low, encoder.high)
     return _gaps(values, nines) | (values < starts) | (values > ends)
-
-
-def _placeholder_nines(low: float, high: float) -> Flags:
-    """Flag those of `NINES` that are placeholders in a column of this range."""
-    return placeholders(NINES, low, high)
 
 
 def _gaps(values: Value, nines: Flags) -> Value:
@@ -172,10 +167,8 @@ def _gaps(values: Value, nines: Flags) -> Value:
     keys = np.rint(1000 * NINES).astype(np.int64)
     places = thousandths.looked_up(keys, np.arange(len(keys)), default=len(keys))
     table = np.pad(nines, [(0, 0), (0, 1)])
-    found = values.graph.constant(table.ravel()).rows(
-        places + np.arange(0, table.size, len(keys) + 1)
-    )
-    return found | values.apply("IsNaN")
+    starts = np.arange(len(table)) * table.shape[1]
+    return values.graph.constant(table.ravel()).rows(places + starts) | values.apply("IsNaN")
 
 
 def _phases(days: Value, cycle: str) -> tuple[Value, int]:
