@@ -75,7 +75,7 @@ class AutoModel(Interruptible, BaseEstimator):
         progress : callable, optional
             Called with a line of text each time a candidate has been scored.
         sample_weight : array-like, optional
-            How much each row counts, in fitting and in scoring.
+            How much each row counts, in fitting and in scoring. Only their ratios matter.
         time : str, array-like or None, default="auto"
             A column, or a date or number for each row. Candidates are then scored on later rows
             than they were trained on. "auto" looks for a date column, or a date index, that the

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 
 from kinlearn.auto.dataset import Dataset
 from kinlearn.auto.model import ScaledModel
@@ -11,7 +11,6 @@ from kinlearn.data.arrays import Data, Floats, Indices, Labels
 from kinlearn.data.forms import dense_width
 from kinlearn.data.rows import as_dense, column_squares
 from kinlearn.stopping import Deadline, Stop
-from kinlearn.tuning.fitting import fit_by
 from kinlearn.tuning.folds import Fold
 
 # The model is fitted again on this many rows, and asked this many questions in all.
@@ -47,14 +46,12 @@ def _refitted(
     model: ScaledModel, dataset: Dataset, rows: Indices, deadline: Deadline
 ) -> ScaledModel:
     """Return the model with an estimator that has seen only these rows, if they can give one."""
-    estimator, view, part = clone(model.estimator_), model.view_, dataset.take(rows)
-    weights = {} if part.weights is None else {"sample_weight": part.weights}
+    probe, part = model.having(), dataset.take(rows)
     if len(np.unique(part.strata)) == len(np.unique(dataset.strata)):
         with suppress(ValueError):
-            X = view.mapped(view.encoded(part.X))
-            y = view.modelled(part.y, X)
-            if fit_by(estimator, deadline, X, y, **weights) is not Stop.DEADLINE:
-                return model.having(estimator_=estimator)
+            stop = probe.fit_in(model.view_, deadline, part.X, part.y, part.weights)
+            if stop is not Stop.DEADLINE:
+                return probe
     return model
 
 

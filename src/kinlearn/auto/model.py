@@ -11,10 +11,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.auto.family import family_of
-from kinlearn.auto.view import View
+from kinlearn.auto.view import View, relative
 from kinlearn.conformal.intervals import Intervals
 from kinlearn.data.arrays import Data, Floats, Indices, Input, Labels
-from kinlearn.data.checks import check_number, warn_of_data
+from kinlearn.data.checks import check_number, check_weights, warn_of_data
 from kinlearn.data.forms import dense_width
 from kinlearn.data.inputs import has_gaps, holds_strings, read_rows
 from kinlearn.data.scaling import Scaling
@@ -64,18 +64,19 @@ class ScaledModel(Interruptible, BaseEstimator):
         rows = read_training(self, X) if self.kinds is None else as_table(X)
         n_rows = len(rows) if isinstance(rows, Table) else rows.shape[0]
         y = (target_column if is_classifier(self) else numeric_target)(y, n_rows)
+        weights = None if sample_weight is None else check_weights(sample_weight, n_rows)
         if isinstance(rows, Table) and rows.relations is None:
             times = read_times(rows.column(self.time)) if self.time in rows.columns else None
             rows = with_relations(replace(rows, kinds=self.kinds), y, times=times)
-        view = View.learn(self, deadline.share(_METRIC_SHARE), rows, y, sample_weight)
-        return self.fit_in(view, deadline, rows, y, sample_weight)
+        view = View.learn(self, deadline.share(_METRIC_SHARE), rows, y, weights)
+        return self.fit_in(view, deadline, rows, y, weights)
 
     def fit_in(
         self, view: View, deadline: Deadline, rows: Input, y: Labels, weights: Input
     ) -> Stop:
         """Fit the estimator to checked rows, as a view that has been learned shows them."""
         estimator, mapped = view.suited(clone(self.estimator)), view.mapped(view.encoded(rows))
-        weighted = {} if weights is None else {"sample_weight": weights}
+        weighted = {} if weights is None else {"sample_weight": relative(weights)}
         stop = fit_by(estimator, deadline, mapped, view.modelled(y, mapped), **weighted)
         self.view_, self.estimator_ = view, estimator
         return stop

@@ -135,13 +135,19 @@ class View:
         """Preprocess a fold."""
         X, X_test = (self.mapped(self.encoded(rows)) for rows in (sample.X, sample.X_test))
         y, restore = self.modelled(sample.y, X), partial(self.restored, mapped=X_test)
-        return replace(sample, X=X, y=y, X_test=X_test, restore=restore, suit=self.suited)
+        sample = replace(sample, X=X, y=y, weights=relative(sample.weights), X_test=X_test)
+        return replace(sample, restore=restore, suit=self.suited)
 
     def origins(self, width: int) -> tuple[Indices, int]:
         """Return the given column that each feature comes from, and the number of those."""
         if self.schema is None:
             return np.arange(width), width
         return self.schema.origins, len(self.schema.inputs)
+
+
+def relative(weights: Floats | None) -> Floats | None:
+    """Return weights of mean 1, as an estimator sees them. Their unit would move its penalty."""
+    return None if weights is None else weights / weights[weights > 0].mean()
 
 
 def encoding_for(

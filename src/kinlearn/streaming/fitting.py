@@ -160,6 +160,7 @@ def _planned(
     tuned = view.suited(clone(recipe.estimator)).get_params(deep=False)
     taken = {"alpha", "kernel", "gamma", "random_state"} & tuned.keys()
     local = kind(max_centers=n_centres, n_jobs=auto.n_jobs, **{name: tuned[name] for name in taken})
+    local.alpha *= float(dataset.counts.mean())  # It was tuned for weights of mean 1.
     if is_classifier(local):
         weights = zip(np.unique(dataset.y).tolist(), recipe.class_weights.tolist(), strict=True)
         local.set_params(class_weight=dict(weights))
