@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from kinlearn.auto.dataset import Dataset
+from kinlearn.auto.family import family_of
 from kinlearn.auto.importances import importances
 from kinlearn.auto.judging import Contender, calibrated
 from kinlearn.auto.model import ScaledModel
@@ -78,6 +79,8 @@ def _in_units_of(
     model: ScaledModel, held_out: Sequence[tuple[Fold, Answers]], dataset: Dataset
 ) -> Answers:
     """Return the folds' scores as this model, which has seen more rows, would give them."""
+    if family_of(model.estimator_).counts_votes(model.estimator_):
+        return Answers.joined([answers for _, answers in held_out])
     parts = []
     for fold, answers in held_out:
         assert answers.scores is not None

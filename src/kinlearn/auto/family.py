@@ -89,6 +89,8 @@ class Family:
     kept_rows : callable, optional
         Gives a search among the training rows that a fitted estimator keeps, and their places if it
         keeps only some.
+    counts_votes : callable
+        Tells whether a fitted classifier's scores are votes, which mean the same in every fit.
     explains_by : {"rows", "votes", "terms"}
     """
 
@@ -102,6 +104,7 @@ class Family:
     objection: Callable[[Setting], str | None] = lambda setting: None
     reservation: Callable[[Setting], str | None] = lambda setting: None
     kept_rows: Callable[[Any], tuple[Any, Indices | None]] | None = None
+    counts_votes: Callable[[Any], bool] = lambda classifier: False
     explains_by: Literal["rows", "votes", "terms"] = "rows"
 
 

@@ -29,4 +29,5 @@ FAMILY = Family(
     metric="both",
     reservation=too_many_rows,
     kept_rows=lambda svm: (search_among(svm.support_vectors_, svm.kernel_), svm.support_),
+    counts_votes=lambda svm: svm.multi_class == "ovo" and len(svm.classes_) > 2,
 )
