@@ -251,7 +251,14 @@ class AutoRegressor(RegressorMixin, AutoModel):
 
     def score(self, X: Input, y: Input, sample_weight: Input = None) -> float:
         """Return R², or for several targets its mean."""
-        predicted, truth = (self.predict(X), y) if self._parts else self._beside_the_truth(X, y)
+        if parts := self._parts:
+            targets, names = split_targets(y), [part.target_.name for part in parts]
+            by_name = {getattr(target, "name", None): target for target in targets}
+            if by_name.keys() == set(names) and len(by_name) == len(targets):
+                targets = [by_name[name] for name in names]
+            pairs = zip(parts, targets, strict=True)
+            return float(np.mean([part.score(X, target, sample_weight) for part, target in pairs]))
+        predicted, truth = self._beside_the_truth(X, y)
         return float(r2_score(truth, predicted, sample_weight=sample_weight))
 
     @property
