@@ -136,7 +136,12 @@ def _read_time(
 ) -> tuple[str, Floats] | None:
     """Return the name of what orders the rows, and its values."""
     if time is not None and not isinstance(time, str):
-        return "time", read_times(as_column("time", time))
+        times = read_times(as_column("time", time))
+        # Given as `X["year"]`, it is still the column along which a forecast goes on.
+        is_column = isinstance(rows, Table) and getattr(time, "name", None) in rows.columns
+        if is_column and np.array_equal(read_times(rows.column(time.name)), times, equal_nan=True):
+            return time.name, times
+        return "time", times
     if time is None or (time == "auto" and not (is_count(cv) and isinstance(rows, Table))):
         return None
     if not isinstance(rows, Table):
