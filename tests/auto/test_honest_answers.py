@@ -8,6 +8,10 @@ from scipy import sparse
 from sklearn.metrics import log_loss
 
 from kinlearn import AutoClassifier, AutoRegressor, DataWarning
+from kinlearn.auto.dataset import Dataset
+from kinlearn.auto.rungs import SHARING, folds_of
+from kinlearn.tables.columns.target import Quantity
+from kinlearn.tables.notes import Notes
 
 pytestmark = pytest.mark.filterwarnings("ignore::kinlearn.DataWarning")
 
@@ -184,6 +188,67 @@ def test_the_likeliest_of_many_small_classes_is_the_one_predicted(random, family
     model = AutoClassifier(families=[family]).fit(X[:125], y[:125])
     assert (model.predict_proba(X).argmax(axis=1) == model.predict(X)).all()
     assert model.score(X[125:], y[125:]) > 0.93
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_calibration_does_not_overturn_the_votes_of_an_svm(seed):
+    random, y = np.random.default_rng(seed), np.arange(500) % 25
+    X = random.normal(size=(25, 10))[y] + 0.2 * random.normal(size=(500, 10))
+    model = AutoClassifier(families=["svm"], C=0.05).fit(X[:75], y[:75])
+    assert model.score(X[75:], y[75:]) > 0.98
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fold_with_no_large_loss_does_not_decide_the_score(seed):
+    X = np.random.default_rng(seed).normal(size=(200, 2))
+    y = 50 + X[:, 0] - 3000 * (np.arange(200) < 4)
+    assert -0.1 < AutoRegressor(families=["linear"]).fit(X, y).best_score_ < 0.1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_rare_spike_is_among_the_rows_that_thin_the_field(seed):
+    x = np.linspace(0, 100, 200)
+    y = 1 + 0.1 * np.random.default_rng(0).normal(size=200) + 50 * (abs(x - 30) < 1.6)
+    dataset = Dataset.of(x[:, None], y, Quantity("", ""), Notes())
+    folds = folds_of(5, dataset, np.random.RandomState(seed))
+    assert (y[np.concatenate([fold.test for fold in folds[:SHARING]])] > 9).sum() >= 3
+
+
+@pytest.mark.parametrize("family", ["linear", "svm", "ridge"])
+def test_the_unit_of_the_weights_does_not_matter(random, family):
+    X, weights = random.normal(size=(120, 3)), random.uniform(0.5, 1.5, 120)
+    y, model = X[:, 0] + random.normal(size=120), AutoRegressor(families=[family], cv=2)
+    usual = model.fit(X, y, sample_weight=weights).predict(X)
+    assert_allclose(model.fit(X, y, sample_weight=2**15 * weights).predict(X), usual, atol=1e-6)
+
+
+def test_a_scorer_reads_numbered_classes_as_they_are(random):
+    X, model = random.normal(size=(90, 2)), AutoClassifier(families=["logistic"], C=1)
+    grades = np.digitize(X[:, 0] + random.normal(size=90), [-1, 1])
+    model.set_params(scoring="neg_mean_absolute_error")
+    assert model.fit(X, 10 * grades).best_score_ == pytest.approx(
+        10 * model.fit(X, grades).best_score_
+    )
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_rare_class_in_every_fold_brings_no_warning_from_the_scorer(random):
+    X = random.normal(size=(100, 2)) + 9 * (y := np.arange(100) < 5)[:, None]
+    model = AutoClassifier(families=["logistic"], scoring="average_precision")
+    assert model.fit(X, y).best_score_ == 1
+
+
+def test_several_targets_are_scored_by_name(random):
+    X = random.normal(size=(60, 2))
+    Y = pd.DataFrame(X * [1, 100], columns=["short", "long"])
+    assert AutoRegressor(families=["linear"]).fit(X, Y).score(X, Y[["long", "short"]]) > 0.99
+
+
+def test_a_column_given_as_the_time_is_followed_far_ahead(random):
+    X = pd.DataFrame({"year": np.arange(1980, 2020)})
+    y = 5 * (X.year - 2000) + random.normal(size=40)
+    model = AutoRegressor(families=["linear"]).fit(X, y, time=X.year)
+    assert model.predict({"year": 2200})[0] == pytest.approx(1000, rel=0.05)
 
 
 @pytest.mark.parametrize("family", ["knn", "mutual"])

@@ -96,7 +96,12 @@ class Dataset:
     @cached_property
     def second_is_positive(self) -> bool:
         """Whether a score such as F1 is for the second of two classes. In Python, 1 comes first."""
-        return self._notation.is_file or 1 not in np.unique(self.y).tolist()
+        classes = np.unique(self.y).tolist()
+        return self._notation.is_file or (len(classes) == 2 and 1 not in classes)
+
+    @cached_property
+    def far_targets(self) -> Flags:
+        return np.zeros(len(self), bool) if self.classifying else far_values(self.y)
 
     @cached_property
     def long_tail(self) -> float | None:
@@ -137,7 +142,7 @@ class Dataset:
         self._count("Targets taken for typing mistakes, left out", lone, notes)
         kept = self.take(np.flatnonzero(~(stand_ins | lone)))
         what = "Far targets, which count in full (remove their rows if they are mistakes)"
-        kept._count(what, far_values(kept.y), notes)
+        kept._count(what, kept.far_targets, notes)
         return replace(kept, n_mistyped=int(lone.sum()))
 
     def _count(self, what: str, flagged: Flags, notes: Notes) -> None:

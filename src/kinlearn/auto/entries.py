@@ -23,7 +23,6 @@ from kinlearn.data.forms import dense_width
 from kinlearn.data.inputs import check_rows
 from kinlearn.data.target_scale import is_skewed_upward
 from kinlearn.data.targets import encode_classes
-from kinlearn.data.wild import far_values
 from kinlearn.kernels.names import as_kernel
 from kinlearn.metric import LearnedMetric
 from kinlearn.stopping import Deadline
@@ -159,7 +158,7 @@ def _target_forms(plain: ScaledModel, dataset: Dataset, options: Any) -> dict[st
     if dataset.classifying:
         return forms
     y = dataset.y
-    if (far := far_values(y)).any():
+    if (far := dataset.far_targets).any():
         forms["capped"] = plain.having(cap=(float(y[~far].min()), float(y[~far].max())))
     if options.log != "auto":
         return {name: model.having(log=bool(options.log)) for name, model in forms.items()}

@@ -1,6 +1,7 @@
 """A candidate's losses on held-out rows, and the one test that tells candidates apart."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -92,6 +93,9 @@ def judged(
     width = getattr(data.X, "shape", (0,))[-1]
     models = [model.having(view_=v, estimator_=fit, n_features_in_=width) for v, fit in folds]
     scored = data.scored(replace(result, answers=answers, models=models))
+    if data.scorer.is_default and dataset.far_targets.any() and dataset.times is None:
+        # The R² of a fold that happens to hold no far target could be of any size.
+        scored = replace(scored, scores=[data.scorer(Answers.joined(answers), data.score_weights)])
     contender = replace(contender, model=model, result=scored)
     if scored.score == -math.inf:
         return contender
@@ -167,7 +171,9 @@ def _by_part(result: Result, dataset: Dataset, data: CrossValidation) -> Floats:
     for answers, model in zip(result.answers, result.models, strict=True):
         parts = _numbered(dataset.blocks[answers.rows]) % count
         for part in np.unique(parts):
-            own = data.scored(Result([answers.take(parts == part)], [model]))
+            # A part may well lack a class, which is no news to the user.
+            with warnings.catch_warnings(action="ignore"):
+                own = data.scored(Result([answers.take(parts == part)], [model]))
             scores.append(own.scores[0] if own.scores else math.nan)
     return np.divide(scores, -max(1, np.isfinite(scores).sum()))
 

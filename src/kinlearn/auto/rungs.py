@@ -38,7 +38,11 @@ def folds_of(cv: Any, dataset: Dataset, rng: np.random.RandomState) -> list[Fold
     if not is_count(cv):
         return folds
     scored = np.cumsum([len(np.unique(dataset.groups[fold.test])) for fold in folds])
-    return folds[: 1 + np.searchsorted(scored, _ENOUGH_GROUPS)]
+    folds = folds[: 1 + np.searchsorted(scored, _ENOUGH_GROUPS)]
+    if dataset.times is not None:
+        return folds
+    # The first folds thin the field, and only far targets can show who predicts far targets.
+    return sorted(folds, key=lambda fold: -dataset.far_targets[fold.test].sum())
 
 
 def rungs_of(folds: list[Fold], sample: Data) -> list[list[Fold]]:

@@ -56,7 +56,7 @@ def run(
         y, unseen = _with_unseen(y, column, target)
     else:
         filled = np.flatnonzero(target.is_known(y))
-        y = y.copy()
+        y = y.astype(np.float64)
         y[filled[mistaken_targets(y[filled])[0]]] = np.nan
     column.count(~(known := target.is_known(y)), NO_TARGET, notes)
     classes = model.classes_ if isinstance(target, Classes) else None
