@@ -30,6 +30,31 @@ class Walker {
     }
   }
 
+  // The same where a radius fixes the bound. Order then gains nothing, so the boxes are taken from
+  // a queue, with no branch on any one of them.
+  Index visit_within(Shortlist& list, std::vector<KdTree::Branch>& queue) const {
+    Index leaves = 0, end = 0;
+    const auto add_branches = [&](Index node) {
+      if (end + KdTree::kFanOut > std::ssize(queue)) queue.resize(2 * end + KdTree::kFanOut);
+      const Tickets tickets = rate_branches(node);
+      const double bound = list.bound();
+      for (Index slot = 0; slot < KdTree::kFanOut; ++slot) {
+        queue[end] = tree_.nodes[node][slot];
+        end += std::bit_cast<double>(tickets[slot] - slot) <= bound;
+      }
+    };
+    add_branches(0);
+    for (Index next = 0; next < end; ++next) {
+      const KdTree::Branch branch = queue[next];
+      if (branch.node) {
+        add_branches(branch.node);
+      } else {
+        leaves += open_leaf(branch, list);
+      }
+    }
+    return leaves;
+  }
+
   Index descend() const {
     KdTree::Branch branch;
     do {
@@ -114,13 +139,15 @@ Index search_some(const KdTree& tree, Matrix<const double> queries, Indices ids,
   return with_measure(tree, [&](auto measure) {
     Index leaves = 0, checked = 0, misses = 0;
     std::optional<double> bound;
+    std::vector<KdTree::Branch> queue;
     for (Index i = 0; i < std::ssize(ids); ++i) {
       if (i + 1 < std::ssize(ids)) __builtin_prefetch(queries[ids[i + 1]]);
       const bool guesses = request.radii.empty() && request.k >= kLongList && 6 * misses < i;
       if (guesses) list.guess(*bound * margin);
       list.end_at(request.radius(ids[i]));
       do {
-        leaves += Walker(tree, measure, queries[ids[i]]).visit(0, list);
+        const Walker walker(tree, measure, queries[ids[i]]);
+        leaves += request.radii.empty() ? walker.visit(0, list) : walker.visit_within(list, queue);
         bound = list.move_to(found);
         misses += !bound;
       } while (!bound);
