@@ -161,7 +161,7 @@ def _are_words(cells: Cells) -> bool:
     """Tell that no cell has a digit, which is far quicker than reading each one."""
     if cells.values is not None or cells.plain_numbers is not None:
         return False
-    return not any(character.isdigit() for text in cells.distinct[0] for character in text)
+    return not any(map(str.isdigit, set().union(*cells.distinct[0])))
 
 
 def _are_padded_codes(cells: Cells) -> bool:
