@@ -110,3 +110,23 @@ def test_the_metric_stays_on_however_many_features_the_categories_give():
     model = AutoRegressor(families=["ridge"], cv=2).fit(X, np.abs(X.x) + 0.2 * (X.c0 < "g"))
     assert model.best_estimator_.metric_.n_features_in_ > 300
     assert model.best_score_ > 0.8
+
+
+def test_a_day_that_rows_share_is_a_category_too_unless_later_days_are_asked_about():
+    random, numbers = np.random.default_rng(0), np.arange(600) % 100
+    X = pd.DataFrame({"day": pd.Timestamp("2021-01-01") + pd.to_timedelta(numbers, "D")})
+    y = random.normal(size=100)[numbers] + 0.1 * random.normal(size=600)
+    auto = AutoRegressor(families=["linear"], cv=2)
+    assert auto.fit(X, y, time=None).score(X, y) > 0.95
+    assert (
+        "day_effect" not in auto.fit(X, y, time="day").best_estimator_.schema.features.feature_names
+    )
+
+
+def test_a_new_day_keeps_its_weekday():
+    numbers = np.arange(640) % 80
+    X = pd.DataFrame({"day": pd.Timestamp("2021-01-01") + pd.to_timedelta(numbers, "D")})
+    y = 5.0 * (numbers % 7 == 2) + 0.3 * np.random.default_rng(0).normal(size=640)
+    known = numbers < 70
+    model = AutoRegressor(families=["linear"], cv=2).fit(X[known], y[known], time=None)
+    assert model.score(X[~known], y[~known]) > 0.9

@@ -266,3 +266,11 @@ def test_what_cannot_be_exported_is_refused_by_name(monkeypatch):
     monkeypatch.setattr(graph, "_MOST_BYTES", 100)
     with pytest.raises(ValueError, match="2 GB"):
         export(kl.AutoRegressor(cv=2, families=["linear"]).fit(X, y))
+
+
+def test_the_effect_of_a_recurring_day_is_exported():
+    frame, y = orders(240)
+    frame["when"] = frame.when.iloc[np.arange(240) % 30].to_numpy()
+    model = kl.AutoRegressor(families=["linear"], cv=2).fit(frame, y, time=None)
+    assert "when_effect" in model.best_estimator_.schema.features.feature_names
+    assert_agrees(model, awkward_orders())

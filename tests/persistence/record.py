@@ -128,6 +128,9 @@ def models(scratch):
     shops = pd.DataFrame({"shop": [f"shop {row % 25}" for row in range(60)], "x": many[:, 0]})
     by_shop = kinlearn.AutoRegressor(families=["linear"], C=1).fit(shops, np.arange(60) % 25)
     yield "many_values", by_shop, {"shop": ["shop 3", "SHOP 21"], "x": [0.2, 0.7]}
+    dated = pd.DataFrame({"day": [f"2021-03-1{row % 6}" for row in range(60)]})
+    by_day = kinlearn.TableEncoder(supervised=True).fit(dated, np.sin(np.arange(60) % 6))
+    yield "recurring_date", by_day, {"day": ["2021-03-12", "2021-03-17"]}
     prose = kinlearn.AutoClassifier(C=1).fit(TABLE[["note"]], LABELS)
     yield "prose", prose, {"note": TABLE_QUERIES["note"]}
     TABLE.to_csv(scratch / "table.csv", index=False)

@@ -14,6 +14,7 @@ from kinlearn.data.gaps import NINES, placeholders
 from kinlearn.onnx.categories import Lookup
 from kinlearn.onnx.graph import Graph, Value
 from kinlearn.onnx.scaling import standardised
+from kinlearn.tables.columns.days import RecurringDate
 from kinlearn.tables.columns.encoders import PERIODS, CategoryEncoder, DateEncoder, NumberEncoder
 from kinlearn.tables.columns.features import Columns, SparseColumns
 from kinlearn.tables.dates import REAL_DAYS
@@ -141,6 +142,10 @@ def _features(columns: Columns, lookups: dict[int, Lookup], cells: Value) -> Val
                 phases, count = _phases(values.columns([at]), cycle)
                 parts.append(gaps.columns([at]).where(0.0, phases))
                 owners += [places[at]] * count
+            if isinstance(encoder, RecurringDate):
+                days = gaps.columns([at]).where(encoder.median, values.columns([at]))
+                parts.append(_effects(days, encoder))
+                owners += [places[at]] * len(encoder.labels)
     rows = cells.graph.hstack(parts).columns(np.argsort(owners, kind="stable"))
     if columns.centre is None or columns.spread is None:
         return rows
@@ -169,6 +174,13 @@ def _gaps(values: Value, nines: Flags) -> Value:
     table = np.pad(nines, [(0, 0), (0, 1)])
     starts = np.arange(len(table)) * table.shape[1]
     return values.graph.constant(table.ravel()).rows(places + starts) | values.apply("IsNaN")
+
+
+def _effects(days: Value, encoder: RecurringDate) -> Value:
+    """Return each day's row of the encoder's table, or zeros."""
+    count, whole = len(encoder.days), days.columns(0).apply("Floor").as_integer()
+    places = whole.looked_up(encoder.days, np.arange(count), default=count)
+    return days.graph.constant(np.pad(encoder.table, [(0, 1), (0, 0)])).rows(places)
 
 
 def _phases(days: Value, cycle: str) -> tuple[Value, int]:

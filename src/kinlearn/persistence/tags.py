@@ -142,6 +142,7 @@ CLASSES = {
     "many_values": SavedClass("kinlearn.tables.columns.strings:ManyValues"),
     "number_encoder": SavedClass("kinlearn.tables.columns.encoders:NumberEncoder"),
     "quantity_target": SavedClass("kinlearn.tables.columns.target:Quantity"),
+    "recurring_date": SavedClass("kinlearn.tables.columns.days:RecurringDate"),
     "schema": SavedClass("kinlearn.tables.schema:Schema"),
     "sparse_columns": SavedClass("kinlearn.tables.columns.features:SparseColumns"),
     "table_encoder": SavedClass("kinlearn:TableEncoder", f"{_INPUT} kinds_ schema_"),

@@ -5,7 +5,7 @@ a penalty of its own: the variance of the noise over that of its weights. MacKay
 find those, so a column that decides the target is hardly shrunk, and a random one gets no weight.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeAlias
@@ -95,6 +95,15 @@ class Effect:
 
     coef: Matrix
     out_of_fold: Matrix
+
+
+def labels_of(effects: Mapping[str, Effect]) -> list[str]:
+    """Name the features of some effects. With several targets they are numbered."""
+    return [
+        label if effect.coef.shape[1] == 1 else f"{label}_{number}"
+        for label, effect in effects.items()
+        for number in range(effect.coef.shape[1])
+    ]
 
 
 def learn_effects(parts: Sequence[Part], lesson: Lesson) -> list[Effect]:

@@ -9,6 +9,7 @@ from scipy import sparse
 from kinlearn.data.arrays import Data, Flags, Floats, Indices, Labels
 from kinlearn.data.scaling import Scaler, Scaling, apply_scaling
 from kinlearn.resources import require_memory
+from kinlearn.tables.columns.days import RecurringDate
 from kinlearn.tables.columns.encoders import CategoryEncoder, DateEncoder, NumberEncoder
 from kinlearn.tables.columns.strings import ManyValues, TextEncoder
 from kinlearn.tables.columns.terms import Terms
@@ -20,7 +21,7 @@ from kinlearn.tables.table import Column, Table
 STRINGS, TERMS = "strings", "terms"
 
 Encoder: TypeAlias = NumberEncoder | DateEncoder | CategoryEncoder
-_KINDS = {NumberEncoder: "number", DateEncoder: "date"}
+_KINDS = {NumberEncoder: "number", DateEncoder: "date", RecurringDate: "date"}
 
 
 @dataclass(frozen=True, eq=False)

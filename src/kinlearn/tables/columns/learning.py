@@ -8,6 +8,7 @@ import numpy as np
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.scaling import Scaler
 from kinlearn.stopping import Deadline
+from kinlearn.tables.columns.days import Days
 from kinlearn.tables.columns.effects import Effect, Lesson, Part, learn_effects
 from kinlearn.tables.columns.encoders import (
     MOST_CATEGORIES,
@@ -108,13 +109,16 @@ def learn_encoding(
 
 def _sorted_out(
     table: Table, kinds: Mapping[str, str], targets: Floats | None
-) -> tuple[list[Encoder], list[Strings]]:
-    """Return the encoders that need no target, and the other columns.
+) -> tuple[list[Encoder], list[Strings | Days]]:
+    """Return the encoders that need no target, and the columns that do. A date may be in both.
 
-    A category has a 0/1 column for every value, unless the other encoding would be narrower.
+    A category has a 0/1 column for every value, unless the other encoding would be narrower. Rows
+    in order of time are asked about later days, of which no effect can be known.
     """
     most = MOST_CATEGORIES if targets is None else FLAGS + 2 * min(targets.shape[1], FLAGS) + 1
-    plain, strings = [], []
+    meets_same_days = table.relations is not None and table.relations.times is None
+    plain: list[Encoder] = []
+    strings: list[Strings | Days] = []
     for name, kind in kinds.items():
         column = table.column(name)
         if kind == "text":
@@ -125,11 +129,13 @@ def _sorted_out(
             strings.append(Strings.of_category(column, encoder))
         else:
             plain.append(encoder)
+        if isinstance(encoder, DateEncoder) and targets is not None and meets_same_days:
+            strings += filter(None, [Days.if_recurring(column, encoder)])
     return plain, strings
 
 
 def _effects(
-    strings: list[Strings], plain: list[Encoder], table: Table, lesson: Lesson
+    strings: list[Strings | Days], plain: list[Encoder], table: Table, lesson: Lesson
 ) -> list[dict[str, Effect]]:
     """Fit each column of strings alone, and then all of them with the other columns."""
     parts = [one.part for one in strings]
