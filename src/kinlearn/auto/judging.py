@@ -160,9 +160,8 @@ def _corrected(
     errors = y - target.corrected(answers.predicted, *correction(target, y))
     factor, shift = correction(view.target, answers.y)
     with np.errstate(over="ignore"):
-        return model.having(smearing=factor, shift=shift), errors**2 + (
-            excess - shares @ excess
-        ) ** 2
+        losses = errors**2 + (excess - shares @ excess) ** 2
+    return model.having(smearing=factor, shift=shift), losses
 
 
 def _by_part(result: Result, dataset: Dataset, data: CrossValidation) -> Floats:

@@ -19,8 +19,7 @@ class Sample:
     """Rows as the candidates see them. Each fold trains on some of `X`, and tests on `X_test`.
 
     `restore` puts predictions back in the target's own unit. `suit` gives an unfitted model any
-    parameters that were learned along with the rows. With `shows_models`, a user's scorer will be
-    handed the fitted models, and not only their answers.
+    parameters that were learned along with the rows.
     """
 
     X: Data
@@ -30,7 +29,6 @@ class Sample:
     folds: Sequence[Fold]
     restore: Callable[[Labels], Labels] = lambda predictions: predictions
     suit: Callable[[BaseEstimator], BaseEstimator] = lambda model: model
-    shows_models: bool = False
 
 
 @dataclass(frozen=True)
