@@ -17,7 +17,7 @@ def narrowest_type(X: Floats) -> np.dtype[np.floating]:
     """Return the smallest type that can hold means of these rows."""
     with np.errstate(over="ignore"):
         for dtype in (np.float16, np.float32):
-            if np.abs(np.asarray(X, dtype) - X).max() <= _ROUNDING * np.sqrt(X.var(axis=0).sum()):
+            if np.abs(X.astype(dtype).astype(float) - X).max() <= _ROUNDING * np.sqrt(X.var(axis=0).sum()):
                 return np.dtype(dtype)
     return np.dtype(np.float64)
 
