@@ -204,6 +204,25 @@ def test_options_that_cannot_stream_are_refused_by_name(kin, hills, option):
     write([hills(50)])
     said = kin("train", "rows", "--stream", "--target=height", option, status=1)
     assert f"leave out {option.partition('=')[0]}:" in said
+    assert "give --no-stream" in said
+
+
+def test_a_threshold_is_kept_and_stated(train, hills):
+    frame = hills(200)
+    said, model = train(frame.assign(height=frame.height > 0.5), "--threshold=0.2", *QUICK)
+    assert "where the probability of that is at least 0.2." in said
+    is_second = model.predict(frame) == model.classes_[1]
+    assert (is_second == (model.predict_proba(frame)[:, 1] >= 0.2)).all()
+
+
+def test_backups_and_checksums_in_a_folder_are_not_read(kin, hills):
+    write([hills(50)], "csv")
+    hills(30, seed=1).to_csv("rows/more.CSV.gz", index=False)
+    Path("rows/part.0.csv.bak").write_bytes(Path("rows/part.0.csv").read_bytes())
+    Path("rows/part.0.csv.md5").write_text("0123 part.0.csv")
+    said = kin("train", "rows", "--target=height", "--model=linear", "--C=1")
+    assert "Read 80 rows" in said
+    assert "left out: 'part.0.csv.bak', 'part.0.csv.md5'" in said
 
 
 def test_a_small_folder_is_one_table_with_the_columns_of_its_folders(kin, hills):

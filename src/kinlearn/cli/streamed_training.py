@@ -61,7 +61,10 @@ def _check_options(choices: Choices) -> None:
         unmet = "multi-class", "only the svm family takes it"
     if unmet:
         option = _OPTIONS.get(unmet[0], f"--{unmet[0]}")
-        raise ValueError(f"To stream these rows, leave out {option}: {unmet[1]}.")
+        raise ValueError(
+            f"To stream these rows, leave out {option}: {unmet[1]}. "
+            "To read them all into memory instead, give --no-stream."
+        )
 
 
 def _what_was_read(source: Files, sample: Sample) -> str:

@@ -79,7 +79,7 @@ def _run_streamed(
     score = cross_validate("auto", experiment, fits, lambda *_: (streamed.checked, ""))
     model.summary_ = _summary(experiment, model, score, baseline(experiment), None)
     save(model, output)
-    for line in ["", *model.summary_, *_importances(model), ""]:
+    for line in ["", *model.summary_, *scores.threshold_lines(model), *_importances(model), ""]:
         terminal.say(line)
     terminal.say(f"Fitted on all {counted(streamed.n_rows, 'row')} and saved as {output}.")
 

@@ -22,7 +22,8 @@ from kinlearn.tables.readers.options import Expectation, ReadingOptions
 from kinlearn.tables.readers.reading import read_chunks, read_table
 from kinlearn.tables.table import Table
 
-_SUFFIXES = {".csv", ".tsv", ".parquet", ".parq", ".pq"}
+# The whole ending counts, since rows.csv.bak would repeat the rows of rows.csv.
+_TABLE_NAME = re.compile(r"(?i)\.(csv|tsv|parquet|parq|pq)(\.(gz|gzip|bz2|xz|snappy|zstd))?$")
 _HIVE_GAP = "__HIVE_DEFAULT_PARTITION__"
 
 # A fit in memory holds each row mapped, three times over, and several copies of its cells.
@@ -89,7 +90,9 @@ class Files:
         """Go over the files once. `remarks` are then those of this pass."""
         self.remarks, n_rows, n_lines = Remarks(), 0, 0
         if self._skipped:
-            self.remarks.say(f"Files that hold no table, left out: {listed(self._skipped)}.")
+            self.remarks.say(
+                f"Files that are not named as tables, or have no rows, left out: {listed(self._skipped)}."
+            )
         for path in self.files:
             name, last = self._name(path) if self.path.is_dir() else "", 0
             with naming(name):
@@ -117,7 +120,7 @@ class Files:
             if path.is_dir() or any(step[0] in "._" and "=" not in step for step in steps):
                 continue
             with naming(self._name(path)):
-                if _SUFFIXES.intersection(map(str.lower, path.suffixes[-2:])) and _has_rows(path):
+                if _TABLE_NAME.search(path.name) and _has_rows(path):
                     files.append(path)
                 else:
                     self._skipped.append(self._name(path))
