@@ -174,3 +174,20 @@ def test_a_category_of_one_or_two_rows_is_forgotten(n_towns, tmp_path):
         kinlearn.save(model, tmp_path / "model.kin")
         content = (tmp_path / "model.kin").read_bytes()
         assert [name in content for name in (b"Zebedee", b"Ermintrude")] == [is_held] * 2
+
+
+@pytest.mark.parametrize("as_given", [pd.Categorical, lambda names: [f"Dr A {n}" for n in names]])
+def test_a_name_does_not_give_its_target_away(as_given, tmp_path):
+    """Each name has letters of its own, and all but the last two have three rows."""
+    random = np.random.default_rng(0)
+    codes = np.append(np.arange(120).repeat(3), [120, 121])
+    names = [chr(0x4E00 + code) * 4 for code in codes]
+    X = pd.DataFrame({"who": as_given(names), "size": random.random(len(codes))})
+    y = np.append(random.normal(size=120), [3, -3])[codes] + X["size"]
+    options = {"families": ["linear"], "C": 10, "cv": 2, "log": False}
+    usual, compact = (kinlearn.AutoRegressor(compact=c, **options).fit(X, y) for c in (False, True))
+    kinlearn.save(compact, tmp_path / "model.kin")
+    compact, last = kinlearn.load(tmp_path / "model.kin"), X[-2:].assign(size=0.5)
+    assert np.ptp(usual.predict(last)) > 1
+    assert np.ptp(compact.predict(last)) < 1e-9
+    np.testing.assert_allclose(compact.predict(X[:-2]), usual.predict(X[:-2]), atol=1e-5)

@@ -10,7 +10,8 @@ from kinlearn.metric import LearnedMetric
 from kinlearn.ridge.local.halving import ROWS_PER_MEAN
 from kinlearn.tables.columns.encoders import MOST_CATEGORIES, CategoryEncoder
 from kinlearn.tables.columns.features import Columns, Encoder
-from kinlearn.tables.columns.strings import ManyValues
+from kinlearn.tables.columns.strings import ManyValues, TextEncoder
+from kinlearn.tables.columns.texts import plain_text
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.schema import Schema
 from kinlearn.tables.table import Table
@@ -19,11 +20,12 @@ _MOST_LEVELS = 500
 
 
 def without_rare_values(schema: Schema | None, table: Table) -> Schema | None:
-    """Forget each category that so few training rows have that it could be a name."""
+    """Forget each category and term that so few training rows have that it could be a name."""
     if schema is None or not isinstance(columns := schema.features, Columns):
         return schema
     encoders = [_of_common_values(encoder, table) for encoder in columns.encoders]
-    return replace(schema, features=replace(columns, encoders=encoders))
+    texts = [_of_common_terms(text, table) for text in columns.texts]
+    return replace(schema, features=replace(columns, encoders=encoders, texts=texts))
 
 
 def _of_common_values(encoder: Encoder, table: Table) -> Encoder:
@@ -35,12 +37,28 @@ def _of_common_values(encoder: Encoder, table: Table) -> Encoder:
     count = len(encoder.values)
     if isinstance(encoder, ManyValues):
         count = max(MOST_CATEGORIES, np.flatnonzero(is_common).max(initial=0) + 1)
-        encoder = replace(encoder, table=(encoder.table * is_common[:, None])[:count])
+        rows = (encoder.table * is_common[:, None])[:count]
+        encoder = replace(encoder, table=rows, spelling=_of_common_terms(encoder.spelling, table))
     values = [
         value if is_common[place] or not value else f"(rare value {place})"
         for place, value in enumerate(encoder.values[:count])
     ]
     return replace(encoder, values=values)
+
+
+def _of_common_terms(encoder: TextEncoder, table: Table) -> TextEncoder:
+    """A term that one row has would tell that row's target to whoever can spell it."""
+    texts, codes = table.column(encoder.name).cells.distinct
+    terms, directions = encoder.terms, encoder.directions
+    matrix = terms.matrix([plain_text(text, folded=encoder.folded) for text in texts])
+    n_rows = np.bincount(codes, minlength=len(texts)) @ matrix.sign()
+    kept = np.flatnonzero(n_rows >= ROWS_PER_MEAN)
+    return replace(
+        encoder,
+        terms=replace(terms, hashes=terms.hashes[kept], weights=terms.weights[np.append(kept, -1)]),
+        loadings=encoder.loadings[kept],
+        directions=replace(directions, slots=directions.slots[kept]),
+    )
 
 
 def smaller_metric(metric: LearnedMetric | None) -> LearnedMetric | None:
