@@ -60,5 +60,6 @@ class Days:
         and then know neither on a new day.
         """
         effect = effects["effect"]
-        more = {"labels": labels_of({"effect": effect}), "days": self.days, "table": effect.coef}
-        return RecurringDate(**vars(self.date) | more), effect.out_of_fold
+        labels = labels_of({"effect": effect})
+        date = RecurringDate(**vars(self.date), labels=labels, days=self.days, table=effect.coef)
+        return date, effect.out_of_fold
