@@ -36,7 +36,8 @@ _SETTLED = 2  # the outer band is finished if it is within this many times the i
 # most this share of the targets' range.
 _MOST_NOISE = 0.45
 _COARSE_GAIN = 4  # how much further they go, unless the fine values are held
-_NEAR_DEVIATIONS = 3  # of a coarse score's error, within which a row may be on the margin
+# A row may end on the margin if it is within so many loose goals and coarse errors of it.
+_NEAR_GOALS, _NEAR_DEVIATIONS = 1.5, 2
 _PROBES = 256
 
 
@@ -106,7 +107,7 @@ class _Growth:
     def refine(self, levels: Floats, fine: Descent, goals: Floats) -> None:
         """Solve the support and the variables near it in fine values, and score the others once."""
         batch, deviation = self.batch, self._deviation_from(fine.values)
-        reach = self.loose / 2 + _NEAR_DEVIATIONS * deviation
+        reach = _NEAR_GOALS * self.loose + _NEAR_DEVIATIONS * deviation
         wanted = (batch.coef != 0) | margin.near(batch, levels, _FINE_SPARE, reach)
         part = batch.part(places := batch.sides.places(wanted))
         every, target = ~part.sides.zeros("bool"), self.target[places]
