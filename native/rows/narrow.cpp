@@ -6,6 +6,7 @@
 #include <array>
 
 #include "rows/words.hpp"
+#include "tally.hpp"
 
 #if defined(__AVX2__) && !defined(__AVX512VNNI__)
 namespace kinlearn {
@@ -49,6 +50,7 @@ class NarrowRows final : public Rows<Word> {
     Packed(Matrix<const Word> words, Indices ids)
         : width_(words.columns),
           depth_(width_ + divide_up(width_, kNarrowRun)),
+          columns_(ids.size()),
           stride_(strip_stride<Word>(ids.size())),
           packed_(stride_ * depth_) {
       const Bytes offsets = Bytes{} + NarrowDot::offset;
@@ -71,7 +73,10 @@ class NarrowRows final : public Rows<Word> {
       }
     }
 
+    ~Packed() override { tally.add(Arithmetic::int8, n_compared_ * columns_); }
+
     void compare(const Rows<Word>& other, Indices ids, Word* strip) override {
+      n_compared_ += ids.size();
       const Matrix<const Word> words = static_cast<const NarrowRows&>(other).words_;
       for (Index top = 0; top < std::ssize(ids); top += kHeight) {
         const Index count = std::min(kHeight, std::ssize(ids) - top);
@@ -118,7 +123,8 @@ class NarrowRows final : public Rows<Word> {
       return packed + kBand;
     }
 
-    const Index width_, depth_, stride_;
+    const Index width_, depth_, columns_, stride_;
+    Index n_compared_ = 0;
     const Buffer<Word> packed_;
   };
 
