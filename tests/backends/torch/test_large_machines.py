@@ -12,10 +12,10 @@ def test_samples_and_the_move_to_bounds_run_on_a_device(machine, classes, device
     monkeypatch.setattr(growing_start, "_LEAST_COARSE_VARIABLES", 500)
     monkeypatch.setattr(growing_start, "_FIRST_SAMPLE", 300)
     monkeypatch.setattr(bulk_move, "_LEAST_BAND", 100)
-    gains, gain = [], bulk_move._gain
-    monkeypatch.setattr(bulk_move, "_gain", lambda *a: gains.append(gain(*a)) or gains[-1])
+    moves, change = [], bulk_move._change
+    monkeypatch.setattr(bulk_move, "_change", lambda *a: moves.append(change(*a)) or moves[-1])
     X, y = blobs(1500, 2, classes)
     X += np.random.default_rng(0).normal(size=X.shape)
     model = machine(device=device).fit(X, y)
-    assert max(gains) > 0
+    assert any(move.any() for move in moves)
     assert violation(model, model.kernel_(X), y) <= model.kkt_violation_ + 1e-9 <= 1e-3

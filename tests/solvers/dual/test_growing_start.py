@@ -92,7 +92,7 @@ def test_a_class_that_no_sample_has_is_still_learned(taken):
     assert taken["finish"]
 
 
-@pytest.mark.parametrize("max_iter", [1, 100, 200, 300])
+@pytest.mark.parametrize("max_iter", range(1, 300, 20))
 def test_a_start_that_is_cut_short_is_feasible_and_reports_its_violation(max_iter, taken):
     X, y = blobs(3000, 2)
     X += np.random.default_rng(0).normal(size=X.shape)

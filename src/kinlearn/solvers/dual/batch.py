@@ -108,6 +108,11 @@ class Batch(Variables):
         free: Flags = (self.lower < self.coef) & (self.coef < self.upper) & (self.coef != 0)
         return free
 
+    def gain_over(self, before: "Batch") -> float:
+        """Return how far the objectives have fallen in all, since the variables were `before`."""
+        smooth = (self.coef - before.coef) * (before.score + self.score) / 2
+        return float((smooth - self.epsilon * (abs(self.coef) - abs(before.coef))).sum())
+
     def part(self, places: Indices) -> "Batch":
         """Return a copy of some variables, to work on while the others are held."""
         arrays = self.lower, self.upper, self.coef, self.score, self.error

@@ -24,7 +24,10 @@ _BAND, _LEAST_BAND = 0.3, 1024
 
 
 def move_to_bounds(descent: Descent, batch: Batch, levels: Floats, goals: Floats) -> None:
-    """Try the move on problems that were solved, at `levels`, before some variables joined them."""
+    """Make the move in problems that were solved, at `levels`, before some variables joined them.
+
+    It may leave the objective higher, until the problems are solved again.
+    """
     sides, free = batch.sides, batch.free()
     n_free, n_support = sides.count(free), sides.count(batch.coef != 0)
     bounded = (n_support - n_free) / n_support.clip(min=1)
@@ -37,12 +40,8 @@ def move_to_bounds(descent: Descent, batch: Batch, levels: Floats, goals: Floats
     distances = abs(margin.urges(batch, levels))
     band = free | margin.highest(batch, -distances, ~(sent | free), widths - n_free)
 
-    trial = batch.part(every := sides.places(~sides.zeros("bool")))
-    trial.move(sides.places(sent), change[sent], descent.values)
-    descent.improve(trial, sides.places(band), goals, goals)
-    # The band may have run out of time, or of room to make up for the move.
-    if _gain(batch, trial) > 0:
-        batch.put_back(trial, every)
+    batch.move(sides.places(sent), change[sent], descent.values)
+    descent.improve(batch, sides.places(band), goals, goals)
 
 
 def _change(batch: Batch, levels: Floats, shares: Floats) -> Floats:
@@ -64,9 +63,3 @@ def _change(batch: Batch, levels: Floats, shares: Floats) -> Floats:
         one = RowLists.single(np.arange(span.stop - span.start))
         change[span] = filled(one, ups[span], total) - filled(one, downs[span], total)
     return sides.put(change)
-
-
-def _gain(before: Batch, after: Batch) -> float:
-    """Return how far the objectives have fallen, in all."""
-    smooth = (after.coef - before.coef) * (before.score + after.score) / 2
-    return float((smooth - before.epsilon * (abs(after.coef) - abs(before.coef))).sum())

@@ -134,7 +134,9 @@ class _Growth:
             move_to_bounds(self.descent, part, levels, goals)
         with self.descent.holding(part, self.loose) as held:
             held.run(part, goals)
-        self.batch.put_back(part, places)
+        # A sample that is cut short may not yet have made up for the move to the bounds.
+        if self.descent.ledger.left().all() or part.gain_over(self.batch.part(places)) > 0:
+            self.batch.put_back(part, places)
         return margin.levels_of(part)
 
     def _deviation_from(self, fine: KernelOperator) -> float:
