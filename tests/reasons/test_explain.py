@@ -170,3 +170,13 @@ def test_a_model_from_an_older_file_says_to_train_it_again():
     model = kinlearn.load(Path(__file__).parents[1] / "persistence/version_2/auto_classifier.kin")
     with pytest.raises(ValueError, match="Train it again"):
         model.explain([[0.3, 0.4]])
+
+
+@pytest.mark.parametrize(("step", "period"), [("h", 24), ("D", 7)])
+def test_the_background_has_every_phase_of_a_cycle(step, period):
+    """Here each of 32 equal stretches of the dates is a whole number of cycles long."""
+    n_rows = 32 * period * (1 if period > 7 else 2)
+    X = pd.DataFrame({"when": pd.date_range("2020", periods=n_rows, freq=step)})
+    y = np.cos(2 * np.pi * np.arange(n_rows) / period)
+    model = kinlearn.AutoRegressor(families=["linear"], C=10).fit(X, y, time=None)
+    assert abs(model.explain(X[:1]).base_values[0]) < 0.15

@@ -15,6 +15,9 @@ from kinlearn.tables.table import Table
 
 _QUANTILES = 32
 
+# Evenly spaced dates could all fall at one hour, or on one weekday. The golden ratio avoids that.
+_UNEVEN = np.arange(_QUANTILES) * (1 + 5**0.5) / 2 % 1
+
 # The quantiles come from a sample of this many rows, and of no more numbers than the second.
 _MOST_ROWS, _MOST_NUMBERS = 10_000, 2_000_000
 
@@ -65,17 +68,18 @@ def _of_cells(cells: Cells, kind: str) -> Cells:
         return cells.take(commonest_first[_ranks(len(cells))])
     if kind == "text" or cells.values is None:
         return gaps(_QUANTILES)
-    chosen = cells.take(np.argsort(cells.values)[_ranks(len(cells))])
-    return replace(chosen, values=_of_numbers(cells.values))
+    within = _UNEVEN if kind == "date" else 0.5
+    chosen = cells.take(np.argsort(cells.values)[_ranks(len(cells), within)])
+    return replace(chosen, values=_of_numbers(cells.values, within))
 
 
-def _of_numbers(values: Data) -> Floats:
-    ordered, ranks = np.sort(values, axis=0).astype(np.float64), _ranks(len(values))
+def _of_numbers(values: Data, within: Floats | float = 0.5) -> Floats:
+    ordered, ranks = np.sort(values, axis=0).astype(np.float64), _ranks(len(values), within)
     below = np.maximum(ranks, 1) - 1
     above = np.minimum(below + 1, len(values) - 1)
     return np.asarray(ordered[below] / 2 + ordered[above] / 2)
 
 
-def _ranks(n_rows: int) -> Indices:
-    """Return the middle of each of the equal parts into which sorted rows fall."""
-    return (2 * np.arange(_QUANTILES) + 1) * n_rows // (2 * _QUANTILES)
+def _ranks(n_rows: int, within: Floats | float = 0.5) -> Indices:
+    """Return a row of each of the equal parts into which sorted rows fall, so far `within` it."""
+    return ((np.arange(_QUANTILES) + within) * n_rows / _QUANTILES).astype(np.int64)
