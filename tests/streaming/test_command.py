@@ -222,7 +222,7 @@ def test_backups_and_checksums_in_a_folder_are_not_read(kin, hills):
     Path("rows/part.0.csv.md5").write_text("0123 part.0.csv")
     said = kin("train", "rows", "--target=height", "--model=linear", "--C=1")
     assert "Read 80 rows" in said
-    assert "left out: 'part.0.csv.bak', 'part.0.csv.md5'" in said
+    assert "as empty: 'part.0.csv.bak', 'part.0.csv.md5'" in said
 
 
 def test_a_small_folder_is_one_table_with_the_columns_of_its_folders(kin, hills):

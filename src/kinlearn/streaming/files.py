@@ -90,9 +90,7 @@ class Files:
         """Go over the files once. `remarks` are then those of this pass."""
         self.remarks, n_rows, n_lines = Remarks(), 0, 0
         if self._skipped:
-            self.remarks.say(
-                f"Files that are not named as tables, or have no rows, left out: {listed(self._skipped)}."
-            )
+            self.remarks.say(f"Files left out, by their name or as empty: {listed(self._skipped)}.")
         for path in self.files:
             name, last = self._name(path) if self.path.is_dir() else "", 0
             with naming(name):
