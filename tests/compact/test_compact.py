@@ -191,3 +191,16 @@ def test_a_name_does_not_give_its_target_away(as_given, tmp_path):
     assert np.ptp(usual.predict(last)) > 1
     assert np.ptp(compact.predict(last)) < 1e-9
     np.testing.assert_allclose(compact.predict(X[:-2]), usual.predict(X[:-2]), atol=1e-5)
+
+
+def test_a_lone_text_forgets_its_rare_words(tmp_path):
+    texts = [f"{chr(0x4E00 + n)} says it is {['fine', 'broken'][n % 2]}" for n in range(60)]
+    y = np.arange(60) % 2 + np.eye(60)[0] * 2
+    options = {"families": ["linear"], "C": 10, "cv": 2}
+    usual = kinlearn.AutoRegressor(**options).fit(texts, y)
+    compact = kinlearn.AutoRegressor(compact=True, **options).fit(texts, y)
+    kinlearn.save(compact, tmp_path / "model.kin")
+    first, second, third = kinlearn.load(tmp_path / "model.kin").predict(texts[:3])
+    assert np.ptp(usual.predict(texts[:3:2])) > 1
+    assert first == pytest.approx(third)
+    assert second - first > 0.5

@@ -69,10 +69,11 @@ def adjusted(
 
 
 def compacted(model: ScaledModel, X: Any) -> ScaledModel:
-    """Return a complete model in less room, and with no rare category of its training rows."""
-    schema = without_rare_values(model.view_.schema, X)
+    """Return a complete model in less room, and with no rare category or word."""
+    schema, estimator = without_rare_values(model.view_.schema, model.estimator_, X)
     view = replace(model.view_, schema=schema, metric=smaller_metric(model.view_.metric))
-    return model.having(view_=view, intervals_=smaller_intervals(model.intervals_))
+    intervals = smaller_intervals(model.intervals_)
+    return model.having(view_=view, estimator_=estimator, intervals_=intervals)
 
 
 def _in_units_of(

@@ -2,15 +2,18 @@
 
 from copy import copy
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from kinlearn.conformal.intervals import Intervals
+from kinlearn.data.arrays import Indices
 from kinlearn.metric import LearnedMetric
 from kinlearn.ridge.local.halving import ROWS_PER_MEAN
 from kinlearn.tables.columns.encoders import MOST_CATEGORIES, CategoryEncoder
-from kinlearn.tables.columns.features import Columns, Encoder
+from kinlearn.tables.columns.features import Columns, Encoder, TermColumn
 from kinlearn.tables.columns.strings import ManyValues, TextEncoder
+from kinlearn.tables.columns.terms import Terms
 from kinlearn.tables.columns.texts import plain_text
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.schema import Schema
@@ -19,13 +22,26 @@ from kinlearn.tables.table import Table
 _MOST_LEVELS = 500
 
 
-def without_rare_values(schema: Schema | None, table: Table) -> Schema | None:
+def without_rare_values(
+    schema: Schema | None, estimator: Any, table: Table
+) -> tuple[Schema | None, Any]:
     """Forget each category and term that so few training rows have that it could be a name."""
-    if schema is None or not isinstance(columns := schema.features, Columns):
-        return schema
-    encoders = [_of_common_values(encoder, table) for encoder in columns.encoders]
-    texts = [_of_common_terms(text, table) for text in columns.texts]
-    return replace(schema, features=replace(columns, encoders=encoders, texts=texts))
+    if schema is None:
+        return schema, estimator
+    features = schema.features
+    if isinstance(features, Columns):
+        encoders = [_of_common_values(encoder, table) for encoder in features.encoders]
+        texts = [_of_common_terms(text, table) for text in features.texts]
+        features = replace(features, encoders=encoders, texts=texts)
+    elif isinstance(features, TermColumn):
+        terms, kept = _common_terms(features, table)
+        if not len(kept):
+            raise ValueError(
+                f"No {ROWS_PER_MEAN} texts have a word in common, so compact=True would keep none."
+            )
+        features, estimator = replace(features, terms=terms), copy(estimator)
+        estimator.coef_, estimator.n_features_in_ = estimator.coef_[..., kept], len(kept)
+    return replace(schema, features=features), estimator
 
 
 def _of_common_values(encoder: Encoder, table: Table) -> Encoder:
@@ -47,18 +63,19 @@ def _of_common_values(encoder: Encoder, table: Table) -> Encoder:
 
 
 def _of_common_terms(encoder: TextEncoder, table: Table) -> TextEncoder:
+    terms, kept = _common_terms(encoder, table)
+    directions = replace(encoder.directions, slots=encoder.directions.slots[kept])
+    return replace(encoder, terms=terms, loadings=encoder.loadings[kept], directions=directions)
+
+
+def _common_terms(encoder: TextEncoder | TermColumn, table: Table) -> tuple[Terms, Indices]:
     """A term that one row has would tell that row's target to whoever can spell it."""
-    texts, codes = table.column(encoder.name).cells.distinct
-    terms, directions = encoder.terms, encoder.directions
+    (texts, codes), terms = table.column(encoder.name).cells.distinct, encoder.terms
     matrix = terms.matrix([plain_text(text, folded=encoder.folded) for text in texts])
     n_rows = np.bincount(codes, minlength=len(texts)) @ matrix.sign()
     kept = np.flatnonzero(n_rows >= ROWS_PER_MEAN)
-    return replace(
-        encoder,
-        terms=replace(terms, hashes=terms.hashes[kept], weights=terms.weights[np.append(kept, -1)]),
-        loadings=encoder.loadings[kept],
-        directions=replace(directions, slots=directions.slots[kept]),
-    )
+    weights = terms.weights[np.append(kept, -1)]
+    return replace(terms, hashes=terms.hashes[kept], weights=weights), kept
 
 
 def smaller_metric(metric: LearnedMetric | None) -> LearnedMetric | None:
