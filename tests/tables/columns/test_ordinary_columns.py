@@ -96,6 +96,12 @@ def test_the_case_of_prose_does_not_count(texts, restyle):
     assert_array_equal(encoder.transform(frame.map(restyle)), encoder.transform(frame))
 
 
+def test_the_case_of_prose_with_no_spaces_does_not_count():
+    frame = pd.DataFrame({"t": [f"这个iPhone很好用{word}" for word in made_up_words(N)]})
+    encoder = TableEncoder({"t": "text"}).fit(frame)
+    assert_array_equal(encoder.transform(frame.map(str.upper)), encoder.transform(frame))
+
+
 def test_the_case_of_a_formula_counts():
     frame = pd.DataFrame({"t": ["".join(RANDOM.choice(list("CcNnO"), 12)) for _ in range(N)]})
     encoder = TableEncoder().fit(frame)

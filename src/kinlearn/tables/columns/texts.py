@@ -18,7 +18,8 @@ def can_fold(texts: Sequence[str]) -> bool:
     """Tell that case is a matter of style, as in prose or DNA. In "CCc1ccccc1" it has a meaning."""
     sample = [text for text in texts[:_SAMPLE] if text]
     n_formulas = sum(
-        " " not in text
+        text.isascii()
+        and " " not in text
         and text not in (text.lower(), text.upper(), text.title(), text.capitalize())
         for text in sample
     )
