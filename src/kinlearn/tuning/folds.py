@@ -75,23 +75,26 @@ def fold_count(cv: Any) -> int:
 
 
 def splits_in_time(
-    times: Floats, groups: Labels | None, starts: Sequence[float]
+    times: Floats, groups: Labels | None, starts: Sequence[float], *, every_turn: bool = False
 ) -> list[tuple[Indices, Indices]]:
     """Return splits that train on earlier rows than they hold out, the latest first.
 
     Each begins to hold out at a share of the rows in `starts`, which fall. Rows of one time stay
     together, those of no time count as earliest, and no group that is held out is trained on.
-    Groups that span the time, as shops do, would then leave little, so they take turns.
+    Groups that span the time, as shops do, would then leave little, so they take turns: one
+    for each start or, with `every_turn`, all of them, so that every later row is held out once.
     """
     times, splits, end = np.nan_to_num(times, nan=-np.inf), [], np.inf
-    for turn, start in enumerate(np.sort(times)[(np.array(starts) * len(times)).astype(int)]):
-        train, test = times < start, (start <= times) & (times < end)
-        if groups is not None:
-            if 2 * np.isin(groups[train], groups[test]).sum() > train.sum():
-                test &= np.isin(groups, np.unique(groups[test])[turn % _TURNS :: _TURNS])
-            train &= ~np.isin(groups, groups[test])
-        if train.any() and test.any():
-            splits.append((np.flatnonzero(train), np.flatnonzero(test)))
+    for number, start in enumerate(np.sort(times)[(np.array(starts) * len(times)).astype(int)]):
+        earlier, later = times < start, (start <= times) & (times < end)
+        tests = [later]
+        if groups is not None and 2 * np.isin(groups[earlier], groups[later]).sum() > earlier.sum():
+            held, turns = np.unique(groups[later]), range(_TURNS)
+            tests = [later & np.isin(groups, held[turn::_TURNS]) for turn in turns]
+        for test in tests if every_turn else [tests[number % len(tests)]]:
+            train = earlier if groups is None else earlier & ~np.isin(groups, groups[test])
+            if train.any() and test.any():
+                splits.append((np.flatnonzero(train), np.flatnonzero(test)))
         end = start
     return splits
 

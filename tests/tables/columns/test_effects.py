@@ -52,8 +52,9 @@ def test_a_column_is_shrunk_as_far_as_it_is_noise():
 
 
 @pytest.mark.parametrize("ordered", [False, True])
-def test_no_fold_learns_from_its_own_groups_or_from_later_rows(ordered):
-    groups, times = EVERY // 3, EVERY // 2 * 1.0 if ordered else None
+@pytest.mark.parametrize("groups", [EVERY // 3, EVERY % 12], ids=["brief", "lasting"])
+def test_no_fold_learns_from_its_own_groups_or_from_later_rows(ordered, groups):
+    times = EVERY // 2 * 1.0 if ordered else None
     folds = lesson_of(np.sin(EVERY), groups=groups, times=times).folds
     assert sum(len(fold.test) for fold in folds) > 0.95 * N
     for fold in folds:

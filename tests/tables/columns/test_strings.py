@@ -51,7 +51,9 @@ def test_random_codes_say_nothing_of_a_row_s_own_target(relation):
         y, groups = y + 0.1 * random.normal(size=N), units
     encoder = TableEncoder(supervised=True)
     assert strongest_correlation(encoder.fit_transform(X, y, groups=groups), y) < 0.17
-    assert strongest_correlation(encoder.transform(X), y) > 0.5
+    assert strongest_correlation(encoder.transform(X), y) < 0.17
+    if relation == "groups":
+        assert strongest_correlation(encoder.fit_transform(X, y), y) > 0.5
 
 
 def test_in_time_a_row_learns_only_from_earlier_ones():
@@ -103,3 +105,15 @@ def test_a_text_is_encoded_alike_whatever_comes_with_it_and_in_any_case(supervis
     encoder.fit(pd.DataFrame({"t": texts}), np.sin(EVERY[:5]))
     alone = [encoder.transform([{"t": text.upper()}])[0] for text in texts]
     np.testing.assert_array_equal(encoder.transform(pd.DataFrame({"t": texts})), alone)
+
+
+@pytest.mark.parametrize("kind", ["category", "text", "date"])
+def test_a_value_that_belongs_to_one_group_is_encoded_as_it_was_in_training(kind):
+    groups = EVERY % 60
+    X = codes(groups).astype(str)
+    if kind == "date":
+        X["code"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(groups, "D")
+    encoder = TableEncoder({"code": kind}, supervised=True)
+    y = np.random.default_rng(0).normal(size=60)[groups]
+    trained_on = encoder.fit_transform(X, y, groups=groups)
+    np.testing.assert_allclose(encoder.transform(X), trained_on, atol=1e-4)

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from kinlearn.data.arrays import Floats, Indices
-from kinlearn.tables.columns.effects import Effect, Lesson, Matrix, Part, labels_of
+from kinlearn.tables.columns.effects import Effect, Lesson, Matrix, Part, as_taught, labels_of
 from kinlearn.tables.columns.encoders import DateEncoder
+from kinlearn.tables.columns.terms import WHOLE
 from kinlearn.tables.notes import Notes
 from kinlearn.tables.table import Column
 
@@ -49,7 +50,7 @@ class Days:
         if not 1 < len(days) <= len(codes) / _ROWS_PER_DAY:
             return None
         own = sparse.eye_array(len(days), dtype=np.float32, format="csr")
-        return cls(date, days.astype(np.int64), Part(codes, own, np.zeros(len(days), np.int64)))
+        return cls(date, days.astype(np.int64), Part(codes, own, np.full(len(days), WHOLE)))
 
     def encoder(
         self, effects: dict[str, Effect], lesson: Lesson | None
@@ -59,7 +60,8 @@ class Days:
         The day's plain mean is left out. A model would lean on it for the weekday and the season,
         and then know neither on a new day.
         """
-        effect = effects["effect"]
+        assert lesson is not None
+        effect = as_taught(effects["effect"], self.part, lesson)
         labels = labels_of({"effect": effect})
         date = RecurringDate(**vars(self.date), labels=labels, days=self.days, table=effect.coef)
         return date, effect.out_of_fold

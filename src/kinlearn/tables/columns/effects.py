@@ -16,6 +16,7 @@ from scipy import sparse
 
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.stopping import Deadline
+from kinlearn.tables.columns.terms import WHOLE
 from kinlearn.tables.table import Relations
 from kinlearn.tuning.folds import Fold, make_folds, splits_in_time
 
@@ -27,6 +28,9 @@ _MOST_TARGETS = 16
 _FOLDS = 7
 # Where each fold starts in time. Rows before the last of these have no earlier ones to learn from.
 _STARTS_IN_TIME = (0.85, 0.7, 0.5, 0.3, 0.15, 0.07, 0.02)
+
+# A model learns what a known value's effect is worth if this share of its rows have such a value.
+_SHARE_OF_KNOWN = 0.05
 
 # The penalties are tuned on so many rows and targets, with so many random probes of the traces.
 _TUNING_ROWS, _TUNING_TARGETS, _PROBES = 20_000, 2, 2
@@ -59,8 +63,9 @@ class Lesson:
         targets = targets - targets.mean(axis=0)
         targets /= np.sqrt(targets.var(axis=0).sum()) or 1
         weights = np.ones(n_rows) if weights is None else weights / weights.mean()
-        times = relations.times
-        cv = _FOLDS if times is None else splits_in_time(times, groups, _STARTS_IN_TIME)
+        cv: object = _FOLDS
+        if relations.times is not None:
+            cv = splits_in_time(relations.times, groups, _STARTS_IN_TIME, every_turn=True)
         folds = make_folds(cv, None, targets, np.zeros(n_rows, np.int64), groups, None)
         return cls(targets.astype(np.float32), weights.astype(np.float32), groups, folds, deadline)
 
@@ -104,6 +109,22 @@ def labels_of(effects: Mapping[str, Effect]) -> list[str]:
         for label, effect in effects.items()
         for number in range(effect.coef.shape[1])
     ]
+
+
+def as_taught(effect: Effect, part: Part, lesson: Lesson) -> Effect:
+    """Give each value its out-of-fold effect, if values hardly recur from one fold to another.
+
+    That happens where each value belongs to one group. A model then trains on next to no effect,
+    and could make anything of a whole one. The difference goes to the term for the whole value.
+    """
+    codes = part.codes
+    n_known = sum(np.isin(codes[fold.test], codes[fold.train]).sum() for fold in lesson.folds)
+    if n_known >= _SHARE_OF_KNOWN * len(codes):
+        return effect
+    counts = np.bincount(codes)[codes, None].astype(np.float32)
+    shortfalls = (effect.out_of_fold - (part.matrix @ effect.coef)[codes]) / counts
+    change = part.transposed @ (part.adding @ shortfalls) * (part.blocks == WHOLE)[:, None]
+    return replace(effect, coef=effect.coef + change)
 
 
 def learn_effects(parts: Sequence[Part], lesson: Lesson) -> list[Effect]:

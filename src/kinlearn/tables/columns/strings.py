@@ -14,7 +14,7 @@ from scipy import sparse
 
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.tables.columns.directions import Directions
-from kinlearn.tables.columns.effects import Effect, Lesson, Matrix, Part, labels_of
+from kinlearn.tables.columns.effects import Effect, Lesson, Matrix, Part, as_taught, labels_of
 from kinlearn.tables.columns.encoders import MOST_CATEGORIES, CategoryEncoder
 from kinlearn.tables.columns.terms import WHOLE, Terms, is_prose
 from kinlearn.tables.columns.texts import can_fold, plain_text
@@ -124,6 +124,8 @@ class Strings:
         part, first_term = self.part, len(self.values or ())
         if (part.blocks == WHOLE).any():
             effects = {**effects, "frequency": _frequency(part, lesson)}
+            if lesson is not None:
+                effects = {label: as_taught(own, part, lesson) for label, own in effects.items()}
         labels = labels_of(effects)
         nothing = np.zeros((len(part.blocks), 0), np.float32)
         loadings = np.hstack([nothing, *(effect.coef for effect in effects.values())])
