@@ -16,8 +16,9 @@ _ROUNDING = 0.01
 def narrowest_type(X: Floats) -> np.dtype[np.floating]:
     """Return the smallest type that can hold means of these rows."""
     with np.errstate(over="ignore"):
+        allowed = _ROUNDING * np.sqrt(X.var(axis=0).sum())
         for dtype in (np.float16, np.float32):
-            if np.abs(X.astype(dtype).astype(float) - X).max() <= _ROUNDING * np.sqrt(X.var(axis=0).sum()):
+            if np.abs(X.astype(dtype).astype(float) - X).max() <= allowed:
                 return np.dtype(dtype)
     return np.dtype(np.float64)
 
