@@ -37,7 +37,7 @@ _SETTLED = 2  # the outer band is finished if it is within this many times the i
 _MOST_NOISE = 0.45
 _COARSE_GAIN = 4  # how much further they go, unless the fine values are held
 # A row may end on the margin if it is within so many loose goals and coarse errors of it.
-_NEAR_GOALS, _NEAR_DEVIATIONS = 1.5, 2
+_NEAR_GOALS, _NEAR_DEVIATIONS = 2, 1.5
 _PROBES = 256
 
 
