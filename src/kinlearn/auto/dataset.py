@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from kinlearn.data.arrays import Data, Flags, Floats, Indices, Labels
+from kinlearn.data.far import far_values
 from kinlearn.data.gaps import mistaken_targets
 from kinlearn.data.target_scale import start_of_long_tail
-from kinlearn.data.wild import far_values
 from kinlearn.tables.columns.target import Classes, Quantity
 from kinlearn.tables.contents import comparable_rows, name_far_cells
 from kinlearn.tables.leaks import likely_leaks

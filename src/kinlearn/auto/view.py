@@ -1,5 +1,6 @@
 """All that is learned of the rows before an estimator sees them."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -24,6 +25,11 @@ from kinlearn.tables.notes import Notes
 from kinlearn.tables.schema import Schema
 from kinlearn.tables.table import Table
 from kinlearn.tuning.sweeps import Sample
+
+# An exponential turns a modest extrapolation into an enormous one, and each feature adds its own.
+# So unless the target may grow with time, an estimate from a log scale may pass the largest target
+# by this many times that target, over the number of features.
+_HEADROOM = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +88,9 @@ class View:
         if not is_classifier(recipe):
             capped = y if recipe.cap is None else y.clip(*recipe.cap)
             may_grow = recipe.time is not None or bool(is_time.any())
-            target = TargetScale.learn(capped, log=recipe.log, may_grow=may_grow)
+            width = 1 if rows is None or rows.ndim != 2 else rows.shape[1]
+            growth = math.inf if may_grow else 1 + _HEADROOM / width
+            target = TargetScale.learn(capped, log=recipe.log, growth=growth)
             view = replace(view, target=target, cap=recipe.cap)
         if recipe.metric is None:
             return view
@@ -158,5 +166,5 @@ def encoding_for(
         targets = indicators(y)
     else:
         capped = y if recipe.cap is None else y.clip(*recipe.cap)
-        targets = TargetScale.learn(capped, log=recipe.log, may_grow=False).scaled(capped)[:, None]
+        targets = TargetScale.learn(capped, log=recipe.log).scaled(capped)[:, None]
     return learn_encoding(table, recipe.kinds, targets, weights, deadline)

@@ -23,7 +23,7 @@ from kinlearn.backends.codecs import (
 )
 from kinlearn.data.arrays import Floats
 from kinlearn.data.rows import runs_dense, sample_of
-from kinlearn.kernels.formulas import Combined, Formula, Profiled, Vectors
+from kinlearn.formulas import Combined, Formula, Profiled, Vectors
 
 # The most additions that a value meets before its sum is carried on in float64.
 SUM_ROUNDINGS = 12

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import sample_of
-from kinlearn.kernels.formulas import Measure
+from kinlearn.formulas import Measure
 
 # Rows as some back end holds them. They have a length, and the name of their values' `dtype`.
 Rows: TypeAlias = Any

@@ -12,7 +12,7 @@ from scipy import sparse
 from kinlearn.backends.lists import Lists
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.ragged import RowLists
-from kinlearn.kernels.formulas import Formula
+from kinlearn.formulas import Formula
 
 # A generous figure for the relative rounding of a float64 kernel value.
 EXACT_ERROR = 2.0**-46

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from kinlearn.data.arrays import Flags, Floats
+from kinlearn.data.far import far_values, lone_values
 from kinlearn.data.scaling import column_medians
-from kinlearn.data.wild import far_values, lone_values
 
 # -9, and from 99 upward with either sign and up to two decimals: 99, -999, 9999.9 and so on.
 _SIZES = [(10**digits - 1) / 10**point for point in range(3) for digits in range(2 + point, 16)]

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from kinlearn.data.arrays import Data, Flags, Floats, Indices
+from kinlearn.data.far import far_cells
 from kinlearn.data.rows import BLOCK, as_dense, column_squares, row_blocks, shifted
-from kinlearn.data.wild import far_cells
 
 Scaling: TypeAlias = Literal["standard", "non_negative"] | None
 

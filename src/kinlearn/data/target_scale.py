@@ -7,11 +7,7 @@ from typing import Self
 import numpy as np
 
 from kinlearn.data.arrays import Floats
-from kinlearn.data.wild import far_values
-
-# An exponential would turn a modest extrapolation into an enormous one, so unless the target may
-# grow with time, an estimate from a log scale is at most this many times the largest target.
-_MOST_GROWTH = 10
+from kinlearn.data.far import far_values
 
 # A positive target's estimates are at least this share of its least value: in effect, above 0.
 _LEAST_SHARE = 1e-12
@@ -30,11 +26,12 @@ class TargetScale:
     limits: tuple[float, float] = (-math.inf, math.inf)
 
     @classmethod
-    def learn(cls, y: Floats, *, log: bool, may_grow: bool) -> Self:
+    def learn(cls, y: Floats, *, log: bool, growth: float = math.inf) -> Self:
+        """From a log scale, no estimate will exceed `growth` times the largest target."""
         if log and y.min() <= 0:
             raise ValueError(f"A log scale needs a positive target, but y reaches {y.min():g}.")
         floor = _LEAST_SHARE * float(y.min()) if y.min() >= 0 else -math.inf
-        ceiling = _MOST_GROWTH * float(y.max()) if log and not may_grow else math.inf
+        ceiling = growth * float(y.max()) if log else math.inf
         unscaled = cls(log, limits=(floor, ceiling))
         modelled = unscaled.scaled(y)
         return replace(unscaled, centre=float(modelled.mean()), spread=float(modelled.std()) or 1.0)

@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator
 from kinlearn.data.arrays import Data, Floats, Input
 from kinlearn.data.checks import check_number
 from kinlearn.data.inputs import Takes, check_rows
-from kinlearn.kernels.formulas import Combined, Encoder, times, values_of
+from kinlearn.formulas import Combined, Encoder, times
+from kinlearn.matrices import values_of
 from kinlearn.resources import require_memory
 
 

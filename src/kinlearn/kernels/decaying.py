@@ -4,8 +4,8 @@ from typing import ClassVar, Self
 
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_number
+from kinlearn.formulas import Encoder, Formula, Measure, Profiled, Vectors
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.formulas import Encoder, Formula, Measure, Profiled, Vectors
 from kinlearn.kernels.gamma import mean_distance, resolve_gamma, variance_gamma
 
 

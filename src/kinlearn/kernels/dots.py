@@ -4,8 +4,8 @@ from typing import Self
 
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_integer, check_number
+from kinlearn.formulas import Encoder, Profiled, Vectors
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.formulas import Encoder, Profiled, Vectors
 from kinlearn.kernels.gamma import variance_gamma
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_number
 from kinlearn.data.rows import variance
-from kinlearn.kernels.formulas import Measure, Vectors, values_of
+from kinlearn.formulas import Measure, Vectors
+from kinlearn.matrices import values_of
 
 _SAMPLE = 256
 

@@ -2,9 +2,9 @@
 
 from kinlearn.data.arrays import Data
 from kinlearn.data.inputs import Takes
+from kinlearn.formulas import Encoder, Profiled, Vectors
 from kinlearn.kernels.base import Kernel
 from kinlearn.kernels.decaying import Decaying
-from kinlearn.kernels.formulas import Encoder, Profiled, Vectors
 
 
 class _OnHistograms(Kernel):

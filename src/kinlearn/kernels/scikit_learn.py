@@ -8,8 +8,8 @@ from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_number
 from kinlearn.data.inputs import Takes
 from kinlearn.data.rows import as_dense
+from kinlearn.formulas import Encoder, Profiled, Vectors
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.formulas import Encoder, Profiled, Vectors
 from kinlearn.kernels.gamma import variance_gamma
 from kinlearn.kernels.names import as_kernel
 from kinlearn.kernels.supplied import Function

@@ -8,8 +8,8 @@ from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.checks import check_choice, check_integer, check_number
 from kinlearn.data.inputs import Takes
 from kinlearn.data.rows import squared_norms
+from kinlearn.formulas import Counts, Encoder, Strings
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.formulas import Counts, Encoder, Strings
 from kinlearn.kernels.substrings import Substrings
 
 # One pair at either limit already takes billions of steps.

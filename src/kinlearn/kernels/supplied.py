@@ -7,8 +7,8 @@ import numpy as np
 from kinlearn.data.arrays import Data, Floats, Input
 from kinlearn.data.inputs import Takes
 from kinlearn.data.rows import as_dense
+from kinlearn.formulas import Called, Encoder, Stored
 from kinlearn.kernels.base import Kernel
-from kinlearn.kernels.formulas import Called, Encoder, Stored
 
 
 class Function(Kernel):

@@ -14,7 +14,7 @@ from kinlearn.data.checks import check_choice
 from kinlearn.data.forms import dense_width
 from kinlearn.data.inputs import check_rows, read_rows
 from kinlearn.data.rows import as_dense, widened
-from kinlearn.kernels.formulas import Vectors
+from kinlearn.formulas import Vectors
 from kinlearn.linear.training import PrimalModel
 from kinlearn.solvers.primal import Design
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from kinlearn.data.arrays import Floats, Indices, Input, Labels
 from kinlearn.data.checks import check_one_kind
+from kinlearn.data.far import far_values
 from kinlearn.data.targets import numeric_targets, target_column
-from kinlearn.data.wild import far_values
 
 _MOST_COLUMNS = 64
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from kinlearn.formulas import Combined, Formula, Profiled, Vectors
 from kinlearn.kernels import Kernel
-from kinlearn.kernels.formulas import Combined, Formula, Profiled, Vectors
 from kinlearn.onnx.graph import Value
 
 TINY = np.finfo(np.float64).tiny

@@ -6,7 +6,8 @@ import numpy as np
 
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import as_contiguous, scaled_columns
-from kinlearn.kernels.formulas import Vectors, values_of
+from kinlearn.formulas import Vectors
+from kinlearn.matrices import values_of
 from kinlearn.search.metrics import Cosine, Metric, Minkowski
 
 # A covariance is singular to float64 if its correlations have an eigenvalue below this.

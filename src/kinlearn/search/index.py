@@ -11,7 +11,7 @@ from kinlearn.backends import Backend
 from kinlearn.backends.protocol import NO_RADII, Searcher, TopK
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.ragged import offsets_of, places_in_lists
-from kinlearn.kernels.formulas import Stored
+from kinlearn.formulas import Stored
 from kinlearn.resources import require_memory
 from kinlearn.search.graph import GraphSearcher
 from kinlearn.search.groups import Groups

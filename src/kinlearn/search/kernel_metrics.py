@@ -9,8 +9,7 @@ import numpy as np
 from kinlearn.backends.protocol import Gauge
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import as_dense
-from kinlearn.kernels import Kernel
-from kinlearn.kernels.formulas import (
+from kinlearn.formulas import (
     Combined,
     Encoder,
     Formula,
@@ -18,8 +17,9 @@ from kinlearn.kernels.formulas import (
     Measure,
     Profiled,
     Vectors,
-    values_of,
 )
+from kinlearn.kernels import Kernel
+from kinlearn.matrices import values_of
 from kinlearn.search.metrics import Metric, Minkowski
 
 _Map = Callable[[Data], Data]

@@ -9,7 +9,7 @@ import numpy as np
 from kinlearn.backends.protocol import Gauge
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import directions, in_form, runs_dense, typical_gap, widened
-from kinlearn.kernels.formulas import Formula, Measure, Stored, Vectors
+from kinlearn.formulas import Formula, Measure, Stored, Vectors
 from kinlearn.search.neighborhoods import Neighborhoods
 
 _MEASURES: dict[float, Measure] = {1: "manhattan", 2: "squared_euclidean", math.inf: "chebyshev"}

@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
 from kinlearn.backends.protocol import Gauge
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import as_contiguous, in_form, runs_dense, widened
-from kinlearn.kernels.formulas import Called, Combined, Formula, InducedDistance, Profiled, Vectors
+from kinlearn.formulas import Called, Combined, Formula, InducedDistance, Profiled, Vectors
 from kinlearn.search.metrics import Metric
 
 

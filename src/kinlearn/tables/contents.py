@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from kinlearn.data.arrays import Data, Floats, Indices, Labels
+from kinlearn.data.far import far_cells
 from kinlearn.data.scaling import column_medians
-from kinlearn.data.wild import far_cells
 from kinlearn.tables.cells import Cells
 from kinlearn.tables.columns.features import SparseColumns
 from kinlearn.tables.notes import Notes, quoted

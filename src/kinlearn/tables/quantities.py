@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kinlearn.data.arrays import Flags, Floats
+from kinlearn.data.far import far_values
 from kinlearn.data.gaps import in_nines
-from kinlearn.data.wild import far_values
 from kinlearn.tables import units
 from kinlearn.tables.notes import Notes, quoted
 from kinlearn.tables.numbers import LARGEST, Amounts, read_amounts

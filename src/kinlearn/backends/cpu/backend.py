@@ -7,7 +7,7 @@ from kinlearn.backends.cpu.resident import CpuResident
 from kinlearn.backends.cpu.search import SearchTerms, choose_searcher
 from kinlearn.backends.protocol import Gauge, Gram, Resident, Searcher
 from kinlearn.data.arrays import Indices
-from kinlearn.kernels.formulas import Formula
+from kinlearn.formulas import Formula
 
 
 @dataclass(frozen=True)

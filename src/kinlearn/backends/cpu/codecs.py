@@ -26,7 +26,7 @@ from kinlearn.backends.cpu.float64 import is_near_origin, skips_zeros
 from kinlearn.backends.cpu.loops import source
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import fill_of, sample_of
-from kinlearn.kernels.formulas import Measure
+from kinlearn.formulas import Measure
 from kinlearn.teams import share_of
 
 

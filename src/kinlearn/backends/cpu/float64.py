@@ -6,14 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from kinlearn import _core
+from kinlearn import _core, formulas
 from kinlearn.backends.cpu import costs, loops
 from kinlearn.backends.cpu.strings import string_rows
 from kinlearn.backends.protocol import require_finite
 from kinlearn.data.arrays import Data
 from kinlearn.data.rows import as_contiguous, fill_of, runs_dense, squared_norms
-from kinlearn.kernels import formulas
-from kinlearn.kernels.formulas import Combined, Formula, Measure, Profiled, Vectors
+from kinlearn.formulas import Combined, Formula, Measure, Profiled, Vectors
 
 # It takes any formula that differs from the reference only in its rows.
 RowMaker: TypeAlias = Callable[[Any], _core.Rows64]

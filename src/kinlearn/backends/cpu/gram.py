@@ -16,7 +16,7 @@ from kinlearn.backends.cpu.loops import Rows
 from kinlearn.backends.cpu.operators import CpuOperator, Workspace
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.data.ragged import RowLists
-from kinlearn.kernels.formulas import Formula
+from kinlearn.formulas import Formula
 from kinlearn.resources import machine_memory
 
 # A codec that errs by less than this stands in for float64.

@@ -15,7 +15,7 @@ from kinlearn.backends.cpu.float64 import float64_encoder
 from kinlearn.backends.protocol import Terms, require_finite
 from kinlearn.data.arrays import Floats
 from kinlearn.data.ragged import places_in_lists
-from kinlearn.kernels.formulas import Formula
+from kinlearn.formulas import Formula
 from kinlearn.teams import share_of
 
 # Groups are cut into runs of at most this many rows, which threads can share out for a few queries.

@@ -15,7 +15,7 @@ from kinlearn.backends.cpu.projection import Projected, Projection, Searches, ch
 from kinlearn.backends.cpu.sketches import Leeway, Sketch, dense_coder, sparse_sketch
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.rows import as_contiguous, sample_of
-from kinlearn.kernels.formulas import Measure
+from kinlearn.formulas import Measure
 
 # Fewer rows are not worth a trial search of a sample.
 _TRIAL_FROM_ROWS = 4096

@@ -20,7 +20,7 @@ from kinlearn.backends.protocol import NO_RADII, Found, Gauge, Searcher, TopK
 from kinlearn.data.arrays import Data, Flags, Floats, Indices
 from kinlearn.data.ragged import offsets_of, places_in_lists
 from kinlearn.data.rows import as_contiguous, sample_of
-from kinlearn.kernels.formulas import Formula, Vectors
+from kinlearn.formulas import Formula, Vectors
 from kinlearn.teams import share_of
 
 _MINKOWSKI = ("manhattan", "squared_euclidean", "chebyshev", "minkowski")

@@ -28,7 +28,7 @@ from kinlearn.backends.cpu import costs, loops
 from kinlearn.backends.cpu.float64 import dense_rows, sparse_rows
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import sample_of, squared_norms
-from kinlearn.kernels.formulas import Measure
+from kinlearn.formulas import Measure
 
 _SLACK = 2.0**-16  # It covers the roundings of the screen itself.
 

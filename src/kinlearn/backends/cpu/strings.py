@@ -8,7 +8,7 @@ from kinlearn import _core
 from kinlearn.backends.cpu import loops
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.ragged import offsets_of
-from kinlearn.kernels.formulas import Strings
+from kinlearn.formulas import Strings
 
 _NOT_A_CHARACTER = 0x110000
 

@@ -13,7 +13,7 @@ from kinlearn.backends.torch.gram import TorchGram
 from kinlearn.backends.torch.resident import TorchResident
 from kinlearn.backends.torch.search import TorchSearcher
 from kinlearn.data.arrays import Indices
-from kinlearn.kernels.formulas import Formula
+from kinlearn.formulas import Formula
 
 
 def absence(name: str) -> str | None:

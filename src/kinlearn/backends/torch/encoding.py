@@ -21,7 +21,7 @@ from kinlearn.backends.torch.rows import (
 )
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import as_contiguous, sample_of, squared_norms
-from kinlearn.kernels.formulas import Combined, Formula, Profiled, Vectors
+from kinlearn.formulas import Combined, Formula, Profiled, Vectors
 
 _HALF_UNDERFLOW, _HALF_LARGEST = 2.0**-24, 6e4
 # While gamma |b|² is below this, the expanded square gives a Gaussian to 1e-11 whatever a is.

@@ -22,7 +22,7 @@ from kinlearn.backends.torch.lists import DeviceLists
 from kinlearn.backends.torch.rows import DeviceRows
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.data.ragged import RowLists
-from kinlearn.kernels.formulas import Formula
+from kinlearn.formulas import Formula
 
 # Each round makes the host wait some ten times, so a device's working sets are larger than a CPU's.
 _WORKING_SIZE, _LEAST_WORKING_SIZE = 4096, 512

@@ -7,7 +7,7 @@ from kinlearn.backends.torch import tiles
 from kinlearn.backends.torch.device import Device
 from kinlearn.backends.torch.encoding import float64_encoder
 from kinlearn.data.arrays import Floats
-from kinlearn.kernels.formulas import Formula
+from kinlearn.formulas import Formula
 
 
 class TorchResident:

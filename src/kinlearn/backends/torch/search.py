@@ -19,7 +19,7 @@ from kinlearn.backends.torch.device import Device
 from kinlearn.backends.torch.encoding import Float32Tensors, require_dense
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.rows import sample_of, typical_gap
-from kinlearn.kernels.formulas import Formula, Vectors
+from kinlearn.formulas import Formula, Vectors
 
 _SPARE, _GROWTH = 16, 8
 _MOST_CANDIDATES = 2**22  # for all the queries of one pass

@@ -10,8 +10,8 @@ from kinlearn.backends import Backend
 from kinlearn.backends.protocol import Resident, Terms
 from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.forms import dense_width
+from kinlearn.formulas import Encoder, Formula
 from kinlearn.kernels import Kernel, Precomputed
-from kinlearn.kernels.formulas import Encoder, Formula
 from kinlearn.stopping import Deadline, Stop
 
 # The multiply-adds between two looks at the deadline, which take about a quarter of a second.

@@ -109,11 +109,3 @@ def times(factor: float, formula: Formula) -> Formula:
         if abs(shift) < 10:
             return replace(formula, shift=shift)
     return Profiled(formula, "power", factor)
-
-
-def values_of(reference: Formula, queries: Formula | None, n_jobs: int | None = None) -> Floats:
-    """Compute a formula on the CPU, for queries against the reference rows, or for those alone."""
-    from kinlearn.backends import backend_for  # Back ends import this module.
-
-    rows = backend_for(n_jobs).hold(reference)
-    return rows.square() if queries is None else rows.block(queries)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from kinlearn.data.wild import far_values, lone_values
+from kinlearn.data.far import far_values, lone_values
 
 SHAPES = {
     "normal": lambda rng, n: 50 + rng.normal(size=n),
