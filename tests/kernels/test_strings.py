@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from kinlearn.formulas import values_of
 from kinlearn.kernels import Spectrum, Subsequence, WeightedDegree
-from kinlearn.matrices import values_of
 
 
 def features(kernel, s):
