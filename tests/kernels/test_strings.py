@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from kinlearn.formulas import values_of
 from kinlearn.kernels import Spectrum, Subsequence, WeightedDegree
+from kinlearn.matrices import values_of
 
 
 def features(kernel, s):

@@ -80,7 +80,7 @@ def test_a_small_table_gets_the_decision_values_of_the_exact_classifier():
         KERNEL + 0.1 * kernels.Linear(),
         kernels.Function(lambda A, B: np.exp(-3 * cdist(A, B))),
     ],
-    ids=str,
+    ids=lambda kernel: type(kernel).__name__,
 )
 def test_cells_come_close_to_exact_kernel_ridge(kernel):
     model = local(kernel=kernel).fit(X, Y, WEIGHTS)
