@@ -66,3 +66,13 @@ def test_a_few_huge_prices_do_not_decide_between_the_scales():
     by_hand = np.exp(logged.predict(X[1500:]))
     by_hand *= chosen.sum() / by_hand.sum()
     assert np.abs(chosen - y[1500:]).mean() < 1.03 * np.abs(by_hand - y[1500:]).mean()
+
+
+@pytest.mark.parametrize("seed", [103, 105, 109])
+def test_a_random_walk_has_no_trend_and_strays_as_the_root_of_the_horizon(seed):
+    walk = 100 + np.random.default_rng(seed).normal(size=200).cumsum()
+    model = AutoRegressor(families=["ridge"]).fit(pd.DataFrame({"t": range(200)}), walk, time="t")
+    ahead = pd.DataFrame({"t": [299, 599]})
+    assert abs(np.diff(model.predict(ahead))[0]) < 1
+    half_widths = np.diff(model.predict_interval(ahead)).ravel() / 2
+    assert (half_widths > 0.8 * 1.645 * np.sqrt([100, 400])).all()

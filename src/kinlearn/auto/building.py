@@ -17,6 +17,7 @@ from kinlearn.compact.parts import smaller_intervals, smaller_metric, without_ra
 from kinlearn.conformal.horizon import Horizon
 from kinlearn.conformal.intervals import Intervals
 from kinlearn.data.arrays import Floats, Indices
+from kinlearn.data.walks import walk_rate
 from kinlearn.profile.quantiles import Profile
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.answers import Answers, class_scores
@@ -133,7 +134,8 @@ def _intervals(
     if (times := dataset.times) is not None and view.time_feature is not None:
         known = np.nan_to_num(times, nan=np.nanmin(times))
         ahead = np.concatenate([known[own.rows] - known[f.train].max() for f, own in held_out])
-        horizon = Horizon.learn(view.time_feature, known.max(), ahead.clip(min=0), errors)
+        rate = walk_rate(known[answers.rows], errors)
+        horizon = Horizon.learn(view.time_feature, known.max(), ahead.clip(min=0), errors, rate)
         errors /= horizon.growth(ahead)
     some = slice(0, None, 1 + len(errors) // _MOST_ERRORS)
     rows = answers.rows[some]

@@ -69,7 +69,7 @@ class Intervals:
         ratio = self.ratios[rank] if rank < len(self.ratios) else math.inf
         terms = _terms(rows, predictions, self.knots, self.centre, self.spread)
         widths: Floats = ratio * np.exp((terms @ self.weights).clip(*self.limits))
-        return widths if self.horizon is None else widths * self.horizon.at(rows)
+        return widths if self.horizon is None else self.horizon.widened(widths, rows, coverage)
 
 
 def _terms(

@@ -7,9 +7,13 @@ import numpy as np
 from scipy import linalg
 
 from kinlearn.data.arrays import Floats
+from kinlearn.data.walks import walk_rate
 
 # The trend travels with the rows as a last column, shrunk so far that it moves no distance.
 CARRIED = 2.0**-40
+
+# A random walk rises or falls by chance. A trend must do so by this many standard deviations.
+_LEAST_RISE = 3
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,9 @@ class Trend:
         weighted = centred.T * weights
         penalties = np.where(np.arange(rows.shape[1]) == column, 1e-6, 1.0)
         slopes = linalg.solve(weighted @ centred + np.diag(penalties), weighted @ y, assume_a="sym")
-        return cls(column, float(slopes[column]))
+        slope, span = float(slopes[column]), np.ptp(rows[:, column])
+        by_chance = np.sqrt(span * walk_rate(rows[:, column], y - centred @ slopes))
+        return cls(column, slope if abs(slope) * span > _LEAST_RISE * by_chance else 0.0)
 
     def along(self, rows: Floats) -> Floats:
         return self.slope * rows[:, self.column]
