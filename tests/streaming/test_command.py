@@ -59,7 +59,7 @@ def test_rows_too_many_for_memory_are_streamed(kin, hills, monkeypatch):
     said = kin("train", "rows", "--target=height")
     assert "Streaming the rows, since they are too many for memory" in said
     assert "Fitted on all 9,000 rows" in said
-    assert "left out: 'part.1.parquet'" in said
+    assert "or as empty: 'part.1.parquet'" in said
 
     model = kinlearn.load("rows.kin")
     assert type(model) is kinlearn.AutoRegressor
