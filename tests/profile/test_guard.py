@@ -46,6 +46,7 @@ def alarms(ask, X):
         ("tenure", lambda x: x * np.nan, "or a gap in 100% of the rows"),
         ("calls", lambda x: x * 0, "It is 0 or a gap in 100% of the rows, against 7"),
         ("bill", lambda x: x * 100, "Most of 'bill' lies far outside its training range of 20"),
+        ("calls", lambda x: x * 100, "Most of 'calls', its usual value aside, lies far outside"),
         ("plan", lambda x: "monthly", "'plan' has moved: it is 'monthly' in 100% of these rows"),
         ("plan", lambda x: x.str[0], "it is 'monthly' in 0% of these rows, and was in 7"),
     ],

@@ -21,6 +21,9 @@ _STUCK_CHANCE = 1e-6
 # A value is far if it lies outside the training range by more than this many times its length.
 _FAR = 1.0
 
+# Fewer far values than this may be typing mistakes.
+_FEWEST_FAR = 10
+
 
 @dataclass(frozen=True)
 class Alarm:
@@ -60,9 +63,13 @@ class WatchedNumber(Watched):
     def alarm(self, values: Floats) -> Alarm | None:
         name, median = quoted(self.name), self._shown(np.median(values))
         medians = f"its median is {median} here, and was {self._shown(self.fill)} in training"
-        if self.scale.beyond(values, _FAR).mean() > 0.5:
+        # A change of unit leaves the zeros of a mostly empty column where they were.
+        n_others = np.sum(_coarse(values) != _coarse(np.array(self.fill)))
+        n_far = self.scale.beyond(values, _FAR).sum()
+        if n_far >= _FEWEST_FAR and n_far > n_others / 2:
+            which = name if n_far > len(values) / 2 else f"{name}, its usual value aside,"
             limits = f"{self._shown(self.scale.low)} to {self._shown(self.scale.high)}"
-            text = f"Most of {name} lies far outside its training range of {limits}: {medians}."
+            text = f"Most of {which} lies far outside its training range of {limits}: {medians}."
             return Alarm(text, is_far=True)
         if not self.has_moved(values):
             return None
