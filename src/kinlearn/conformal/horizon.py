@@ -42,4 +42,4 @@ class Horizon:
     def widened(self, widths: Floats, features: Floats, coverage: float) -> Floats:
         ahead = (features[:, self.column] - self.end).clip(min=0)
         walked = ndtri((1 + coverage) / 2) * np.sqrt(self.walk_rate * ahead)
-        return np.maximum(widths * self.growth(ahead), walked)
+        return np.asarray(np.maximum(widths * self.growth(ahead), walked))
