@@ -17,8 +17,7 @@ from kinlearn.backends.cpu.screens import (
     SparseSketcher,
 )
 from kinlearn.backends.protocol import NO_RADII, Found, Gauge, Searcher, TopK
-from kinlearn.data.arrays import Data, Flags, Floats, Indices
-from kinlearn.data.ragged import offsets_of, places_in_lists
+from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.rows import as_contiguous, sample_of
 from kinlearn.formulas import Formula, Vectors
 from kinlearn.teams import share_of
@@ -101,20 +100,6 @@ class Scan:
         rows = queries and queries.values
         fine = self.sketcher.screen(rows, k)
         return fine, fine and self.sketcher.coarse_screen(rows, k, fine)
-
-
-def mended(found: Found, missed: Flags, again: Found) -> Found:
-    """Put the lists that were sought again in the places of those that were missed."""
-    sizes, reaches, starts = found[0].copy(), found[1].copy(), offsets_of(found[0])[:-1]
-    sizes[missed], reaches[missed] = again[:2]
-    starts[missed] = len(found[2]) + offsets_of(again[0])[:-1]
-    entries = starts.repeat(sizes) + places_in_lists(sizes)
-    return (
-        sizes,
-        reaches,
-        np.append(found[2], again[2])[entries],
-        np.append(found[3], again[3])[entries],
-    )
 
 
 class CountScan:

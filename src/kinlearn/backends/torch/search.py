@@ -13,11 +13,12 @@ from torch import Tensor
 from kinlearn.backends.codecs import Products, sketch_offsets
 from kinlearn.backends.cpu import loops
 from kinlearn.backends.cpu.float64 import dense_rows
-from kinlearn.backends.cpu.search import SearchTerms, mended
+from kinlearn.backends.cpu.search import SearchTerms
 from kinlearn.backends.protocol import Found, TopK
 from kinlearn.backends.torch.device import Device
 from kinlearn.backends.torch.encoding import Float32Tensors, require_dense
-from kinlearn.data.arrays import Data, Floats, Indices
+from kinlearn.data.arrays import Data, Flags, Floats, Indices
+from kinlearn.data.ragged import offsets_of, places_in_lists
 from kinlearn.data.rows import sample_of, typical_gap
 from kinlearn.formulas import Formula, Vectors
 
@@ -60,7 +61,7 @@ class TorchSearcher:
                 missed = ~(nearest_other > self._scale / 2 * keys)
             if count == len(self._rows) or not missed.any():
                 return found
-            return mended(found, missed, search(ids[missed], limit, radii, _GROWTH * count))
+            return _mended(found, missed, search(ids[missed], limit, radii, _GROWTH * count))
 
         def run(ids: Indices, limit: int, radii: Floats) -> Found:
             return search(ids, limit, radii, _SPARE + (4 * _SPARE if len(radii) else k + k // 2))
@@ -104,3 +105,17 @@ class TorchSearcher:
         coded = coder and coder(X)
         assert coded is not None
         return coded
+
+
+def _mended(found: Found, missed: Flags, again: Found) -> Found:
+    """Put the lists that were sought again in the places of those that were missed."""
+    sizes, reaches, starts = found[0].copy(), found[1].copy(), offsets_of(found[0])[:-1]
+    sizes[missed], reaches[missed] = again[:2]
+    starts[missed] = len(found[2]) + offsets_of(again[0])[:-1]
+    entries = starts.repeat(sizes) + places_in_lists(sizes)
+    return (
+        sizes,
+        reaches,
+        np.append(found[2], again[2])[entries],
+        np.append(found[3], again[3])[entries],
+    )
