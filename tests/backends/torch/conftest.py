@@ -4,9 +4,9 @@ import os
 
 import pytest
 import torch
-from stand_in import StandIn
 
 from kinlearn.backends.torch import device as devices
+from tests.backends.torch.stand_in import StandIn
 
 torch.set_num_threads(1)
 
