@@ -1,6 +1,6 @@
 """Why some of scikit-learn's own tests fail: for each reason, the starts of their names.
 
-Each reason but the first two is a row of the table in docs/from-scikit-learn.md.
+Each reason but the first two is a deliberate difference in docs/from-scikit-learn.md.
 """
 
 KNOWN = {

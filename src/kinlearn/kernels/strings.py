@@ -41,7 +41,8 @@ class Spectrum(_OnStrings):
     length : int, default=3
     normalize : bool, default=True
         Divide by sqrt(K(a, a) K(b, b)). Strings shorter than `length` then have similarity 1 with
-        each other and 0 with the rest.
+        each other and 0 with the rest. If such a string had similarity 0 with itself, it would be
+        almost every query's nearest neighbour.
 
     Examples
     --------
