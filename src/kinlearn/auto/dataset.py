@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from kinlearn.auto.mistyped import unexplained_targets
 from kinlearn.data.arrays import Data, Flags, Floats, Indices, Labels
 from kinlearn.data.far import far_values
 from kinlearn.data.gaps import mistaken_targets
@@ -29,7 +30,7 @@ class Dataset:
 
     `positions` are the places of the rows as they were given. Rows that share one of `groups` are
     never split. Where there are `times`, later rows are the ones held out, and `time` names them.
-    `n_mistyped` targets were left out as typing mistakes.
+    The targets in `mistyped` were left out as typing mistakes.
     """
 
     X: Data | Table
@@ -41,7 +42,7 @@ class Dataset:
     time: str | None = None
     times: Floats | None = None
     leaks: tuple[str, ...] = ()
-    n_mistyped: int = 0
+    mistyped: tuple[float, ...] = ()
 
     @classmethod
     def of(
@@ -138,12 +139,14 @@ class Dataset:
 
     def _without_mistakes(self, notes: Notes) -> Self:
         stand_ins, lone = mistaken_targets(self.y)
+        rest = self.take(rows := np.flatnonzero(~(stand_ins | lone)))
+        lone[rows] = unexplained_targets(rest.X, rest.y, rest.counts)
         self._count("Targets that are placeholders, left out", stand_ins, notes)
         self._count("Targets taken for typing mistakes, left out", lone, notes)
         kept = self.take(np.flatnonzero(~(stand_ins | lone)))
         what = "Far targets, which count in full (remove their rows if they are mistakes)"
         kept._count(what, kept.far_targets, notes)
-        return replace(kept, n_mistyped=int(lone.sum()))
+        return replace(kept, mistyped=tuple(self.y[lone].tolist()))
 
     def _count(self, what: str, flagged: Flags, notes: Notes) -> None:
         if flagged.any():

@@ -99,7 +99,7 @@ def _summary(
         f"Baseline, {trivial.remark}: {figure(trivial.value)}",
         f"Scored on {experiment.describe_split()}; +/- is a standard error.",
     ]
-    if count := experiment.dataset.n_mistyped:
+    if count := len(experiment.dataset.mistyped):
         lines.append(f"The score leaves out {counted(count, 'target')} taken for a typing mistake.")
     if later:
         lines += [

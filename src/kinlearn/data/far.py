@@ -37,13 +37,13 @@ def far_values(values: Floats) -> Flags:
     return deviations > _tame_radius(deviations[deviations > 0], known.sum())
 
 
-def lone_values(values: Floats) -> Flags:
+def lone_values(values: Floats, ratio: float = _LONE_RATIO) -> Flags:
     """Flag one or two values that dwarf all the others, as a mistyped one does."""
     deviations = np.abs(values - np.median(values))
     if np.count_nonzero(deviations) >= _FEWEST_DEVIATIONS:
         falling = np.sort(deviations)[::-1]
         for count in range(_MOST_LONE, 0, -1):
-            if falling[count - 1] > _LONE_RATIO * falling[count]:
+            if falling[count - 1] > ratio * falling[count]:
                 return np.asarray(deviations > falling[count])
     return np.zeros(len(values), bool)
 

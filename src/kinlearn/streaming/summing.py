@@ -20,29 +20,27 @@ from kinlearn.tables.notes import Notes
 from kinlearn.tables.quantities import Scale
 from kinlearn.tables.table import Column
 
-# A typing mistake lies 30 times as far from the median as any other target, and so at least this
-# many lengths outside their range.
-_MISTYPED_BEYOND = 10
-
 
 @dataclass(frozen=True, eq=False)
 class Targets:
     """Reads every row's target as the intake read those of the sample.
 
     `column` names it, unless parts have a `y`. The targets that the intake kept lie within `scale`.
+    The sample has the extreme targets, so the intake saw all that are `mistyped`.
     """
 
     column: str | None
     target: Classes | Quantity
     classes: Labels | None = None
     scale: Scale = field(default_factory=Scale)
+    mistyped: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         if dataset.classifying:
             return cls(dataset.X.target, dataset.target, np.unique(dataset.y))
         scale = Scale("", float(dataset.y.min()), float(dataset.y.max()))
-        return cls(dataset.X.target, dataset.target, scale=scale)
+        return cls(dataset.X.target, dataset.target, scale=scale, mistyped=dataset.mistyped)
 
     def read(self, part: Part, notes: Notes) -> tuple[Labels, Flags]:
         """Return each row's number, or its place among the classes, and whether to learn it."""
@@ -56,7 +54,7 @@ class Targets:
             return y, known
         stand_ins = placeholders(y, self.scale.low, self.scale.high)
         column.count(stand_ins, "Targets that are placeholders, left out", notes)
-        lone = known & ~stand_ins & self.scale.beyond(y, _MISTYPED_BEYOND)
+        lone = np.isin(y, self.mistyped)
         column.count(lone, "Targets taken for typing mistakes, left out", notes)
         return y, known & ~stand_ins & ~lone
 
