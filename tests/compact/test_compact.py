@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import kinlearn
 from kinlearn.cli.main import main
-from kinlearn.compact import centres
+from kinlearn.compact import centres, vocabulary
 from kinlearn.compact.parts import smaller_intervals
 from kinlearn.compact.ridge import CompactRidge
 from kinlearn.conformal.intervals import Intervals
@@ -204,3 +204,33 @@ def test_a_lone_text_forgets_its_rare_words(tmp_path):
     assert np.ptp(usual.predict(texts[:3:2])) > 1
     assert first == pytest.approx(third)
     assert second - first > 0.5
+
+
+def tickets(n_rows, n_topics):
+    """Each has two of its topic's three words, and ten of a thousand others."""
+    random, topics = np.random.default_rng(0), np.arange(n_rows) % n_topics
+    words = np.array(["".join(word) for word in random.choice(list("abcdefghijklmnop"), (1300, 7))])
+    own = 1000 + 3 * topics[:, None] + random.integers(3, size=(n_rows, 2))
+    places = np.hstack([own, random.integers(1000, size=(n_rows, 10))])
+    return pd.DataFrame({"note": [" ".join(row) for row in words[places]]}), topics
+
+
+def test_a_text_of_many_classes_fits_in_a_megabyte(tmp_path):
+    X, y = tickets(2400, 80)
+    model = kinlearn.AutoClassifier(compact=True, cv=2).fit(X[:1600], y[:1600])
+    kinlearn.save(model, tmp_path / "model.kin")
+    assert 800_000 < (tmp_path / "model.kin").stat().st_size <= 1_000_000
+    loaded = kinlearn.load(tmp_path / "model.kin")
+    np.testing.assert_array_equal(loaded.predict_proba(X[1600:]), model.predict_proba(X[1600:]))
+    assert loaded.score(X[1600:], y[1600:]) > 0.97
+
+
+def test_a_text_beside_other_columns_keeps_the_terms_that_have_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(vocabulary, "MOST_BYTES", 120_000)
+    X, topics = tickets(900, 4)
+    X["size"] = np.random.default_rng(1).random(900)
+    y, options = topics + X["size"], {"families": ["linear"], "C": 1, "cv": 2, "log": False}
+    model = kinlearn.AutoRegressor(compact=True, **options).fit(X[:600], y[:600])
+    kinlearn.save(model, tmp_path / "model.kin")
+    assert 120_000 < (tmp_path / "model.kin").stat().st_size < 150_000
+    assert kinlearn.load(tmp_path / "model.kin").score(X[600:], y[600:]) > 0.9

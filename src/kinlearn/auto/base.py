@@ -126,7 +126,7 @@ class AutoModel(Interruptible, BaseEstimator):
                 note = f"{board[0].note}; there was time to fit only {len(rows):,} rows"
                 board[0] = replace(board[0], note=note)
             if self.compact:
-                model, rows = compacted(model, dataset.X), rows[:0]
+                model, rows = compacted(model, dataset, deadline), rows[:0]
         if dataset.classifying:
             self.classes_ = np.unique(dataset.y)
             _remark_on_missed_classes(winner.model, winner.result.answers, notes)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -13,13 +12,16 @@ from kinlearn.auto.importances import importances
 from kinlearn.auto.judging import Contender, calibrated
 from kinlearn.auto.model import ScaledModel
 from kinlearn.auto.race import Race
+from kinlearn.auto.view import View
 from kinlearn.compact.parts import smaller_intervals, smaller_metric, without_rare_values
+from kinlearn.compact.vocabulary import commonest_terms, on_features, strongest_terms
 from kinlearn.conformal.horizon import Horizon
 from kinlearn.conformal.intervals import Intervals
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.data.walks import walk_rate
 from kinlearn.profile.quantiles import Profile
 from kinlearn.stopping import Deadline, Stop
+from kinlearn.tables.columns.features import Columns, Features, TermColumn
 from kinlearn.tuning.answers import Answers, class_scores
 from kinlearn.tuning.calibration import aligned
 from kinlearn.tuning.folds import Fold, sampling_order
@@ -69,12 +71,29 @@ def adjusted(
     return model.having(intervals_=_intervals(model, held_out, dataset))
 
 
-def compacted(model: ScaledModel, X: Any) -> ScaledModel:
+def compacted(model: ScaledModel, dataset: Dataset, deadline: Deadline) -> ScaledModel:
     """Return a complete model in less room, and with no rare category or word."""
-    schema, estimator = without_rare_values(model.view_.schema, model.estimator_, X)
+    schema, estimator = without_rare_values(model.view_.schema, model.estimator_, dataset.X)
     view = replace(model.view_, schema=schema, metric=smaller_metric(model.view_.metric))
     intervals = smaller_intervals(model.intervals_)
-    return model.having(view_=view, estimator_=estimator, intervals_=intervals)
+    model = model.having(view_=view, estimator_=estimator, intervals_=intervals)
+    return model if schema is None else _with_fewer_terms(model, dataset, deadline)
+
+
+def _with_fewer_terms(model: ScaledModel, dataset: Dataset, deadline: Deadline) -> ScaledModel:
+    def seeing(features: Features) -> View:
+        return replace(model.view_, schema=replace(model.schema, features=features))
+
+    if isinstance(features := model.schema.features, Columns):
+        return model.having(view_=seeing(commonest_terms(features)))
+    if not isinstance(features, TermColumn) or (kept := strongest_terms(model.estimator_)) is None:
+        return model
+    view, again = seeing(replace(features, terms=features.terms.only(kept))), model.having()
+    # In a second fit, the terms that are left take over most of the others' work.
+    stop = again.fit_in(view, deadline, dataset.X, dataset.y, dataset.weights)
+    estimator = on_features(model.estimator_, kept) if stop is Stop.DEADLINE else again.estimator_
+    estimator.coef_ = estimator.coef_.astype(np.float16)
+    return model.having(view_=view, estimator_=estimator)
 
 
 def _in_units_of(

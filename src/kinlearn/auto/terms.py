@@ -13,7 +13,7 @@ def linear_terms(model: ScaledModel, scaled: Data) -> Floats:
     For classes the score is that of the predicted class. For a regression the terms are in the
     target's unit, or in its logarithm.
     """
-    view, coef = model.view_, np.atleast_2d(model.estimator_.coef_)
+    view, coef = model.view_, np.atleast_2d(model.estimator_.coef_).astype(np.float64)
     if view.target is not None:
         weights, chosen = coef * view.target.spread, np.zeros(scaled.shape[0], np.int64)
     else:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from kinlearn.compact.vocabulary import on_features
 from kinlearn.conformal.intervals import Intervals
 from kinlearn.data.arrays import Indices
 from kinlearn.metric import LearnedMetric
@@ -39,8 +40,7 @@ def without_rare_values(
             raise ValueError(
                 f"No {ROWS_PER_MEAN} texts have a word in common, so compact=True would keep none."
             )
-        features, estimator = replace(features, terms=terms), copy(estimator)
-        estimator.coef_, estimator.n_features_in_ = estimator.coef_[..., kept], len(kept)
+        features, estimator = replace(features, terms=terms), on_features(estimator, kept)
     return replace(schema, features=features), estimator
 
 
@@ -74,8 +74,7 @@ def _common_terms(encoder: TextEncoder | TermColumn, table: Table) -> tuple[Term
     matrix = terms.matrix([plain_text(text, folded=encoder.folded) for text in texts])
     n_rows = np.bincount(codes, minlength=len(texts)) @ matrix.sign()
     kept = np.flatnonzero(n_rows >= ROWS_PER_MEAN)
-    weights = terms.weights[np.append(kept, -1)]
-    return replace(terms, hashes=terms.hashes[kept], weights=weights), kept
+    return terms.only(kept), kept
 
 
 def smaller_metric(metric: LearnedMetric | None) -> LearnedMetric | None:

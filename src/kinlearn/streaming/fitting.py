@@ -129,7 +129,7 @@ def fit_streamed(
     whole = planned.having(estimator_=stream.solved(totals.rest + totals.held))
 
     whole = _completed(whole, unseen, dataset, drawn, Fold(fold.train, fold.test[::2]), totals)
-    whole = compacted(whole, dataset.X) if auto.compact else whole
+    whole = compacted(whole, dataset, Deadline()) if auto.compact else whole
     checked, scored = _as_fitted(whole, unseen), Fold(fold.train, fold.test[1::2])
     n_rows = totals.rest.n_rows + totals.held.n_rows
     _record(model, whole, _score(auto, checked, dataset, scored), n_seen)

@@ -21,8 +21,8 @@ _MOST_TERMS, _MOST_ROWS = 8_192, 10_000
 class Directions:
     """`slots` gives each term's row of `vectors`. Rare terms share the last, which is all zeros."""
 
-    slots: NDArray[np.int32]
-    vectors: NDArray[np.float32]
+    slots: NDArray[np.int32 | np.int16]
+    vectors: NDArray[np.float32 | np.float16]
     centre: NDArray[np.float32]
 
     @classmethod

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from kinlearn.data.arrays import Floats, Indices
@@ -42,7 +43,7 @@ class TextEncoder:
     labels: list[str]
     folded: bool
     terms: Terms
-    loadings: Matrix
+    loadings: NDArray[np.float32 | np.float16]
     directions: Directions
 
     @property

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Self, TypeAlias
@@ -77,6 +77,10 @@ class Terms:
     @property
     def kind_of_each(self) -> Indices:
         return (self.hashes >> _KIND_SHIFT).astype(np.int64)
+
+    def only(self, kept: Indices) -> Self:
+        """Return the terms at these rising places. The others become unknown."""
+        return replace(self, hashes=self.hashes[kept], weights=self.weights[np.append(kept, -1)])
 
     def matrix(self, texts: Sequence[str]) -> Data:
         """Return a sparse row for each text, whose terms of each kind have a length of 1.
