@@ -19,7 +19,20 @@ BEND = 20
 LEAST_BENT = -500.0
 
 
-class KernelRidgeClassifier(ClassifierMixin, RidgeMachine):
+class SignsClassifier(ClassifierMixin):
+    """The answers of a machine whose `_values` are predictions of `class_signs`."""
+
+    def decision_function(self, X: Input) -> Floats:
+        """Return about the log of each class's probability, or for two classes the log odds."""
+        return decision_values(self._values(X))
+
+    def predict(self, X: Input) -> Labels:
+        """Return the class of each row."""
+        values = self.decision_function(X)
+        return decide(self.classes_, values)
+
+
+class KernelRidgeClassifier(SignsClassifier, RidgeMachine):
     """`KernelRidge` with an intercept, on a target of 1 for a row's own class and -1 for others.
 
     It is the "ridge" family of `AutoClassifier`, which calibrates its decision values.
@@ -61,15 +74,6 @@ class KernelRidgeClassifier(ClassifierMixin, RidgeMachine):
         self.classes_ = labels.classes
         signs = class_signs(labels.codes, len(labels.classes))
         return self._solve(rows, signs, labels.weights, deadline)
-
-    def decision_function(self, X: Input) -> Floats:
-        """Return about the log of each class's probability, or for two classes the log odds."""
-        return decision_values(self._values(X))
-
-    def predict(self, X: Input) -> Labels:
-        """Return the class of each row."""
-        values = self.decision_function(X)
-        return decide(self.classes_, values)
 
 
 def class_signs(codes: Indices, n_classes: int) -> Floats:

@@ -1,17 +1,15 @@
 """Classification by local kernel ridge regression of class indicators."""
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 
 from kinlearn.data.arrays import Floats, Indices, Input, Labels
 from kinlearn.data.targets import ClassWeight, encode_classes, numbered_labels, target_column
 from kinlearn.kernels.names import KernelLike
-from kinlearn.ridge.classifier import class_signs, decision_values
+from kinlearn.ridge.classifier import SignsClassifier, class_signs
 from kinlearn.ridge.local.base import LocalMachine
-from kinlearn.tuning.calibration import decide
 
 
-class LocalKernelRidgeClassifier(ClassifierMixin, LocalMachine):
+class LocalKernelRidgeClassifier(SignsClassifier, LocalMachine):
     """`LocalKernelRidge` on a target of 1 for a row's own class and -1 for others.
 
     It stands in for `KernelRidgeClassifier` on many rows, and has the same decision values.
@@ -44,15 +42,6 @@ class LocalKernelRidgeClassifier(ClassifierMixin, LocalMachine):
         self.time_limit = time_limit
         self.verbose = verbose
         self.n_jobs = n_jobs
-
-    def decision_function(self, X: Input) -> Floats:
-        """Return about the log of each class's probability, or for two classes the log odds."""
-        return decision_values(self._values(X))
-
-    def predict(self, X: Input) -> Labels:
-        """Return the class of each row."""
-        values = self.decision_function(X)
-        return decide(self.classes_, values)
 
     def _targets(self, y: Input, weights: Floats, *, reset: bool) -> tuple[Floats, Floats]:
         if reset:
