@@ -17,7 +17,7 @@ from kinlearn.compact.parts import smaller_intervals, smaller_metric, without_ra
 from kinlearn.compact.vocabulary import commonest_terms, on_features, strongest_terms
 from kinlearn.conformal.horizon import Horizon
 from kinlearn.conformal.intervals import Intervals
-from kinlearn.data.arrays import Floats, Indices
+from kinlearn.data.arrays import Data, Floats, Indices
 from kinlearn.data.walks import walk_rate
 from kinlearn.profile.quantiles import Profile
 from kinlearn.stopping import Deadline, Stop
@@ -67,8 +67,16 @@ def adjusted(
     if dataset.classifying:
         return calibrated(model, _in_units_of(model, held_out, dataset), dataset)
     answers = Answers.joined([own for _, own in held_out])
-    model = model if deadline.passed() else _adding_up(model, answers, dataset, excess)
-    return model.having(intervals_=_intervals(model, held_out, dataset))
+    n_summed = 0 if deadline.passed() else _MOST_SUMMED
+    summed = np.random.default_rng(0).permutation(len(dataset))[:n_summed]
+    asked = np.union1d(summed, answers.rows)
+    features = model.view_.encoded(dataset.X[asked])
+    if n_summed:
+        mapped, own = model.view_.mapped(features), np.zeros(len(dataset))
+        own[asked] = model.view_.restored(model.estimator_.predict(mapped), mapped)
+        model = _adding_up(model, answers, own, summed, dataset, excess)
+    features = features[asked.searchsorted(answers.rows)]
+    return model.having(intervals_=_intervals(model, held_out, answers, features, dataset))
 
 
 def compacted(model: ScaledModel, dataset: Dataset, deadline: Deadline) -> ScaledModel:
@@ -113,13 +121,20 @@ def _in_units_of(
 
 
 def _adding_up(
-    model: ScaledModel, answers: Answers, dataset: Dataset, excess: float | None
+    model: ScaledModel,
+    answers: Answers,
+    own: Floats,
+    summed: Indices,
+    dataset: Dataset,
+    excess: float | None,
 ) -> ScaledModel:
     """Correct the estimates so that on new rows their mean is that of the targets.
 
     A long tail makes the mean of the held-out targets unreliable. So the estimates are summed over
     all the rows, and the held-out ones only show how much that sum owes to having seen them. Later
     rows cannot show that, since they drift.
+
+    `own` has the model's estimates of the held-out rows, and of those that are `summed`.
     """
     view, every = model.view_, np.arange(len(dataset))
     assert view.target is not None
@@ -127,25 +142,26 @@ def _adding_up(
     def shares(rows: Indices) -> Floats:
         return np.asarray(dataset.counts[rows] / dataset.counts[rows].sum())
 
-    summed = np.random.default_rng(0).permutation(every)[:_MOST_SUMMED]
-    asked = np.union1d(summed, answers.rows)
-    mapped, own = view.mapped(view.encoded(dataset.X[asked])), np.zeros(len(dataset))
-    own[asked] = view.restored(model.estimator_.predict(mapped), mapped)
     estimates, weights = [own[summed]], [shares(summed)]
     if dataset.times is None:
         estimates += [answers.predicted, own[answers.rows]]
         weights += [shares(answers.rows), -shares(answers.rows)]
     capped = dataset.y if view.cap is None else dataset.y.clip(*view.cap)
     excess = shares(every) @ (dataset.y - capped) if excess is None else excess
-    mean = shares(summed) @ capped[summed] + excess
+    mean = float(shares(summed) @ capped[summed] + excess)
     factor, shift = view.target.correction(np.concatenate(estimates), np.concatenate(weights), mean)
     return model.having(smearing=factor, shift=shift)
 
 
 def _intervals(
-    model: ScaledModel, held_out: Sequence[tuple[Fold, Answers]], dataset: Dataset
+    model: ScaledModel,
+    held_out: Sequence[tuple[Fold, Answers]],
+    answers: Answers,
+    features: Data,
+    dataset: Dataset,
 ) -> Intervals:
-    view, answers, horizon = model.view_, Answers.joined([own for _, own in held_out]), None
+    """`answers` are those of `held_out` joined, and `features` are those of their rows."""
+    view, horizon = model.view_, None
     assert view.target is not None
     estimates = view.target.corrected(answers.predicted, model.smearing, model.shift)
     estimates = view.target.scaled(estimates)
@@ -159,7 +175,5 @@ def _intervals(
     some = slice(0, None, 1 + len(errors) // _MOST_ERRORS)
     rows = answers.rows[some]
     weighing = dataset.counts[rows], dataset.groups[rows]
-    features = view.encoded(dataset.X[rows])
-    return replace(
-        Intervals.learn(features, estimates[some], errors[some], *weighing), horizon=horizon
-    )
+    intervals = Intervals.learn(features[some], estimates[some], errors[some], *weighing)
+    return replace(intervals, horizon=horizon)
