@@ -115,9 +115,13 @@ def standings(
 def _standing(contender: Contender, note: str) -> Standing:
     tuned, model = params_at(contender.axes, contender.point), contender.model
     params = {name: _shown(value) for name, value in tuned.items()}
-    shown = {"log": "log_target", "cap": "capped_target", "metric": "learned_metric"}
-    shown |= {"trend": "trend"}
-    params |= {label: True for name, label in shown.items() if vars(model).get(name)}
+    form = {
+        "log_target": model.log,
+        "capped_target": model.cap,
+        "learned_metric": model.metric,
+        "trend": model.trend,
+    }
+    params |= {label: True for label, part in form.items() if part}
     scores = list(filter(math.isfinite, contender.result.scores))
     return Standing(
         contender.family.name,

@@ -52,6 +52,10 @@ class ScaledModel(Interruptible, BaseEstimator):
     importances_: Floats | None = None
     intervals_: Intervals | None = None
     profile_: Profile | None = None
+    # A regressor has these as parameters. Classes are learned as they are.
+    log: bool = False
+    cap: tuple[float, float] | None = None
+    trend: bool = False
 
     def fit(self, X: Input, y: Input, sample_weight: Input = None) -> Self:
         """Learn the encoding and the scaling, and then the estimator."""

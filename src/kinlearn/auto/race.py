@@ -87,8 +87,7 @@ class Race:
     def _plainness(self, contender: Contender) -> tuple[int, bool, float]:
         """A curved model needs no log scale, unless a long tail or growth calls for one."""
         is_called_for = self.dataset.times is not None or contender.family.explains_by == "terms"
-        is_log = vars(contender.model).get("log", False)
-        is_needless = is_log and not is_called_for and self.dataset.long_tail is None
+        is_needless = contender.model.log and not is_called_for and self.dataset.long_tail is None
         return _complexity(contender), is_needless, contender.loss
 
     def can_refit(self, contender: Contender) -> bool:
@@ -125,7 +124,7 @@ class Race:
             return encoding_for(self.forms[key[0]], deadline, *examples(key))
 
         # Such an encoding is dear, so the forms of a fold share one for each scale of the target.
-        scales = {name: (vars(m).get("log"), vars(m).get("cap")) for name, m in self.forms.items()}
+        scales = {form: (model.log, model.cap) for form, model in self.forms.items()}
         shared = {(form, number): (scales[form], number) for form, number in wanted}
         if self.sees_target:
             new = {name: key for key, name in shared.items() if name not in self._encodings}

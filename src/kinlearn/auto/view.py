@@ -96,7 +96,7 @@ class View:
             return view
         scaled, trend = view.mapped(rows), None
         targets = indicators(y) if is_classifier(recipe) else view.modelled(y, scaled)[:, None]
-        if not is_classifier(recipe) and recipe.trend and view.time_feature is not None:
+        if recipe.trend and view.time_feature is not None:
             trend = Trend.learn(scaled, targets[:, 0], weights, view.time_feature)
             targets = targets - trend.along(scaled)[:, None]
         metric = clone(recipe.metric).fit_unchecked(deadline, scaled, targets, weights)
