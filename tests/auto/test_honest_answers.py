@@ -97,18 +97,26 @@ def test_a_far_feature_is_neither_dropped_nor_read_as_typical(random):
     assert len(AutoRegressor(families=["linear"]).fit(X, X.hour).fitted_rows_) == 500
 
 
-@pytest.mark.parametrize("curved", [False, True])
-@pytest.mark.parametrize("where", ["features", "target", "target, slightly"])
-def test_typing_mistakes_cost_little_on_clean_rows(random, where, curved):
+@pytest.fixture(scope="module", params=["straight", "curved"])
+def clean(request):
+    """Return rows, targets, the error of a model of their first half, and the generator."""
+    random = np.random.default_rng(7)
     X = random.normal(5, 1, (2000, 4))
-    y = 20 + (np.sin(2 * X) if curved else X) @ [3, 2, 1, 0] + random.normal(size=2000)
+    shaped = np.sin(2 * X) if request.param == "curved" else X
+    y = 20 + shaped @ [3, 2, 1, 0] + random.normal(size=2000)
+    return X, y, error(AutoRegressor().fit(X[:1000], y[:1000]), X[1000:], y[1000:]), random
+
+
+@pytest.mark.parametrize("where", ["features", "target", "target, slightly"])
+def test_typing_mistakes_cost_little_on_clean_rows(clean, where):
+    X, y, usual, random = clean
     rows, targets = X[:1000].copy(), y[:1000].copy()
     if where == "features":
         rows.flat[random.permutation(rows.size)[:8]] *= [10, 100, 1000, 1e6] * 2
     else:
         targets[5] *= 100 if where == "target" else 4
-    clean, dirty = AutoRegressor().fit(X[:1000], y[:1000]), AutoRegressor().fit(rows, targets)
-    assert error(dirty, X[1000:], y[1000:]) < 1.05 * error(clean, X[1000:], y[1000:])
+    dirty = AutoRegressor().fit(rows, targets)
+    assert error(dirty, X[1000:], y[1000:]) < 1.05 * usual
     assert len(dirty.fitted_rows_) == 1000 - (where == "target")
 
 

@@ -177,6 +177,6 @@ def test_past_its_deadline_a_fit_takes_no_step_of_the_metric():
 
 def test_one_job_starts_no_thread(monkeypatch):
     monkeypatch.setattr(teams, "ThreadPoolExecutor", None)
-    X, y = make_friedman1(1300, 6, random_state=0)
+    X, y = make_friedman1(1300, 6, noise=1, random_state=0)
     rows = [dict(zip("abcdef", map(str, row), strict=True)) for row in X]
     assert AutoRegressor(n_jobs=1).fit(rows, y).best_score_ > 0.9

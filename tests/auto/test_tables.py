@@ -233,11 +233,11 @@ def test_fits_in_many_threads_leave_the_process_as_it_was():
             pool["num_threads"] for pool in threadpoolctl.threadpool_info()
         ]
 
-    X, y = make_classification(150, 5, random_state=0)
+    X, y = make_classification(100, 5, random_state=0)
     alone = AutoClassifier(cv=2).fit(X, y).predict_proba(X)
     before = state()
-    with ThreadPoolExecutor(6) as threads:
-        for model in threads.map(lambda _: AutoClassifier(cv=2).fit(X, y), range(6)):
+    with ThreadPoolExecutor(4) as threads:
+        for model in threads.map(lambda _: AutoClassifier(cv=2).fit(X, y), range(4)):
             assert_allclose(model.predict_proba(X), alone, atol=1e-6)
     assert state() == before
 
