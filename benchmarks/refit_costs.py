@@ -64,9 +64,7 @@ def grid_searches() -> Iterator[Job]:
 # Constants, and the jobs that feel them.
 PROBES: dict[str, Callable[[], Iterator[Job]]] = {
     "TOLERANCE": partial(fits, widths=(40, 100, 400)),
-    "COARSE_TOLERANCE COARSE_FROM_COST SYMMETRY_FROM_COST": partial(
-        fits, (9000,), (70, 130, 400), Cs=(10,)
-    ),
+    "COARSE_TOLERANCE COARSE_FROM_COST": partial(fits, (9000,), (70, 130, 400), Cs=(10,)),
     "HELD_COST HELD_ROWS_PER_COST": partial(fits, (9000,), (20, 50, 130), Cs=(100,)),
     "STORE_FROM_PASSES STORE_FROM_COST": grid_searches,
     "PROJECT_FROM_QUERIES PROJECT_FROM_WORK AXES_COST AXES_UP_TO_SHARE COARSE_SCREEN_FROM "
@@ -88,7 +86,6 @@ PROBES: dict[str, Callable[[], Iterator[Job]]] = {
     "EXACT_STEPS STEP_OVERHEAD NEWTON_WAIT FIRST_STOPPED_SHARE OVERRELAXATION": partial(
         fits, sizes=(500, 4000), Cs=(10, 1000)
     ),
-    "STRIPS_FROM_COST": partial(fits, sizes=(1500,), widths=(20, 35, 70, 100)),
     "FEW_ROWS TREE_UP_TO_WIDTH": partial(searches, (400, 800, 20_000), (20, 50), (2, 12)),
     "SCANNED_PER_LEAF SCAN_START": partial(searches, (3000, 20_000), ranks=(4, 6, 9, 14), p=1),
     "SCREENED_PER_LEAF SCREEN_START": partial(searches, (3000, 20_000), ranks=(4, 6, 9, 14)),

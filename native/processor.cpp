@@ -1,4 +1,4 @@
-// Tells Python which builds of the core this processor can run.
+// Tells Python which builds of the core this processor can run, and who made it.
 #include <nanobind/nanobind.h>
 
 #if defined(__x86_64__)
@@ -42,6 +42,15 @@ void add_wider_sets(nb::list&) {}
 
 #endif
 
+bool is_amd() {
+#if defined(__x86_64__)
+  unsigned a, b, c, d;
+  return __get_cpuid(0, &a, &b, &c, &d) && b == signature_AMD_ebx;
+#else
+  return false;
+#endif
+}
+
 }  // namespace
 
 NB_MODULE(processor, module) {
@@ -49,4 +58,5 @@ NB_MODULE(processor, module) {
   supported.append("baseline");
   add_wider_sets(supported);
   module.attr("supported") = nb::tuple(supported);
+  module.attr("is_amd") = is_amd();
 }

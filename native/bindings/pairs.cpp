@@ -35,14 +35,11 @@ void extremes(const IndexArray& offsets, In values, double sign, In limits,
                 view(marked, values.size()));
 }
 
-void make_rules(PairRules* rules, double overrelaxation, Index exact_steps, double strips_from_cost,
-                double symmetry_from_cost, double step_overhead, double first_stopped_share, In due,
-                In due_per_stop) {
+void make_rules(PairRules* rules, double overrelaxation, Index exact_steps, double step_overhead,
+                double first_stopped_share, In due, In due_per_stop) {
   const auto fixed = view(due), per_stop = view(due_per_stop, due.size());
   new (rules) PairRules{overrelaxation,
                         exact_steps,
-                        strips_from_cost,
-                        symmetry_from_cost,
                         step_overhead,
                         first_stopped_share,
                         {fixed.begin(), fixed.end()},

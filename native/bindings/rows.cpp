@@ -88,12 +88,13 @@ void bind_dense(nb::module_& module) {
   module.def("skipping_rows64", &skipping_rows<double>, WithoutGil());
   module.def(
       "to_float32",
-      [](const Source& rows, Centre centre, double scale, const Array2<float>& out, PerRow norms,
-         PerRow rounding_bound, int threads) {
-        to_float32(rows, view(centre, rows.columns()), scale, view(out, rows.rows, rows.columns()),
-                   view(norms, rows.rows), view(rounding_bound, rows.rows), threads);
+      [](const Source& rows, Centre centre, double scale, Measure measure, const Array2<float>& out,
+         PerRow norms, PerRow rounding_bound, int threads) {
+        to_float32(rows, view(centre, rows.columns()), scale, measure,
+                   view(out, rows.rows, rows.columns()), view(norms, rows.rows),
+                   view(rounding_bound, rows.rows), threads);
       },
-      "rows"_a, "centre"_a, "scale"_a, "out"_a.noconvert(), "norms"_a.noconvert(),
+      "rows"_a, "centre"_a, "scale"_a, "measure"_a, "out"_a.noconvert(), "norms"_a.noconvert(),
       "rounding_bound"_a.noconvert(), "threads"_a, WithoutGil());
 }
 
@@ -145,6 +146,7 @@ void bind_integers(nb::module_& module) {
 void bind_enums(nb::module_& module) {
   nb::enum_<Measure>(module, "Measure")
       .value("dot", Measure::dot)
+      .value("paired_dot", Measure::paired_dot)
       .value("squared_euclidean", Measure::squared_euclidean)
       .value("manhattan", Measure::manhattan)
       .value("chebyshev", Measure::chebyshev)

@@ -33,8 +33,8 @@ void project(const Source& rows, std::span<const double> centre, double scale,
     for (Index first = task * kTaskRows; first < end; first += height) {
       const Index count = std::min(height, end - first);
       double unused_bounds[kHeight];
-      to_float32(part_of(rows, first, count), centre, scale, {rounded.data(), count, width},
-                 norms.subspan(first, count), unused_bounds, 1);
+      to_float32(part_of(rows, first, count), centre, scale, Measure::dot,
+                 {rounded.data(), count, width}, norms.subspan(first, count), unused_bounds, 1);
       sweeper(slice(Indices(ids), 0, count), [&](Index top, Matrix<const float> strip) {
         for (Index r = 0; r < strip.rows; ++r)
           std::copy_n(strip[r], axes.rows, out[first + top + r]);

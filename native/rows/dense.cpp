@@ -14,6 +14,8 @@ namespace {
 constexpr int kTileRows = 6;
 constexpr int kTileVectors = kRegisters / 8;
 
+// Processors with the widest vectors also have the largest caches.
+constexpr Index kCacheScale = kVectorBytes == 64 ? 2 : 1;
 constexpr Index kMaxPanelColumns = 256;
 
 // Where the rows are: in a matrix of their own type, or in a source that must be widened.
@@ -123,8 +125,8 @@ class DensePanel final : public Panel<T> {
     }
   }
 
-  // Compares a few rows, of which `count` are real, with the whole panel. All of them meet a band
-  // while it is in the cache.
+  // Compares a few rows, of which `count` are real, with the whole panel. All of them meet a run
+  // of a band while it is in the first-level cache.
   template <int Count, int Height>
   void cross(const Pointers<Count>& rows, Index count, T* strip) const {
     // The rows lie anywhere in memory. Asked for together, their lines arrive together.
@@ -132,9 +134,12 @@ class DensePanel final : public Panel<T> {
       for (const T* row : rows) __builtin_prefetch(row + k, 0, 2);
     }
     const auto tiles = [&]<int Vectors>(Index c) {
-      for (Index r = 0; r < std::min<Index>(Count, count); r += Height) {
-        tile<Height, Vectors>(&rows[r], count - r, column(c), strip + r * stride_ + c);
-      }
+      Index first = 0;
+      do {
+        for (Index r = 0; r < std::min<Index>(Count, count); r += Height) {
+          add_run<Height, Vectors>(&rows[r], count - r, column(c), first, strip + r * stride_ + c);
+        }
+      } while ((first += kFeatureRun) < features_);
     };
     Index c = 0;
     for (; c + kTileVectors * kWidth <= stride_; c += kTileVectors * kWidth) {
@@ -156,15 +161,6 @@ class DensePanel final : public Panel<T> {
     source.narrow ? cross_with(source.narrow) : cross_with(storage.values.data);
   }
 
-  template <int Height, int Vectors>
-  void tile(const T* const* rows, Index count, const T* packed, T* out) const {
-    Index first = 0;
-    do {
-      add_run<Height, Vectors>(rows, count, packed, first, out);
-      first += kFeatureRun;
-    } while (first < features_);
-  }
-
   // Inlined or unrolled, this loop runs out of registers under GCC, and takes half as long again.
   template <int Height, int Vectors>
   [[gnu::noinline]] void add_run(const T* const* rows, Index count, const T* packed, Index first,
@@ -172,22 +168,40 @@ class DensePanel final : public Panel<T> {
     constexpr int per_band = kBand / kWidth;
     Vec<T> totals[Height][Vectors] = {};
     const Index last = std::min(first + kFeatureRun, features_);
-#pragma GCC unroll 1
-    for (Index k = first; k < last; ++k) {
-      Vec<T> columns[Vectors];
+    const auto column_at = [&](Index k, int v) {
+      return load(packed + (v / per_band * features_ + k) * kBand + v % per_band * kWidth);
+    };
+    const auto add = [&]<bool IsPair>(Index k) __attribute__((always_inline)) {
+      Vec<T> columns[Vectors], next[Vectors];
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v) {
-        columns[v] = load(packed + (v / per_band * features_ + k) * kBand + v % per_band * kWidth);
+        columns[v] = column_at(k, v);
+        if constexpr (IsPair) next[v] = column_at(k + 1, v);
       }
 #pragma GCC unroll 6
       for (int r = 0; r < Height; ++r) {
         const Vec<T> feature = broadcast(rows[r][k]);
 #pragma GCC unroll 4
         for (int v = 0; v < Vectors; ++v) {
-          totals[r][v] = measure_.add(totals[r][v], feature, columns[v]);
+          Vec<T>& total = totals[r][v];
+          if constexpr (IsPair) {
+            total = M().add_pair(total, feature, broadcast(rows[r][k + 1]), columns[v], next[v]);
+          } else {
+            total = measure_.add(total, feature, columns[v]);
+          }
         }
       }
+    };
+    Index k = first;
+    if constexpr (measures::is_paired<M>) {
+#pragma GCC unroll 1
+      for (; k + 3 <= last; k += 3) {
+        add.template operator()<true>(k);
+        add.template operator()<false>(k + 2);
+      }
     }
+#pragma GCC unroll 1
+    for (; k < last; ++k) add.template operator()<false>(k);
     const Index stride = stride_;
 #pragma GCC unroll 6
     for (int r = 0; r < Height; ++r) {
@@ -216,8 +230,9 @@ class DenseRows final : public Rows<T> {
   Index size() const override { return storage.values.rows; }
 
   Workload workload() const override {
-    const Index fit = kPanelBytes / sizeof(T) / std::max<Index>(storage.values.columns, 1);
-    const Index columns = std::clamp<Index>(fit, 1, kMaxPanelColumns * 4 / sizeof(T));
+    const Index row_bytes = sizeof(T) * std::max<Index>(storage.values.columns, 1);
+    const Index most = std::min<Index>(kMaxPanelColumns, kCacheScale * 1024 / sizeof(T));
+    const Index columns = std::clamp<Index>(kCacheScale * kPanelBytes / row_bytes, 1, most);
     const Index step = std::max(kStripPadding<T>, kTileVectors * kLanes<T>);
     return {kDenseStripRows, round_up(columns, step), storage.values.columns * M::cost};
   }
@@ -239,9 +254,11 @@ class DenseRows final : public Rows<T> {
 
 template <class T>
 RowsPointer<T> measured(const Storage<T>& storage, Measure measure, double p) {
-  return measures::visit(measure, p, [&]<class M>(M chosen) -> RowsPointer<T> {
+  const auto make = [&]<class M>(M chosen) -> RowsPointer<T> {
     return std::make_unique<DenseRows<T, M>>(storage, chosen);
-  });
+  };
+  return measure == Measure::paired_dot ? make(measures::PairedDot{})
+                                        : measures::visit(measure, p, make);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace kinlearn {
 // What is accumulated over the features of two rows.
 enum class Measure {
   dot,                // Σ a b
+  paired_dot,         // Σ a b, plus a term for each row, for dense rows only
   squared_euclidean,  // Σ (a - b)²
   manhattan,          // Σ |a - b|
   chebyshev,          // max |a - b|
@@ -34,10 +35,13 @@ constexpr Index kPanelBytes = 320 * 1024;
 RowsPointer<double> dense_rows(const Source& source, Measure measure, double p);
 RowsPointer<float> dense_rows(Matrix<const float> values, Measure measure, double p);
 
-// out = (rows - centre) * scale, rounded once. `norms` gets the sum of each rounded row's squares.
-// Summing a·b errs by at most 2^-24 sqrt(rounding_bound[a] rounding_bound[b]).
-void to_float32(const Source& rows, std::span<const double> centre, double scale, Matrix<float> out,
-                std::span<double> norms, std::span<double> rounding_bound, int threads);
+// out = (rows - centre) * scale, rounded once. `measure` is either kind of dot product. `norms`
+// gets its value for each rounded row with itself. A sum of `dot` errs by at most 2^-24
+// sqrt(rounding_bound[a] rounding_bound[b]). With `paired_dot`, the sum and the rounding of the
+// rows together move the squared distance by at most 2^-24 (rounding_bound[a] + rounding_bound[b]).
+void to_float32(const Source& rows, std::span<const double> centre, double scale, Measure measure,
+                Matrix<float> out, std::span<double> norms, std::span<double> rounding_bound,
+                int threads);
 
 // The dot product, skipping zeros. Unlike the others, it keeps its own copy of the values.
 template <class T>

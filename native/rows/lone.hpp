@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "rows/engine.hpp"
+#include "rows/measures.hpp"
 #include "simd/transpose.hpp"
 
 namespace kinlearn {
@@ -48,16 +48,25 @@ class LoneCrossing {
     const Index stored = rows_.columns, features = stored + (scales_ != nullptr);
     Index first = 0;
     do {
-      Vec<T> run[kVectors] = {};
+      Vec<T> run[kVectors] = {}, before[kVectors] = {};
+      const auto pairs = measures::PairedDot::pairs_in(std::min(kFeatureRun, features - first));
+      const auto add = [&](int v, Index k, Vec<T> feature) __attribute__((always_inline)) {
+        if constexpr (measures::is_paired<M>) {
+          if (pairs >> (k - first) & 1) return void(before[v] = feature);
+          if (pairs << 1 >> (k - first) & 1) {
+            const Vec<T> b0 = broadcast(lone_[k - 1]), b1 = broadcast(lone_[k]);
+            return void(run[v] = measure_.add_pair(run[v], before[v], feature, b0, b1));
+          }
+        }
+        run[v] = measure_.add(run[v], feature, broadcast(lone_[k]));
+      };
       const auto add_square = [&](Index left, Index skipped) __attribute__((always_inline)) {
 #pragma GCC unroll 6
         for (int v = 0; v < kVectors; ++v) {
           Vec<T> square[kWidth];
           read_square(&group[v * kWidth], &coming[v * kWidth], left, scales + v * kWidth, square);
 #pragma GCC unroll 16
-          for (Index i = skipped; i < kWidth; ++i) {
-            run[v] = measure_.add(run[v], square[i], broadcast(lone_[left + i]));
-          }
+          for (Index i = skipped; i < kWidth; ++i) add(v, left + i, square[i]);
         }
       };
       const Index last = std::min(first + kFeatureRun, stored);
@@ -72,11 +81,11 @@ class LoneCrossing {
           for (int i = 0; i < kWidth; ++i) feature[i] = group[v * kWidth + i][k];
           // GCC 12 would compile `if (scales_) feature *= ...` to multiply the first lane alone.
           feature *= load(scales + v * kWidth);
-          run[v] = measure_.add(run[v], feature, broadcast(lone_[k]));
+          add(v, k, feature);
         }
         if (scales_ && stored < first + kFeatureRun) {
           const Vec<T> is_blank = load(scales + v * kWidth) == 0 ? broadcast(T(1)) : Vec<T>{};
-          run[v] = measure_.add(run[v], is_blank, broadcast(lone_[stored]));
+          add(v, stored, is_blank);
         }
         T* const to = values + v * kWidth;
         store(to, first ? M::merge(load(to), run[v]) : run[v]);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
+#include <stdexcept>
 
 #include "rows/engine.hpp"
 #include "simd/functions.hpp"
@@ -30,6 +32,25 @@ struct Dot : Summed {
   static constexpr bool overlap = true;
   auto add(auto total, auto a, auto b) const { return multiply_add(a, b, total); }
 };
+
+// Winograd's (1968) product of two features at once, (a₀ + b₁)(a₁ + b₀), which trades a
+// multiplication for two additions. What it adds to a·b depends on each row alone, so the distance
+// that it induces is the Euclidean one. Every third feature goes alone, to keep the multipliers
+// busy.
+struct PairedDot : Dot {
+  auto add_pair(auto total, auto a0, auto a1, auto b0, auto b1) const {
+    return multiply_add(a0 + b1, a1 + b0, total);
+  }
+
+  // Bit `i` is set if feature `i` of a run of this length is the first of a pair.
+  static constexpr std::uint64_t pairs_in(Index length) {
+    static_assert(kFeatureRun <= 64);
+    return 0x1249249249249249 & ((std::uint64_t{1} << length / 3 * 3) - 1);
+  }
+};
+
+template <class M>
+constexpr bool is_paired = std::is_same_v<M, PairedDot>;
 
 struct SquaredEuclidean : Summed {
   static constexpr double cost = 1.5;
@@ -97,6 +118,8 @@ struct KnownSquares : Summed {
 // Calls `use` with the struct that `measure` names.
 auto visit(Measure measure, double p, auto use) {
   switch (measure) {
+    case Measure::paired_dot:
+      throw std::invalid_argument("only dense rows can be paired");
     case Measure::dot:
       return use(Dot{});
     case Measure::squared_euclidean:

@@ -12,6 +12,8 @@ namespace kinlearn {
 namespace {
 
 constexpr Index kStepsBetweenChecks = 256;
+// The rows of a larger block come from main memory, and are asked for this far ahead.
+constexpr Index kCachedVariables = 2048, kAhead = 1024;
 // The matrix of a block this small is one or two panels, and quickest made in one pass.
 constexpr Index kFewVariables = 128;
 
@@ -60,9 +62,8 @@ class PairLoop {
         split_(variables.offsets[1] - variables.offsets[0]),
         size_(ids.size()),
         stride_(strip_stride<T>(size_)),
-        strip_rows_(rows.workload().cost < rules.strips_from_cost
-                        ? 1
-                        : divide_up(rows.workload().strip_rows, 2)),
+        strip_rows_(divide_up(rows.workload().strip_rows, 2)),
+        ahead_(size_ > kCachedVariables ? kAhead : 0),
         levels_{middle_level(0, split_), middle_level(split_, size_)},
         memory_(stride_ * (3 + 2 * sides_)),
         drift_(memory_.data()),
@@ -141,9 +142,11 @@ class PairLoop {
   // The variable whose fall, against the rise of `i`, promises the largest gain.
   [[gnu::noinline]] Partner best_partner(Index i, T top) {
     const T* const values = row(i);
+    start_to_fetch(values);
     const Vec<T> own = broadcast(diagonal_[i]), least = broadcast(least_curvature(i));
     Vec<T> widest{};
     const Largest<T> gain = find_largest<T>(stride_, [&](Index t) {
+      __builtin_prefetch(values + t + ahead_);
       const Vec<T> gap = max(top - (load(&drift_[t]) + load(&fall_[t])), Vec<T>{});
       const Vec<T> curvature =
           multiply_add(load(values + t), broadcast<T>(-2), own + load(&diagonal_[t]));
@@ -229,12 +232,18 @@ class PairLoop {
 
   [[gnu::noinline]] Largest<T> update_scores(const T* raised, const T* lowered, double step) {
     const Vec<T> factor = broadcast<T>(step);
+    start_to_fetch(lowered);
     return find_largest<T>(stride_, [&](Index t) {
+      __builtin_prefetch(lowered + t + ahead_);
       const Vec<T> score =
           multiply_add(factor, load(lowered + t) - load(raised + t), load(&drift_[t]));
       store(&drift_[t], score);
       return score + load(&rise_[t]);
     });
+  }
+
+  void start_to_fetch(const T* values) const {
+    for (Index t = 0; t < ahead_; t += kStripPadding<T>) __builtin_prefetch(values + t);
   }
 
   const T* row(Index i) {
@@ -291,7 +300,7 @@ class PairLoop {
   const Variables v_;
   const PairRules& rules_;
   const int threads_;
-  const Index sides_, split_, size_, stride_, strip_rows_;
+  const Index sides_, split_, size_, stride_, strip_rows_, ahead_;
   const double levels_[2];
   const Buffer<T> memory_;
   T *const drift_, *const known_, *const diagonal_;  // `known_` is infinite once a row is computed
@@ -320,7 +329,6 @@ void update_pairs(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
   // The largest go first, so that no thread is left with one at the end.
   if (threads > 1) std::ranges::sort(waiting, std::greater{}, size_of);
   const int helpers = waiting.size() == 1 ? threads : 1;
-  const bool by_symmetry = rows.workload().cost >= rules.symmetry_from_cost;
   parallel_for(waiting.size(), threads, [&](Index turn) {
     const Index b = waiting[turn], first = all.offsets[b * sides], size = size_of(b);
     const auto own = [&](auto items) { return items.subspan(first, size); };
@@ -331,9 +339,7 @@ void update_pairs(const Rows<T>& rows, std::span<const T> diagonal, Indices ids,
                               own(all.upper),
                               all.epsilon};
     PairLoop<T> loop(rows, diagonal, own(ids), variables, rules, helpers);
-    if (eager && (by_symmetry || size <= kFewVariables)) {
-      loop.matrix.compute_all(by_symmetry && size > kFewVariables, helpers);
-    }
+    if (eager) loop.matrix.compute_all(size > kFewVariables, helpers);
     steps[b] = loop.solve(goals[b], steps[b]);
   });
 }

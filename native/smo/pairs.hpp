@@ -51,7 +51,7 @@ void mark_extremes(Ragged<const double> values, double sign, std::span<const dou
 struct PairRules {
   double overrelaxation;
   Index exact_steps;
-  double strips_from_cost, symmetry_from_cost, step_overhead, first_stopped_share;
+  double step_overhead, first_stopped_share;
   std::vector<double> newton_due, newton_due_per_stop;  // by the number of free variables
 };
 

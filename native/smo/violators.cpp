@@ -1,4 +1,6 @@
 // Finding the variables that stand in the way of optimality.
+#include <array>
+#include <cstdint>
 #include <vector>
 
 #include "simd/simd.hpp"
@@ -31,27 +33,56 @@ void find_slopes(const Variables& v, std::span<double> rise, std::span<double> f
   }
 }
 
+namespace {
+
+constexpr int kDigitBits = 8;
+
+// A whole number that rises with the value. Adding 0 makes the two zeros one.
+std::uint64_t ordered_bits(double value) {
+  const auto bits = std::bit_cast<std::int64_t>(value + 0.0);
+  return bits ^ (bits >> 63 | std::numeric_limits<std::int64_t>::min());
+}
+
+// Radix selection, which overwrites the keys. Returns the least of the `count` highest, and how
+// many of those equal it.
+std::pair<std::uint64_t, Index> cut_after(std::span<std::uint64_t> keys, Index count) {
+  while (true) {
+    const auto [low, high] = std::ranges::minmax(keys);
+    if (low == high) return {low, count};
+    const int shift = std::max<int>(std::bit_width(high - low) - kDigitBits, 0);
+    std::array<Index, 1 << kDigitBits> sizes{};
+    for (const auto key : keys) ++sizes[(key - low) >> shift];
+    std::uint64_t digit = (high - low) >> shift;
+    for (; count > sizes[digit]; --digit) count -= sizes[digit];
+    Index kept = 0;
+    for (const auto key : keys) keys[kept] = key, kept += (key - low) >> shift == digit;
+    keys = keys.first(kept);
+  }
+}
+
+}  // namespace
+
 void mark_extremes(Ragged<const double> values, double sign, std::span<const double> limits,
                    Indices quotas, std::span<bool> marked) {
-  std::vector<std::pair<double, Index>> best;  // negated, so that the best sort first
+  std::vector<std::uint64_t> keys;
   for (Index b = 0; b < values.size(); ++b) {
-    const Index quota = quotas[b];
-    if (quota <= 0) continue;
-    double limit = -sign * limits[b];
-    const auto trim = [&] {
-      std::nth_element(best.begin(), best.begin() + quota - 1, best.end());
-      best.resize(quota);
-      limit = best.back().first;
-    };
-    best.clear();
+    if (quotas[b] <= 0) continue;
+    const Buffer<Index> places(values[b].size());
+    const double limit = sign * limits[b];
+    Index count = 0;
     for (Index i = values.offsets[b]; i < values.offsets[b + 1]; ++i) {
-      const double key = -sign * values.items[i];
-      if (!(key < limit) || marked[i]) continue;
-      best.emplace_back(key, i);
-      if (std::ssize(best) / 2 >= quota) trim();
+      places[count] = i;
+      count += (sign * values.items[i] > limit) & !marked[i];
     }
-    if (std::ssize(best) > quota) trim();
-    for (const auto& [key, i] : best) marked[i] = true;
+    const auto key_of = [&](Index k) { return ordered_bits(sign * values.items[places[k]]); };
+    keys.resize(count);
+    for (Index k = 0; k < count; ++k) keys[k] = key_of(k);
+    if (count == 0) continue;
+    auto [least, equals] = cut_after(keys, std::min(quotas[b], count));
+    for (Index k = 0; k < count; ++k) {
+      const std::uint64_t key = key_of(k);
+      marked[places[k]] = key == least ? equals-- > 0 : key > least;
+    }
   }
 }
 

@@ -3,7 +3,8 @@
 import os
 from importlib import import_module
 
-supported = import_module(f"{__name__}.processor").supported
+_processor = import_module(f"{__name__}.processor")
+supported, is_amd = _processor.supported, _processor.is_amd
 instruction_set = os.environ.get("KINLEARN_SIMD", "").lower() or supported[-1]
 if instruction_set not in supported:
     raise ImportError(

@@ -8,3 +8,4 @@ from kinlearn._core.strings import *  # noqa: F403
 
 supported: tuple[str, ...]
 instruction_set: str
+is_amd: bool

@@ -6,6 +6,7 @@ it.
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ from kinlearn.backends.codecs import (
     rounding_of,
 )
 from kinlearn.backends.cpu import costs
-from kinlearn.backends.cpu.float64 import is_near_origin, skips_zeros
+from kinlearn.backends.cpu.float64 import is_near_origin, skips_zeros, takes_pairs
 from kinlearn.backends.cpu.loops import source
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import fill_of, sample_of
@@ -171,6 +172,8 @@ class Float32(CpuCodec):
         if tolerance <= 100 * ROUNDING or measure not in _FLOAT32_MEASURES:
             return None
         width, squared = reference.shape[1], measure == "squared_euclidean"
+        if squared and width >= costs.EXPAND_FROM_WIDTH and takes_pairs(reference):
+            return partial(self._paired, scale**0.5, self.centre_of(reference, scale))
         if squared and (width >= costs.EXPAND_FROM_WIDTH or skips_zeros(reference)):
             return super().distances(reference, scale, measure, tolerance)
         centre = None if measure == "chi_square" else sample_of(reference).mean(axis=0)
@@ -186,14 +189,22 @@ class Float32(CpuCodec):
 
         return encode
 
+    def _paired(self, factor: float, centre: Floats | None, X: Data) -> Distances:
+        """Expand the square with Winograd's products."""
+        values, own, rounding_bound = self._rounded(X, factor, centre, _core.Measure.paired_dot)
+        rows = self.squared_distances(_core.dense_rows(values, _core.Measure.paired_dot), own)
+        # `own` is rounded and added. The bound has room for the rounding of the rows themselves.
+        error = ROUNDING * (rounding_bound + 3 * own) + UNDERFLOW
+        return Distances(rows, 0.0, error, 2 * ROUNDING)
+
     def _rounded(
-        self, X: Data, factor: float, centre: Floats | None
+        self, X: Data, factor: float, centre: Floats | None, dot: _core.Measure = _core.Measure.dot
     ) -> tuple[NDArray[np.float32], Floats, Floats]:
         """Round (X - centre) * factor. A row too long for float32 is zeros, of infinite norm."""
         values, (norms, rounding_bound) = np.empty(X.shape, np.float32), np.empty((2, X.shape[0]))
         origin, threads = np.zeros(X.shape[1]) if centre is None else centre, share_of(self.threads)
-        _core.to_float32(source(X), origin, factor, values, norms, rounding_bound, threads)
-        if (wild := ~(norms < 1e30)).any():
+        _core.to_float32(source(X), origin, factor, dot, values, norms, rounding_bound, threads)
+        if (wild := ~((norms < 1e30) & (rounding_bound < 1e34))).any():
             values[wild], norms[wild], rounding_bound[wild] = 0, np.inf, np.inf
         return values, norms, rounding_bound
 

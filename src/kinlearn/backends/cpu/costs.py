@@ -18,6 +18,8 @@ APPROXIMATE_SUMS_FROM = 2e7  # the same for a prediction
 APPROXIMATE_FROM_QUERIES = 32
 INTEGERS_FROM_WIDTH = 32
 EXPAND_FROM_WIDTH = 64  # from here, |a|² + |b|² - 2 a·b is quicker than differences
+# Winograd's pairs pay where the adders are apart from the multipliers, and registers are many.
+PAIRS_PAY = _core.is_amd and _core.instruction_set == "avx512"
 SKIP_FROM_WIDTH = 32  # a dot product skips the zeros of rows this wide
 SKIP_UP_TO_FILL = 0.25  # and at most this full
 FUNCTION_COST = 1000.0  # nothing is known of a Python function, so its values are cached
@@ -36,8 +38,6 @@ LARGEST_COSTLY_BLOCK = 4096  # larger, since the matrix of a block then serves a
 
 # The pair loop. Overshooting damps the zigzag of a long run, and a short one may end exactly.
 OVERRELAXATION, EXACT_STEPS = 1.5, 256
-STRIPS_FROM_COST = 64  # from here, a strip of rows takes little longer than one row
-SYMMETRY_FROM_COST = 64  # from here, a value is copied across the diagonal sooner than computed
 STEP_OVERHEAD = 256  # a pair update costs as much as this many more variables would
 NEWTON_WAIT = 0.5  # the share of a Newton step's cost that pair updates must spend first
 FIRST_STOPPED_SHARE = 0.15  # of the free variables, which a Newton step is expected to stop
@@ -76,6 +76,6 @@ def pair_rules() -> _core.PairRules:
     to_factorise = free * free * (free + 900) / 150 + 4e4
     to_stop_all = free * free * (free + 2700) / 15
     return _core.PairRules(
-        OVERRELAXATION, EXACT_STEPS, STRIPS_FROM_COST, SYMMETRY_FROM_COST, STEP_OVERHEAD,
-        FIRST_STOPPED_SHARE, NEWTON_WAIT * to_factorise, NEWTON_WAIT * to_stop_all,
+        OVERRELAXATION, EXACT_STEPS, STEP_OVERHEAD, FIRST_STOPPED_SHARE,
+        NEWTON_WAIT * to_factorise, NEWTON_WAIT * to_stop_all,
     )  # fmt: skip

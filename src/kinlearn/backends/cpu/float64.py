@@ -33,7 +33,7 @@ def float64_encoder(reference: Formula, threads: int) -> RowMaker:
         case Profiled(Vectors(values, "squared_euclidean"), "exp", scale) if _expands(
             values, scale
         ):
-            dots = float64_encoder(Vectors(values, "dot"), threads)
+            dots = _dots_for_distances(values, threads)
             return lambda f: _profiled(_distances(dots(f.inner), 0.0, threads), f)
         case Profiled():
             inner = float64_encoder(reference.inner, threads)
@@ -75,6 +75,11 @@ def skips_zeros(reference: Data) -> bool:
     return wide and runs_dense(reference) and fill_of(reference) <= costs.SKIP_UP_TO_FILL
 
 
+def takes_pairs(reference: Data) -> bool:
+    """Tell whether expanded squares of these rows multiply two features at once."""
+    return costs.PAIRS_PAY and runs_dense(reference) and not skips_zeros(reference)
+
+
 def is_near_origin(X: Data, gamma: float) -> bool:
     """Tell whether the rows' squared distances can be expanded without centring them."""
     return gamma * float(squared_norms(X).max(initial=0)) < _EXPAND_UP_TO_NORM
@@ -84,6 +89,12 @@ def _expands(reference: Data, scale: float) -> bool:
     wide = reference.shape[1] >= costs.EXPAND_FROM_WIDTH
     pays = wide or not runs_dense(reference) or skips_zeros(reference)
     return pays and is_near_origin(reference, -scale)
+
+
+def _dots_for_distances(reference: Data, threads: int) -> RowMaker:
+    if takes_pairs(reference):
+        return lambda f: _core.dense_rows(loops.source(f.values), _core.Measure.paired_dot)
+    return float64_encoder(Vectors(reference, "dot"), threads)
 
 
 def _profiled(rows: _core.Rows64, f: Profiled) -> _core.Rows64:
