@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -16,6 +17,10 @@ from kinlearn.tuning.sweeps import FoldFit, Params, Sample, Sweeping
 
 # The scores of about this many variables are kept from one C to the next.
 _MOST_FITTED = 2**22
+
+# A fold that is only scored is solved to this many times `tol`. At the default, that changes about
+# one held-out prediction in ten thousand.
+_FOLD_SLACK = 5
 
 
 class PenalisedMachine(Sweeping, KernelMachine):
@@ -32,6 +37,8 @@ class PenalisedMachine(Sweeping, KernelMachine):
         Folds that share rows share a kernel, so a `gamma="scale"` follows all of those rows.
         """
         stopping = self._stopping(deadline)
+        if sample.is_only_scored:
+            stopping = replace(stopping, tol=_FOLD_SLACK * stopping.tol, proves=False)
         training, _ = self._begin(
             sample.X, sample.y, sample.weights, len(settings) * len(sample.folds)
         )

@@ -30,10 +30,6 @@ from kinlearn.tuning.folds import Fold, is_count, make_folds
 from kinlearn.tuning.jobs import Jobs, workers_for
 from kinlearn.tuning.scoring import Scorer
 
-# A fold that is only scored is solved to this many times `tol`. At the default, that changes about
-# one held-out prediction in ten thousand.
-_FOLD_SLACK = 5
-
 
 class GridSearch(BaseEstimator, ABC):
     """A subclass supplies the machine to tune, which takes every parameter but the search's own."""
@@ -139,11 +135,8 @@ class GridSearch(BaseEstimator, ABC):
     def _search(
         self, grid: Grid, data: CrossValidation, model: KernelMachine, kernel: Kernel
     ) -> None:
-        if not data.scorer.needs_model:
-            tol = _FOLD_SLACK * check_number("tol", model.tol, above=0)
-            model = copy.copy(model).set_params(tol=tol)
-            if is_classifier(self) and not data.scorer.needs_probabilities:
-                model.set_params(probability=False)
+        if is_classifier(self) and not (data.scorer.needs_model or data.scorer.needs_probabilities):
+            model = copy.copy(model).set_params(probability=False)
         jobs, kernel_for = Jobs(data, data.workers), cache(partial(_with_gamma, kernel))
         while points := grid.proposals():
             asked = {}

@@ -181,6 +181,7 @@ def _fit_sweep(
         return results
     try:
         sample, start = data.sample(lead, number), time.perf_counter()
+        sample = replace(sample, is_only_scored=not data.scorer.needs_model)
         settings = [candidate.setting for candidate in sweep]
         fast = lead.build().sweep(settings, sample, deadline) if lead.setting else None
         for fit in fast or _fit_plainly(lead, sample, deadline):

@@ -19,7 +19,8 @@ class Sample:
     """Rows as the candidates see them. Each fold trains on some of `X`, and tests on `X_test`.
 
     `restore` puts predictions back in the target's own unit. `suit` gives an unfitted model any
-    parameters that were learned along with the rows.
+    parameters that were learned along with the rows. If a sample `is_only_scored`, no user sees its
+    models, so they need be no more exact than their scores.
     """
 
     X: Data
@@ -29,6 +30,7 @@ class Sample:
     folds: Sequence[Fold]
     restore: Callable[[Labels], Labels] = lambda predictions: predictions
     suit: Callable[[BaseEstimator], BaseEstimator] = lambda model: model
+    is_only_scored: bool = False
 
 
 @dataclass(frozen=True)

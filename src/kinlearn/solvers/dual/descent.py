@@ -34,7 +34,7 @@ _LEAST_ROUND = 10**7
 _LONGEST_ROUND = 2**32  # also in score updates, so that the deadline is seen within seconds
 
 # Roundings mostly cancel, so the error of a score is about this share of its bound.
-_LIKELY_ERROR = 1 / 2000
+LIKELY_ERROR = 1 / 2000
 
 
 @dataclass(frozen=True)
@@ -169,4 +169,4 @@ class Descent:
         # The pair loop aims a little lower, since it measures the violation in its own precision.
         moves = batch.update_pairs(self.values, 0.99 * goals, most, eager)
         self.ledger.charge(moves.steps)
-        self.noise[:] += moves.travel * (self.values.typical_error * _LIKELY_ERROR)
+        self.noise[:] += moves.travel * (self.values.typical_error * LIKELY_ERROR)

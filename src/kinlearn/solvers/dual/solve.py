@@ -8,7 +8,7 @@ import numpy as np
 from kinlearn.backends.protocol import Gram, KernelOperator, require_finite
 from kinlearn.solvers.dual import finish
 from kinlearn.solvers.dual.batch import Batch
-from kinlearn.solvers.dual.descent import Descent
+from kinlearn.solvers.dual.descent import LIKELY_ERROR, Descent
 from kinlearn.solvers.dual.growing_start import growing_start
 from kinlearn.solvers.dual.problem import DualProblems, Solutions
 from kinlearn.solvers.dual.stopping import DualStopping, Ledger
@@ -83,12 +83,13 @@ def _solve_together(
         batch = Batch.starting(problems, values)
     else:
         descent = descent.uncached()
+    negligible = stopping.tol * (1e-6 if stopping.proves else 0.5 / LIKELY_ERROR)
     unsolved, worst = np.ones(len(problems), bool), np.inf
     for _ in range(_ATTEMPTS):
         values = descent.values
         descent.run(batch, np.where(unsolved, _aim(values, stopping.tol), np.inf))
         require_finite(batch.sides.reduce(np.maximum, abs(batch.score), 0.0))
-        finish.refresh(batch, target, gram, negligible=1e-6 * stopping.tol)
+        finish.refresh(batch, target, gram, negligible)
         slopes = batch.slopes()
         unsolved = (slopes.violation > stopping.tol) & (ledger.left() > 0)
         if not unsolved.any():

@@ -20,7 +20,8 @@ class DualStopping:
     """When to stop.
 
     `advance` is called every round with the number of problems solved since its last call, in
-    fractions of a problem, and the worst violation.
+    fractions of a problem, and the worst violation. Unless it `proves` that `tol` is met,
+    the solver trusts approximate scores whose likely error is well below `tol`.
     """
 
     tol: float
@@ -28,6 +29,7 @@ class DualStopping:
     deadline: Deadline = field(default_factory=Deadline)
     shrinking: bool = True
     advance: Callable[[float, float], None] | None = None
+    proves: bool = True
 
 
 class Ledger:
