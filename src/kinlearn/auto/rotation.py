@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.data.forms import dense_width
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal.design import Design
 from kinlearn.solvers.primal.row_space import RowSpace
 from kinlearn.tuning.sweeps import Sample

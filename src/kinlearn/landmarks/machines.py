@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.backends import backend_for, predicting_backend
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.backends.protocol import Terms
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_choice, check_weights
@@ -20,7 +21,6 @@ from kinlearn.landmarks.nystrom import Whitening, choose_landmarks, landmark_ker
 from kinlearn.linear.classifiers import DecidingClassifier
 from kinlearn.linear.training import HINGES, PrimalModel, fit_classes, fit_targets, row_costs
 from kinlearn.resources import require_memory
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.expansion import Expansion
 from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
 

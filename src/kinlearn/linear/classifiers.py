@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import expit, log_softmax
 from sklearn.base import ClassifierMixin
 
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.data.arrays import Floats, Indices, Input, Labels
 from kinlearn.data.checks import check_choice, check_weights
 from kinlearn.data.targets import encode_classes
 from kinlearn.linear.base import LinearModel
 from kinlearn.linear.training import HINGES, fit_classes, row_costs
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal import Design, LinearFit, PrimalStopping
 from kinlearn.tuning.calibration import decide
 

@@ -2,12 +2,12 @@
 
 from sklearn.base import RegressorMixin
 
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.data.arrays import Floats, Input
 from kinlearn.data.checks import check_choice, check_number, check_weights
 from kinlearn.data.targets import numeric_target
 from kinlearn.linear.base import LinearModel
 from kinlearn.linear.training import TUBES, fit_targets, row_costs
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal import LinearFit, PrimalStopping
 
 

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.data.arrays import Data, Floats, Indices, Input
 from kinlearn.data.checks import check_integer, check_weights
 from kinlearn.data.inputs import read_rows
@@ -26,7 +27,6 @@ from kinlearn.metric.targets import as_regression
 from kinlearn.metric.training import Learner, Pool
 from kinlearn.metric.validation import helps
 from kinlearn.resources import require_memory, thread_count
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.stopping import Deadline
 
 # It learns from at most this many rows, and fewer if they would hold more numbers than the second.

@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.resources import thread_count
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.teams import side_by_side
 
 _MOST_NUMBERS, _MOST_WORKERS = 2**21, 8

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.solvers import primal
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal import Design, PrimalStopping, design, direction, newton, solve_linear
 from kinlearn.solvers.primal.row_space import RowSpace
 from kinlearn.stopping import Deadline, Stop

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.fft import dct
 
 from kinlearn import _core
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.backends.codecs import ROUNDING, UNDERFLOW
 from kinlearn.backends.cpu import costs, loops
 from kinlearn.backends.cpu.float64 import dense_rows
@@ -135,7 +136,8 @@ def _main_directions(sample: Floats, count: int, threads: int) -> Floats:
     columns, axes = as_contiguous(sample.T), sample[:count]
     for _ in range(2):
         axes = _dots(_dots(axes, sample, threads), columns, threads)
-    return as_contiguous(np.linalg.qr(axes.T)[0].T)
+    with blas_threads_for(0):
+        return as_contiguous(np.linalg.qr(axes.T)[0].T)
 
 
 def _dots(left: Floats, right: Floats, threads: int) -> Floats:

@@ -11,6 +11,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from kinlearn.backends import backend_for
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.data.arrays import Floats, Input
 from kinlearn.data.checks import check_integer, check_number, check_weights
 from kinlearn.data.inputs import Takes, read_rows
@@ -25,7 +26,6 @@ from kinlearn.ridge.local.cells import Partition
 from kinlearn.ridge.local.full import fit_full
 from kinlearn.ridge.local.model import LocalModel, Predictor
 from kinlearn.ridge.local.work import Examples, Ridge, Runner
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.ridge import RidgeSystem, needs_primal
 from kinlearn.stopping import Deadline, Stop
 from kinlearn.tuning.fitting import Interruptible

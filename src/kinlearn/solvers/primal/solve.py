@@ -7,9 +7,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.data.arrays import Floats
 from kinlearn.data.rows import shifted
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal.axes import Axes
 from kinlearn.solvers.primal.coordinates import Coordinates
 from kinlearn.solvers.primal.design import Design

@@ -7,10 +7,10 @@ does not depend on the others' sizes.
 import numpy as np
 from scipy import linalg
 
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.data.arrays import Data, Floats
 from kinlearn.data.rows import as_dense, column_squares, squared_norms, widened
 from kinlearn.kernels.monomials import Monomials
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.primal import Design, PrimalStopping, Squared, solve_linear
 from kinlearn.solvers.ridge.least_squares import NEGLIGIBLE, absorb, band_rows
 from kinlearn.solvers.ridge.system import RidgeSolution, RidgeStopping, RidgeSystem, relative_size

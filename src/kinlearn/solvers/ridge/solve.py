@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 from sklearn.utils import gen_batches
 
+from kinlearn.backends.blas import blas_threads_for
 from kinlearn.data.arrays import Floats, Indices
 from kinlearn.data.forms import dense_width
 from kinlearn.data.rows import BLOCK
 from kinlearn.resources import machine_memory
-from kinlearn.solvers.blas import blas_threads_for
 from kinlearn.solvers.ridge.cholesky import Cholesky
 from kinlearn.solvers.ridge.least_squares import least_squares
 from kinlearn.solvers.ridge.preconditioners import NystromBlocks

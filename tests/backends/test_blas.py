@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from kinlearn.solvers import blas
-from kinlearn.solvers.blas import blas_threads_for
+from kinlearn.backends import blas
+from kinlearn.backends.blas import blas_threads_for
 
 
 def threads():
