@@ -90,6 +90,8 @@ def contender(
         X, queries = (part.astype(dtype, copy=False) for part in rows)
         search(X[:1000], queries[:100])  # Imports are not timed.
         distances = clock("search", lambda: search(X, queries))
+        if distances.dtype == object:
+            distances = np.concatenate(distances)
         return {"Mean distance": distances.mean(dtype=np.float64)}
 
     return Contender(name, run, needs, **options)

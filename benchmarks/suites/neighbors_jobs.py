@@ -17,7 +17,7 @@ from benchmarks.suites.neighbors import Rows, contender, faiss_peers
 def estimator(module: str, options: dict[str, Any], X: Any, queries: Any) -> np.ndarray:
     search = import_module(module).NearestNeighbors(n_jobs=-1, **options).fit(X)
     if "radius" in options:
-        return np.concatenate(search.radius_neighbors(queries)[0])
+        return search.radius_neighbors(queries)[0]
     return search.kneighbors(queries)[0]
 
 
