@@ -34,7 +34,7 @@ _SETTLED = 2  # the outer band is finished if it is within this many times the i
 
 # Coarse values are used if, with every coefficient at its bound, the errors of a score would be at
 # most this share of the targets' range.
-_MOST_NOISE = 0.45
+_MOST_NOISE = 0.7
 _COARSE_GAIN = 4  # how much further they go, unless the fine values are held
 # A row may end on the margin if it is within so many loose goals and coarse errors of it.
 _NEAR_GOALS, _NEAR_DEVIATIONS = 2, 1.5
