@@ -3,10 +3,14 @@ PYTHON ?= python3
 VENV ?= .venv
 SANITIZE ?=
 
+# Modules are compiled when they are first imported, since most that are installed never are.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := $(VENV)/bin
 NATIVE := $(shell find native -name '*.[ch]pp')
-PYTEST := $(BIN)/python -m pytest -q --numprocesses=2
-INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install -q --no-build-isolation \
+# BLAS's idle threads spin, and would take the other worker's core.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q --numprocesses=2
+INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install -q --no-compile --no-build-isolation \
 	-C build-dir=$(VENV)/build -C cmake.define.KINLEARN_SANITIZE=$(SANITIZE)
 
 # The tests that these lists leave out reach the native loops only through code that they cover.
@@ -80,7 +84,7 @@ sanitize:
 sanitized-tests: $(VENV)/installed-dev
 	LD_PRELOAD="$$($(CXX) -print-file-name=$(RUNTIME)) $$($(CXX) -print-file-name=libstdc++.so)" \
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 TSAN_OPTIONS=halt_on_error=1 \
-	OPENBLAS_NUM_THREADS=1 $(PYTEST) --capture=sys --timeout=1200 $(NATIVE_TESTS) $(SELECT)
+	$(PYTEST) --capture=sys --timeout=1200 $(NATIVE_TESTS) $(SELECT)
 
 clean:
 	rm -rf .venv .venv-lowest .venv-address .venv-thread build dist

@@ -77,6 +77,7 @@ PROBES: dict[str, Callable[[], Iterator[Job]]] = {
     "APPROXIMATE_GRAM_FROM": partial(fits, sizes=(300, 500, 700), widths=(10, 50)),
     "APPROXIMATE_SUMS_FROM APPROXIMATE_FROM_QUERIES": predictions,
     "EXPAND_FROM_WIDTH": partial(fits, widths=(40, 56, 80, 110)),
+    "PAIRS_PAY": partial(fits, widths=(100, 400)),
     "INTEGERS_FROM_WIDTH": partial(searches, widths=(20, 28, 40, 56), ranks=(20,)),
     "SKIP_FROM_WIDTH SKIP_UP_TO_FILL": partial(fits, widths=(20, 50, 200), fills=(0.15, 0.4)),
     "WORTH_CACHING": partial(fits, sizes=(6000,), widths=(150, 220, 300, 450)),
@@ -97,6 +98,8 @@ PROBES: dict[str, Callable[[], Iterator[Job]]] = {
 def neighbours_of(name: str) -> list[float]:
     """Return a lower value, the present one and a higher one."""
     value = getattr(costs, name)
+    if isinstance(value, bool):
+        return [False, value, True]
     if name == "OVERRELAXATION":  # SMO converges only between 1 and 2.
         return [(1 + value) / 2, value, (2 + value) / 2]
     return [type(value)(value * factor) for factor in (0.5, 1, 2)]

@@ -32,7 +32,7 @@ class AutoClassifier(ClassifierMixin, AutoModel):
     an array, sparse rows or strings.
 
     The families race: all are tuned on a few hundred rows, and the best are scored again on more,
-    up to 20,000. Within noise the simpler family wins.
+    up to 100,000. Within noise the simpler family wins.
 
     The fits are joblib jobs: inside `joblib.parallel_config(backend="dask")` they run on a cluster.
     Without a time limit, the result does not depend on the machine's speed.
