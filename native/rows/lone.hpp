@@ -49,7 +49,7 @@ class LoneCrossing {
     Index first = 0;
     do {
       Vec<T> run[kVectors] = {}, before[kVectors] = {};
-      const auto pairs = measures::PairedDot::pairs_in(std::min(kFeatureRun, features - first));
+      auto pairs = measures::PairedDot::pairs_in(kFeatureRun);
       const auto add = [&](int v, Index k, Vec<T> feature) __attribute__((always_inline)) {
         if constexpr (measures::is_paired<M>) {
           if (pairs >> (k - first) & 1) return void(before[v] = feature);
@@ -71,6 +71,13 @@ class LoneCrossing {
       };
       const Index last = std::min(first + kFeatureRun, stored);
       Index k = first;
+      if (measures::is_paired<M> && last == first + kFeatureRun) {
+        // Unrolled, a whole run has its pairs at places that the compiler knows.
+#pragma GCC unroll 8
+        for (Index left = 0; left < kFeatureRun; left += kWidth) add_square(first + left, 0);
+        k = last;
+      }
+      pairs = measures::PairedDot::pairs_in(std::min(kFeatureRun, features - first));
       for (; k + kWidth <= last; k += kWidth) add_square(k, 0);
       // The last square overlaps the one before, if there is one.
       if (0 < k && k < last) add_square(last - kWidth, k + kWidth - last);
