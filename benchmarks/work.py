@@ -35,12 +35,11 @@ class WorkMeter:
 
     def scores(self, X: np.ndarray, support: np.ndarray) -> Scores:
         """A pass, and a product, is of every row against every support vector."""
-        one_pass = len(X) * len(support)
-        passes = {f"Passes, {name}": count / one_pass for name, count in self.values.items()}
-        return passes | {
-            "Time over one product": median(self.seconds) / product_seconds(X, X[support]),
-            "Share on one thread": median(self.serial_shares),
-        }
+        one_pass = X.shape[0] * len(support)
+        scores = {f"Passes, {name}": count / one_pass for name, count in self.values.items()}
+        if isinstance(X, np.ndarray):
+            scores["Time over one product"] = median(self.seconds) / product_seconds(X, X[support])
+        return scores | {"Share on one thread": median(self.serial_shares)}
 
 
 def product_seconds(A: np.ndarray, B: np.ndarray) -> float:
