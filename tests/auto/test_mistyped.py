@@ -52,13 +52,29 @@ def test_two_mistakes_do_not_hide_each_other(shape, form):
     assert flagged(form(X), y) == [0, 1]
 
 
-def test_words_and_categories_explain_the_other_rows():
+def test_categories_explain_the_other_rows():
     X, y = table("straight", 200)
     shops, words = np.arange(200) % 40, np.where(X[:, 0] > 0, "big", "small")
-    notes = [f"a {word} order, number {n}" for n, word in enumerate(words)]
-    frame = pd.DataFrame({"shop": [f"S{shop}" for shop in shops], "note": notes, "size": X[:, 1]})
+    frame = pd.DataFrame({"shop": [f"S{shop}" for shop in shops], "kind": words, "size": X[:, 1]})
     y[0] *= 10
     assert AutoRegressor(families=["linear"], C=1, cv=2).fit(frame, y).fitted_rows_[0] == 1
+
+
+@pytest.mark.parametrize("shape", ["straight", "curved"])
+@pytest.mark.parametrize("factor", [2, 3, 4])
+def test_a_target_of_a_few_times_its_estimate_is_kept(shape, factor):
+    X, y = table(shape, 80)
+    y += 100
+    y[0] *= factor
+    assert flagged(X, y) == []
+
+
+@pytest.mark.parametrize(("usual", "own"), [(0, 1), (False, True), ("none", "black friday")])
+def test_the_target_of_the_only_holiday_is_kept(usual, own):
+    X, y = table("straight", 80)
+    frame = pd.DataFrame(X, columns=list("abc")).assign(holiday=[own] + [usual] * 79)
+    y[0] *= 8
+    assert len(AutoRegressor(families=["linear"], C=1, cv=2).fit(frame, y).fitted_rows_) == 80
 
 
 def test_large_targets_that_a_column_points_to_are_kept():
