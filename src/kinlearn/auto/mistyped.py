@@ -43,7 +43,7 @@ def unexplained_targets(X: Data | Table, y: Floats, weights: Floats) -> Flags:
     rest = rest[np.argsort(y[rest], kind="stable")[steps]]
     usual, every = _held_out_errors(X, y, rest), np.append(rest, suspects)
     errors = {}
-    for row in suspects:
+    for row in suspects.tolist():
         estimates = _rough_estimates(X, y, every[every != row], np.array([row]))
         is_borne_out = estimates > y[rest[-1]] if y[row] > y[rest[-1]] else estimates < y[rest[0]]
         is_near = (estimates / _SLIP_RATIO - y[row]) * (estimates * _SLIP_RATIO - y[row]) < 0
