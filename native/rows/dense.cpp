@@ -171,7 +171,8 @@ class DensePanel final : public Panel<T> {
     const auto column_at = [&](Index k, int v) {
       return load(packed + (v / per_band * features_ + k) * kBand + v % per_band * kWidth);
     };
-    const auto add = [&]<bool IsPair>(Index k) __attribute__((always_inline)) {
+    // Clang looks up `add_pair` even in a discarded branch, unless the measure is a parameter.
+    const auto add = [&]<bool IsPair>(const auto& measure, Index k) __attribute__((always_inline)) {
       Vec<T> columns[Vectors], next[Vectors];
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v) {
@@ -185,9 +186,10 @@ class DensePanel final : public Panel<T> {
         for (int v = 0; v < Vectors; ++v) {
           Vec<T>& total = totals[r][v];
           if constexpr (IsPair) {
-            total = M().add_pair(total, feature, broadcast(rows[r][k + 1]), columns[v], next[v]);
+            const Vec<T> second = broadcast(rows[r][k + 1]);
+            total = measure.add_pair(total, feature, second, columns[v], next[v]);
           } else {
-            total = measure_.add(total, feature, columns[v]);
+            total = measure.add(total, feature, columns[v]);
           }
         }
       }
@@ -196,12 +198,12 @@ class DensePanel final : public Panel<T> {
     if constexpr (measures::is_paired<M>) {
 #pragma GCC unroll 1
       for (; k + 3 <= last; k += 3) {
-        add.template operator()<true>(k);
-        add.template operator()<false>(k + 2);
+        add.template operator()<true>(measure_, k);
+        add.template operator()<false>(measure_, k + 2);
       }
     }
 #pragma GCC unroll 1
-    for (; k < last; ++k) add.template operator()<false>(k);
+    for (; k < last; ++k) add.template operator()<false>(measure_, k);
     const Index stride = stride_;
 #pragma GCC unroll 6
     for (int r = 0; r < Height; ++r) {
