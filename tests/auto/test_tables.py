@@ -233,7 +233,7 @@ def test_fits_in_many_threads_leave_the_process_as_it_was():
             pool["num_threads"] for pool in threadpoolctl.threadpool_info()
         ]
 
-    X, y = make_classification(100, 5, random_state=0)
+    X, y = make_classification(640, 5, random_state=0)  # enough for threads of each fit's own
     alone = AutoClassifier(cv=2).fit(X, y).predict_proba(X)
     before = state()
     with ThreadPoolExecutor(4) as threads:

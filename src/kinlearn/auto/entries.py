@@ -41,6 +41,9 @@ _SAMPLE_ROWS = 300
 _MOST_METRIC_COLUMNS, _MOST_METRIC_FEATURES = 300, 1_500
 _FEWEST_METRIC_ROWS = 100
 
+# Smaller fits are mostly Python, so threads would only wait for each other.
+_FEWEST_THREADED_ROWS = 300
+
 
 def plan_race(
     options: Any,
@@ -76,8 +79,9 @@ def plan_race(
 
     is_own = any(not family.classes for family in families)
     calls_user = is_own or (options.kernel is not None and as_kernel(options.kernel).calls_python)
-    numbers = max((len(fold.train) for fold in folds), default=0) * sample.size // sample.shape[0]
-    workers = workers_for(numbers, options.n_jobs, alone=calls_user or _is_on_device(options))
+    n_rows = max((len(fold.train) for fold in folds), default=0)
+    alone = calls_user or _is_on_device(options) or n_rows < _FEWEST_THREADED_ROWS
+    workers = workers_for(n_rows * sample.size // sample.shape[0], options.n_jobs, alone=alone)
     scorer, score_weights = Scorer(options.scoring), dataset.weights
     if dataset.classifying and scorer.is_default:
         score_weights = dataset.counts * plain.class_weights[dataset.strata]
