@@ -14,7 +14,7 @@ INSTALL := PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip install -q --no-
 	-C build-dir=$(VENV)/build -C cmake.define.KINLEARN_SANITIZE=$(SANITIZE)
 
 # The tests that these lists leave out reach the native loops only through code that they cover.
-NATIVE_TESTS := tests $(addprefix --ignore=tests/,auto cli onnx persistence plot tables test_docs.py test_benchmarks.py)
+NATIVE_TESTS := tests $(addprefix --ignore=tests/,auto cli onnx persistence plot streaming tables test_docs.py test_benchmarks.py)
 LOOP_TESTS := $(addprefix tests/,_core backends kernels search neighbors svm landmarks) -k "not conform and not conventions"
 OTHER_SETS := from kinlearn._core import *; print(*(s for s in supported if s != instruction_set))
 
