@@ -63,3 +63,12 @@ def test_prose_is_told_from_sequences():
     assert is_prose(["where is my card", "", "thanks a lot"])
     assert is_prose(["我的卡在哪里", "ขอบคุณมาก"])
     assert not is_prose(["ACGT", "CC(=O)O", "Иванов"])
+
+
+@pytest.mark.parametrize("length", [None, 300])
+def test_long_prose_has_only_words_even_if_every_text_has_one_length(length):
+    numbers = np.random.default_rng(0).integers(1000, size=(20, 100))
+    texts = [" ".join(f"w{number}" for number in row)[:length] for row in numbers]
+    terms, matrix = Terms.learn(texts)
+    assert terms.kinds == (WORDS,)
+    assert matrix.nnz < 2 * numbers.size

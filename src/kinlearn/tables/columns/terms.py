@@ -117,10 +117,9 @@ def is_prose(texts: Sequence[str]) -> bool:
 
 def _kinds_for(texts: Sequence[str]) -> tuple[int, ...]:
     lengths = np.array([len(text) for text in texts if text] or [0])
-    if lengths.min() == lengths.max():
-        return WORDS, RUNS, PLACED
-    is_long = lengths.mean() > _MOST_CHARACTERS_FOR_RUNS and is_prose(texts)
-    return (WORDS,) if is_long else (WORDS, RUNS)
+    if lengths.mean() > _MOST_CHARACTERS_FOR_RUNS and is_prose(texts):
+        return (WORDS,)
+    return (WORDS, RUNS, PLACED) if lengths.min() == lengths.max() else (WORDS, RUNS)
 
 
 def _batches(kinds: Sequence[int], texts: Sequence[str]) -> Iterator[_Batch]:
