@@ -33,10 +33,14 @@ def answers(path, name):
     return {method: as_dense(getattr(model, method)(rows)) for method in RECORDS[name]["answers"]}
 
 
-@pytest.mark.parametrize("name", RECORDS)
-def test_answers_are_those_recorded(name):
-    if name.endswith("ridge_pipeline") and not hasattr(MaxAbsScaler(), "clip"):
+@pytest.fixture(params=RECORDS)
+def name(request):
+    if request.param.endswith("ridge_pipeline") and not hasattr(MaxAbsScaler(), "clip"):
         pytest.skip("The file has a scaler from a newer scikit-learn than this one.")
+    return request.param
+
+
+def test_answers_are_those_recorded(name):
     for method, found in answers(FOLDER / f"{name}.kin", name).items():
         expected = np.array(RECORDS[name]["answers"][method])
         if expected.dtype.kind == "f":
@@ -124,7 +128,6 @@ def try_edit(name, path, seed):
     return True
 
 
-@pytest.mark.parametrize("name", RECORDS)
 def test_an_edited_file_is_refused_or_harmless(name, tmp_path):
     loaded = {try_edit(name, tmp_path / "edited.kin", f"{name} {seed}") for seed in range(40)}
     assert loaded == {True, False}

@@ -20,7 +20,7 @@ def containers(values):
     series = pd.Series(values)
     yield from (values, tuple(values), series, series.astype(object), series.astype("category"))
     yield from (series.convert_dtypes(), series.convert_dtypes(dtype_backend="pyarrow"))
-    yield from (pl.Series(values), pa.array(values), pa.chunked_array([values]))
+    yield from (pl.Series(pa.array(values)), pa.array(values), pa.chunked_array([values]))
     yield pa.array(values).dictionary_encode()
 
 
