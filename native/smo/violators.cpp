@@ -72,7 +72,7 @@ void mark_extremes(Ragged<const double> values, double sign, std::span<const dou
     Index count = 0;
     for (Index i = values.offsets[b]; i < values.offsets[b + 1]; ++i) {
       places[count] = i;
-      count += (sign * values.items[i] > limit) & !marked[i];
+      count += Index{sign * values.items[i] > limit} & Index{!marked[i]};
     }
     const auto key_of = [&](Index k) { return ordered_bits(sign * values.items[places[k]]); };
     keys.resize(count);
